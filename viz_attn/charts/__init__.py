@@ -1,0 +1,1 @@
+"""Results drawn as figures, by pure functions."""

@@ -1,0 +1,22 @@
+"""How much one request may ask for. `VIZ_ATTN_MAX_<NAME>` in the environment changes a limit."""
+
+import os
+
+from viz_attn.errors import InputError
+
+DEFAULTS = {
+    "text_characters": 100_000,
+    "classifier_tokens": 2_000,
+    "transformer_tokens": 1_024,
+    "maps_mb": 1_000,
+    "upload_mb": 500,
+    "unpacked_mb": 2_000,
+}
+
+
+def limit(name: str) -> int:
+    variable = f"VIZ_ATTN_MAX_{name.upper()}"
+    value = os.environ.get(variable, str(DEFAULTS[name]))
+    if not value.isdecimal() or int(value) == 0:
+        raise InputError(f"{variable} must be a positive whole number, not {value!r}.")
+    return int(value)

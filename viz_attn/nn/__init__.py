@@ -1,0 +1,15 @@
+"""The mathematics, as Keras layers. Importing this lets plain Keras open our saved models."""
+
+from viz_attn.nn.classifier import BiRNNAttention
+from viz_attn.nn.pooling import ContextPooling, KeyQueryPooling, RaffelPooling
+from viz_attn.nn.rnn import BiRNN
+from viz_attn.nn.softmax import masked_softmax
+
+__all__ = [
+    "BiRNN",
+    "BiRNNAttention",
+    "ContextPooling",
+    "KeyQueryPooling",
+    "RaffelPooling",
+    "masked_softmax",
+]

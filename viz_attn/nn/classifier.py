@@ -1,0 +1,134 @@
+"""The classifier: embedding → bidirectional RNN → attention pooling → dense layers."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+import keras
+from keras import layers, ops
+from tensorflow import Tensor
+
+from viz_attn.errors import InputError
+from viz_attn.nn.pooling import POOLINGS, weighted_sum
+from viz_attn.nn.rnn import GATE_FUNCTIONS, GATES, BiRNN
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """Every option of the classifier. One that may be a list takes a value for each layer."""
+
+    vocab_size: int = 5000
+    embedding_dim: int = 100
+    embedding_dtype: str = "float32"  # as stored: float16 halves a file, and is for frozen vectors
+    units: int | Sequence[int] = 128  # in each direction
+    cell: str | Sequence[str] = "gru"
+    recurrent_activation: str | Sequence[str] = "sigmoid"
+    pooling: str = "context"
+    pooling_options: dict[str, Any] | None = None  # the pooling layer's own arguments
+    dense_size: Sequence[int] = ()
+    dense_activation: str | Sequence[str] = "relu"
+    classes: int = 2  # outputs: a single sigmoid stands for two classes
+    last_activation: str = "softmax"
+    maxlen: int | None = None
+    rnn_skips_padding: bool = True
+    attention_skips_padding: bool = True
+    dropout: float = 0.0
+
+    def __post_init__(self) -> None:
+        choices = {
+            "cell": GATES,
+            "recurrent_activation": GATE_FUNCTIONS,
+            "pooling": POOLINGS,
+            "last_activation": ("softmax", "sigmoid"),
+        }
+        for name, allowed in choices.items():
+            for value in per_layer(getattr(self, name), 1):
+                if value not in allowed:
+                    raise InputError(f"{name} must be one of {', '.join(allowed)}, not {value!r}.")
+        if self.classes == 1 and self.last_activation == "softmax":
+            raise InputError("A softmax over one output is always 1. Use a sigmoid.")
+        if self.sees_padding and self.maxlen is None:
+            raise InputError("This model's result depends on its padding, so it needs a maxlen.")
+
+    @property
+    def sees_padding(self) -> bool:
+        """Whether a text must be padded to exactly `maxlen` to get the right result."""
+        position_bias = bool((self.pooling_options or {}).get("bias"))
+        return position_bias or not (self.rnn_skips_padding and self.attention_skips_padding)
+
+
+def per_layer(value: T | Sequence[T], count: int) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value] * count
+
+
+@keras.saving.register_keras_serializable("viz_attn")
+class BiRNNAttention(keras.Model):
+    """Ids (B, T), with 0 as padding → probabilities (B, classes).
+
+    Takes the fields of `Architecture` as arguments. `metadata` is any text to save with the model.
+    """
+
+    def __init__(self, metadata: str = "", **kwargs: Any) -> None:
+        options = {f.name: kwargs.pop(f.name) for f in fields(Architecture) if f.name in kwargs}
+        super().__init__(**kwargs)
+        self.metadata = metadata
+        self.architecture = a = Architecture(**options)
+        units = per_layer(a.units, 1)
+        cells, gates = per_layer(a.cell, len(units)), per_layer(a.recurrent_activation, len(units))
+        activations = per_layer(a.dense_activation, len(a.dense_size))
+
+        self.embedding = layers.Embedding(a.vocab_size, a.embedding_dim, dtype=a.embedding_dtype)
+        self.rnns = [BiRNN(*layer) for layer in zip(units, cells, gates, strict=True)]
+        self.pooling = POOLINGS[a.pooling](**(a.pooling_options or {}))
+        self.hidden = [layers.Dense(*d) for d in zip(a.dense_size, activations, strict=True)]
+        self.classifier = layers.Dense(a.classes)
+        self.dropout = layers.Dropout(a.dropout)
+
+        self.embedding.build()
+        x = keras.KerasTensor((None, a.maxlen if a.sees_padding else None, a.embedding_dim))
+        for layer in [*self.rnns, self.pooling, *self.hidden, self.classifier]:
+            x = layer(x)
+        self.built = True
+
+    def call(self, ids: Tensor, training: bool = False) -> Tensor:
+        logits, _ = self.trace(ids, training)
+        return keras.activations.get(self.architecture.last_activation)(logits)
+
+    def trace(self, ids: Tensor, training: bool = False) -> tuple[Tensor, Tensor]:
+        """Logits (B, classes), and the attention weights behind them (B, T)."""
+        weights, values = self.attend(self.project(ids, training), ops.not_equal(ids, 0))
+        return self.decide(weighted_sum(weights, values), training), weights
+
+    def project(self, ids: Tensor, training: bool = False) -> Tensor:
+        """All that happens to a token before it meets its neighbours. Linear in its embedding."""
+        x = ops.cast(self.embedding(ids), self.compute_dtype)
+        return self.rnns[0].project(self.dropout(x, training=training))
+
+    def attend(self, projected: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
+        """Weights (B, T) and the values that they weigh (B, T, width)."""
+        mask = present if self.architecture.rnn_skips_padding else None
+        h = self.rnns[0].recur(projected, mask)
+        for rnn in self.rnns[1:]:
+            h = rnn.recur(rnn.project(h), mask)
+        skips = self.architecture.attention_skips_padding
+        return self.pooling.attend(h, present if skips else None)
+
+    def decide(self, pooled: Tensor, training: bool = False) -> Tensor:
+        x = self.dropout(pooled, training=training)
+        for layer in self.hidden:
+            x = layer(x)
+        return self.classifier(x)  # logits (B, classes)
+
+    def compute_output_shape(self, input_shape: tuple[int | None, ...]) -> tuple[int | None, ...]:
+        return input_shape[0], self.architecture.classes
+
+    def get_config(self) -> dict[str, Any]:
+        return {"name": self.name, "metadata": self.metadata} | asdict(self.architecture)
+
+
+def load_trusted(path: Path) -> Any:
+    """A model that ships with viz-attn. Keras may run code from a file: never pass it a user's."""
+    return keras.saving.load_model(path, compile=False)

@@ -1,0 +1,97 @@
+"""A bidirectional GRU or LSTM that computes what Keras's does, in two separate stages.
+
+Keras multiplies the input by the kernel inside every step. Here that is a stage of its own, so
+the many variants of a text that an explanation runs can share it. Both directions use one loop.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import keras
+import tensorflow as tf
+from keras import initializers
+from tensorflow import Tensor
+
+GATE_FUNCTIONS: dict[str, Callable[[Tensor], Tensor]] = {
+    "sigmoid": tf.sigmoid,
+    "hard_sigmoid_keras2": lambda x: tf.clip_by_value(x / 5 + 0.5, 0, 1),
+    "hard_sigmoid_keras3": lambda x: tf.clip_by_value(x / 6 + 0.5, 0, 1),
+}
+GATES = {"gru": 3, "gru_reset_before": 3, "lstm": 4}
+
+State = tuple[Tensor, ...]  # h, and for an LSTM c: each (2, B, U)
+
+
+@keras.saving.register_keras_serializable("viz_attn")
+class BiRNN(keras.layers.Layer):
+    """(B, T, D) → (B, T, 2 × units), forward half first. A masked step outputs zeros.
+
+    Each weight is Keras's forward and backward weight, stacked. `gru` is Keras's
+    `reset_after=True`, whose two bias rows are `bias` and `recurrent_bias` here.
+    """
+
+    def __init__(
+        self, units: int, cell: str = "gru", recurrent_activation: str = "sigmoid", **kwargs: Any
+    ) -> None:
+        super().__init__(**kwargs)
+        self.supports_masking = True
+        self.units, self.cell, self.recurrent_activation = units, cell, recurrent_activation
+        self.gate = GATE_FUNCTIONS[recurrent_activation]
+
+    def build(self, input_shape: tuple[int | None, ...]) -> None:
+        width = GATES[self.cell] * self.units
+        forget_gate = initializers.Constant(
+            [float(self.cell == "lstm" and i // self.units == 1) for i in range(width)]
+        )
+        self.kernel = self.add_weight((2, input_shape[-1], width), name="kernel")
+        self.recurrent_kernel = self.add_weight((2, self.units, width), name="recurrent_kernel")
+        self.bias = self.add_weight((2, width), forget_gate, name="bias")
+        if self.cell == "gru":
+            self.recurrent_bias = self.add_weight((2, width), "zeros", name="recurrent_bias")
+
+    def call(self, x: Tensor, mask: Tensor | None = None) -> Tensor:
+        return self.recur(self.project(x), mask)
+
+    def project(self, x: Tensor) -> Tensor:
+        """The part that is linear in the input: (..., D) → (..., 2, gates × U)."""
+        return tf.einsum("...d,rdg->...rg", x, self.kernel)
+
+    def recur(self, projected: Tensor, mask: Tensor | None = None) -> Tensor:
+        """Walk the projected tokens (B, T, 2, gates × U) in both directions."""
+        present = tf.ones(tf.shape(projected)[:2], bool) if mask is None else tf.cast(mask, bool)
+        x = tf.transpose(projected, (1, 2, 0, 3))  # (T, 2, B, gates × U)
+        x = tf.stack([x[:, 0], x[::-1, 1]], 1)
+        seen = tf.transpose(present)[..., None]
+        seen = tf.stack([seen, seen[::-1]], 1)  # (T, 2, B, 1)
+
+        def advance(state: State, step: tuple[Tensor, Tensor]) -> State:
+            after = self.step(step[0] + self.bias[:, None], *state)
+            return tuple(tf.where(step[1], new, old) for new, old in zip(after, state, strict=True))
+
+        zeros = tf.zeros((2, tf.shape(projected)[0], self.units), projected.dtype)
+        h = tf.scan(advance, (x, seen), (zeros,) * (2 if self.cell == "lstm" else 1))[0]
+        h = tf.where(seen, h, tf.zeros((), h.dtype))
+        return tf.transpose(tf.concat([h[:, 0], h[::-1, 1]], -1), (1, 0, 2))
+
+    def step(self, x: Tensor, h: Tensor, c: Tensor | None = None) -> State:
+        kernel = self.recurrent_kernel
+        if self.cell == "lstm":
+            i, f, g, o = tf.split(x + h @ kernel, 4, -1)
+            c = self.gate(f) * c + self.gate(i) * tf.tanh(g)
+            return self.gate(o) * tf.tanh(c), c
+        xz, xr, xn = tf.split(x, 3, -1)
+        if self.cell == "gru":
+            hz, hr, hn = tf.split(h @ kernel + self.recurrent_bias[:, None], 3, -1)
+            hn = self.gate(xr + hr) * hn
+        else:
+            hz, hr = tf.split(h @ kernel[..., : 2 * self.units], 2, -1)
+            hn = (self.gate(xr + hr) * h) @ kernel[..., 2 * self.units :]
+        candidate = tf.tanh(xn + hn)
+        return (candidate + self.gate(xz + hz) * (h - candidate),)
+
+    def compute_output_shape(self, input_shape: tuple[int | None, ...]) -> tuple[int | None, ...]:
+        return (*input_shape[:2], 2 * self.units)
+
+    def get_config(self) -> dict[str, Any]:
+        names = ["units", "cell", "recurrent_activation"]
+        return super().get_config() | {name: getattr(self, name) for name in names}

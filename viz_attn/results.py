@@ -1,0 +1,53 @@
+"""What a classifier made of a text: plain, frozen data."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from viz_attn.arrays import BoolArray, FloatArray, IntArray
+from viz_attn.tokens import Span, word_numbers, word_spans
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    text: str
+    tokens: tuple[str, ...]  # the non-padding ids that were fed, as typed
+    spans: tuple[Span, ...]  # (start, end) in the text; an added token's is empty
+    unknown: BoolArray  # (tokens,)
+    read: Span  # the text outside it was cut off
+    class_names: tuple[str, ...]
+    probabilities: FloatArray  # (classes,)
+    prediction: str  # the class that is explained; "not spam" for an independent label that is off
+    confidence: float  # its probability
+    direction: FloatArray  # (outputs,); the margin is logits · direction
+    margin: float
+    attention: FloatArray  # (tokens,); adds up to 1 with padding_attention
+    padding_attention: float
+    contributions: FloatArray  # (tokens,); positive supports the prediction
+    padding_contribution: float
+    bias: float
+
+    @property
+    def leftover(self) -> float:
+        """The part of the margin that nothing accounts for: 0 with a linear or ReLU head."""
+        return self.margin - float(self.contributions.sum()) - self.padding_contribution - self.bias
+
+    @cached_property
+    def word_numbers(self) -> IntArray:
+        """Which word each token is a piece of: (tokens,)."""
+        return word_numbers(self.text, self.spans)
+
+    @cached_property
+    def word_spans(self) -> tuple[Span, ...]:
+        return word_spans(self.spans, self.word_numbers)
+
+    @cached_property
+    def words(self) -> tuple[str, ...]:
+        firsts = np.unique(self.word_numbers, return_index=True)[1]
+        pairs = zip(self.word_spans, firsts, strict=True)
+        return tuple(self.text[start:end] or self.tokens[i] for (start, end), i in pairs)
+
+    def by_word(self, values: FloatArray | BoolArray) -> FloatArray:
+        """Sum over each word's pieces: (tokens,) → (words,)."""
+        return np.asarray(np.bincount(self.word_numbers, values), float)

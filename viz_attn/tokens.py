@@ -1,0 +1,112 @@
+"""Text as a model reads it: ids, each tied to the characters that it came from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+import regex
+import tokenizers
+
+from viz_attn.arrays import BoolArray, IntArray
+from viz_attn.errors import InputError
+from viz_attn.limits import limit
+
+Span = tuple[int, int]
+
+WORD = regex.compile(
+    r"""(?(DEFINE)(?<letter>[[\w'’]--\p{Han}]))
+      (?&letter)+ (?:[-./](?&letter)+)*  # don't, well-made, 8.5/10
+    | [\p{P}`]+                          # ... and ?!
+    | \X                                 # a Chinese character, an emoji with its modifiers""",
+    regex.VERBOSE | regex.V1,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Tokens:
+    text: str
+    ids: IntArray  # (tokens,)
+    spans: tuple[Span, ...]  # (start, end) in the text; an added token's is empty
+    labels: tuple[str, ...]  # as typed; an added token has its name, such as [CLS]
+    unknown: BoolArray  # (tokens,)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def take(self, positions: IntArray) -> "Tokens":
+        spans = tuple(self.spans[i] for i in positions)
+        labels = tuple(self.labels[i] for i in positions)
+        return Tokens(self.text, self.ids[positions], spans, labels, self.unknown[positions])
+
+
+class Tokenizer(Protocol):
+    def encode(self, text: str) -> Tokens:
+        """Every token of the text, however long."""
+
+    def get_config(self) -> dict[str, Any]:
+        """The constructor's arguments, as JSON values."""
+
+
+class Subwords:
+    """A Hugging Face tokenizer, given as the contents of its tokenizer.json."""
+
+    def __init__(self, definition: str) -> None:
+        self.definition = definition
+        self.backend = tokenizers.Tokenizer.from_str(definition)
+        self.backend.no_padding()
+        self.backend.no_truncation()
+        self.backend.encode_special_tokens = True  # a typed "[PAD]" is text, not padding
+        name = getattr(self.backend.model, "unk_token", None)
+        self.unknown_id = self.backend.token_to_id(name) if name else None
+
+    def encode(self, text: str) -> Tokens:
+        encoding = self.backend.encode(checked(text))
+        spans, labels, reached = [], [], 0
+        for (start, end), added, name in zip(
+            encoding.offsets, encoding.special_tokens_mask, encoding.tokens, strict=True
+        ):
+            typed = text[start:end]
+            if added:
+                start = end = reached
+            elif typed.strip():  # byte-level offsets include the space before a word
+                start, end = end - len(typed.lstrip()), start + len(typed.rstrip())
+            spans.append((start, end))
+            labels.append(name if added else text[start:end])
+            reached = end
+        ids = np.array(encoding.ids, np.int32)
+        return Tokens(text, ids, tuple(spans), tuple(labels), ids == self.unknown_id)
+
+    def get_config(self) -> dict[str, Any]:
+        return {"definition": self.definition}
+
+
+def checked(text: str) -> str:
+    """The text itself, if it is one that a tokenizer may be given."""
+    if not isinstance(text, str):
+        raise InputError(f"A text must be a string, not {type(text).__name__}.")
+    if len(text) > (most := limit("text_characters")):
+        raise InputError(f"The text has {len(text):,} characters. Shorten it to {most:,}.")
+    if broken := regex.search(r"\p{Cs}", text):
+        raise InputError(f"Character {broken.start() + 1:,} is not valid Unicode. Retype it.")
+    return text
+
+
+def word_numbers(text: str, spans: Sequence[Span]) -> IntArray:
+    """Which word each token is a piece of, counting from 0: (tokens,).
+
+    A word is what a reader would click. An added token, or one of white space, stands alone.
+    """
+    starts, ends = np.array(spans, int).reshape(-1, 2).T
+    edges = [edge for word in WORD.finditer(text, 0, ends.max(initial=0)) for edge in word.span()]
+    place = np.searchsorted(edges, starts, side="right")  # odd inside a word, even between two
+    alone = (starts == ends) | (place % 2 == 0)
+    begins = (np.diff(place, prepend=-1) != 0) | alone | np.roll(alone, 1)
+    return np.cumsum(begins) - 1
+
+
+def word_spans(spans: Sequence[Span], numbers: IntArray) -> tuple[Span, ...]:
+    """From the start of each word's first token to the end of its last."""
+    firsts = np.flatnonzero(np.diff(numbers, prepend=-1))
+    lasts = np.flatnonzero(np.diff(numbers, append=-1))
+    return tuple((spans[i][0], spans[j][1]) for i, j in zip(firsts, lasts, strict=True))

@@ -1,0 +1,1 @@
+"""Widgets, state and links: the Streamlit side of the app."""
