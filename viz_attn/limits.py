@@ -9,6 +9,8 @@ DEFAULTS = {
     "classifier_tokens": 2_000,
     "transformer_tokens": 1_024,
     "maps_mb": 1_000,
+    "maps_heads": 4_096,
+    "maps_tokens": 4_096,
     "upload_mb": 500,
     "unpacked_mb": 2_000,
 }
