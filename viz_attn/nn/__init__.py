@@ -1,5 +1,11 @@
 """The mathematics, as Keras layers. Importing this lets plain Keras open our saved models."""
 
+import os
+
+os.environ.setdefault("KERAS_BACKEND", "tensorflow")  # whatever keras.json prefers
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")  # no reports on absent GPUs
+
+from viz_attn.nn.attention import MultiHeadAttention
 from viz_attn.nn.classifier import BiRNNAttention
 from viz_attn.nn.pooling import ContextPooling, KeyQueryPooling, RaffelPooling
 from viz_attn.nn.rnn import BiRNN
@@ -10,6 +16,7 @@ __all__ = [
     "BiRNNAttention",
     "ContextPooling",
     "KeyQueryPooling",
+    "MultiHeadAttention",
     "RaffelPooling",
     "masked_softmax",
 ]

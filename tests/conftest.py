@@ -1,0 +1,68 @@
+import os
+from urllib.parse import urlencode, urlparse
+
+import pytest
+from hypothesis import settings
+from playwright.sync_api import expect
+
+from benchmarks import harness
+
+IN_CI = bool(os.environ.get("CI"))
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40)
+settings.load_profile("seeded")
+expect.set_options(timeout=90_000)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--network", action="store_true", help="also run the tests that download")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("network") and not (IN_CI or item.config.getoption("network")):
+        pytest.skip("needs the network: pass --network")
+
+
+@pytest.fixture(scope="session")
+def browser():
+    if not harness.CHROMIUM and not IN_CI:
+        pytest.skip("needs Chromium on PATH, or its path in CHROMIUM")
+    with harness.chromium() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def server(browser):
+    with harness.serve() as address:
+        yield address
+
+
+@pytest.fixture
+def open_page(browser):
+    """Opens an address as a new visitor. Fails on a crash, or on a request to another host."""
+    pages, problems = [], []
+
+    def refuse(route):
+        problems.append(route.request.url)
+        route.abort()
+
+    def open_(address, **query):
+        page = browser.new_page(viewport={"width": 1280, "height": 800})
+        page.set_default_timeout(90_000)
+        page.on("pageerror", lambda error: problems.append(error))
+        page.route(lambda url: urlparse(url).hostname not in ("localhost", None), refuse)
+        page.goto(f"{address}?{urlencode(query)}" if query else address)
+        pages.append(page)
+        return page
+
+    yield open_
+    for page in pages:
+        problems += page.get_by_test_id("stException").all_inner_texts()
+        page.close()
+    assert not problems
+
+
+@pytest.fixture
+def visit(server, open_page):
+    """`visit("/heads", text="a b")` opens that link on the shared server."""
+    return lambda path="/", **query: open_page(server + path, **query)

@@ -1,0 +1,17 @@
+"""Components, made from the .js and .css files beside the code that mounts them."""
+
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+
+def component(path: Path, html: str | None = None) -> Any:
+    """Register `path`.js, with `path`.css if there is one. Call it once, on import."""
+    js, css = path.with_suffix(".js"), path.with_suffix(".css")
+    return st.components.v2.component(
+        path.stem,
+        html=html,
+        js=js.read_text("utf-8"),
+        css=css.read_text("utf-8") if css.exists() else None,
+    )

@@ -1,0 +1,16 @@
+"""TensorFlow, loaded once for the whole server, after the first page has been sent."""
+
+import gc
+
+import streamlit as st
+
+ON_ITS_WAY = "The model is on its way…"
+
+
+@st.cache_resource(show_spinner=ON_ITS_WAY)
+def wait_for_keras() -> None:
+    """Call this before loading any model: two threads must not import Keras at once."""
+    from viz_attn.nn.session import keep_session
+
+    keep_session()
+    gc.freeze()  # TensorFlow's million objects live for ever: spare the collector from them

@@ -1,0 +1,50 @@
+"""What every page shares: navigation, style, the address bar and plain-spoken errors."""
+
+import importlib
+import logging
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from viz_attn.errors import InputError
+from viz_attn.ui import link
+from viz_attn.ui.classifiers import get_classifier
+from viz_attn.ui.plain import plain
+
+HERE = Path(__file__).parent
+
+
+def run(pages: list[Any]) -> None:
+    from viz_attn.ui import text_box  # components can register only once the server runs
+
+    page = st.navigation(pages, position="top")
+    st.set_page_config(f"{page.title} · viz-attn", (HERE / "icon.svg").read_text(), "wide")
+    st.logo((HERE / "logo.svg").read_text())
+    st.html(HERE / "shell.css")
+    link.read(page.url_path)
+    text_box.prepare()
+    notices = st.container(key="notices")
+    try:
+        page.run()
+    except InputError as error:
+        st.container(border=True, key="message").text(str(error))
+    if refused := link.view().refused:
+        names = plain(", ".join(refused))
+        notices.warning(f"Part of this link can't be restored ({names}), so it shows the default.")
+    link.write()
+    text_box.answered()
+
+
+@asynccontextmanager
+async def warm_up(app: Any) -> AsyncIterator[None]:
+    """Load the first model while the server starts."""
+    # Plotly uses pandas if it finds it in sys.modules, even when half imported by another thread.
+    importlib.import_module("pandas")
+    # It would warn that the thread belongs to no visitor.
+    logging.getLogger("streamlit.runtime.scriptrunner_utils.script_run_context").disabled = True
+    threading.Thread(target=get_classifier, args=["english"], daemon=True).start()
+    yield

@@ -1,0 +1,64 @@
+"""The text box. It sends each keystroke, but only one at a time.
+
+Streamlit cancels a run when the next begins, so sending every key at once would freeze the picture
+until typing stops. The box waits for `answered` and then sends whatever it holds by then.
+"""
+
+from pathlib import Path
+
+import streamlit as st
+
+from viz_attn.ui import link
+from viz_attn.ui.assets import component
+
+BOX = component(
+    Path(__file__),
+    '<label for="text">Text</label><textarea id="text" rows="1" dir="auto" spellcheck="false"'
+    ' placeholder="Type or paste a text"></textarea>',
+)
+ANSWER = component(Path(__file__).with_name("answer"))
+
+
+def text_box(example: str) -> str:
+    """The visitor's text, which follows them from page to page. Until they type, the example."""
+    state = st.session_state
+    linked = link.view().unread.get("text")
+    if linked is not None:
+        set_text(None if linked == example else linked)
+    state["text"] = example if state.get("typed") is None else state["typed"]
+    text: str = state[link.bind("text", example, key="text")]
+    # The box takes our text only when it is an example or `origin` changes, so
+    # it never undoes newer keystrokes.
+    data = {"text": text, "origin": [state.get("replacements", 0), link.view().page]}
+    BOX(
+        key="text_box",
+        data=data | {"example": state.get("typed") is None},
+        on_edit_change=take_edit,
+    )
+    with st.container(key="hints"):
+        if not link.fits(text):
+            st.caption("This text is too long for the address bar, so a reload won't keep it.")
+    return text
+
+
+def set_text(text: str | None) -> None:
+    """Replace what is in the box, from a callback. None brings back each page's example."""
+    st.session_state["typed"] = text
+    st.session_state["replacements"] = st.session_state.get("replacements", 0) + 1
+
+
+def take_edit() -> None:
+    if edit := st.session_state["text_box"].get("edit"):
+        st.session_state["typed"], st.session_state["edit"] = edit["text"], edit["id"]
+
+
+def answered() -> None:
+    """Tell the box that the picture is drawn. Every run ends so; call it before slower extras."""
+    if slot := st.session_state.pop("answer_slot", None):
+        with slot:
+            ANSWER(key="answer", data={"edit": st.session_state.get("edit")})
+
+
+def prepare() -> None:
+    """Begin a run: keep an invisible, fixed place for the answer."""
+    st.session_state["answer_slot"] = st.container(key="invisible")
