@@ -3,7 +3,7 @@
 import json
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -11,12 +11,15 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from viz_attn import trust
 from viz_attn.arrays import FloatArray, IntArray
 from viz_attn.errors import InputError
+from viz_attn.explain import Study
 from viz_attn.keras_words import KerasWords
 from viz_attn.limits import limit
-from viz_attn.results import Explanation
-from viz_attn.tokens import Subwords, Tokenizer, Tokens
+from viz_attn.output import Sigmoids, Softmax
+from viz_attn.results import Explanation, TrustCheck
+from viz_attn.tokens import Span, Subwords, Tokenizer, Tokens
 
 if TYPE_CHECKING:
     from viz_attn.nn.classifier import BiRNNAttention
@@ -35,33 +38,33 @@ class Classifier:
     padding: Literal["pre", "post"] = "post"
     truncating: Literal["pre", "post"] = "post"
     trained_to_agree: bool = False  # its attention was trained toward leave-one-out
+    unchecked: bool = False  # it rests on settings that no example has confirmed
+    even: bool = False  # a mean takes the place of its attention
 
     def predict(self, texts: Iterable[str]) -> FloatArray:
         """Probabilities (texts, classes)."""
         if isinstance(texts, str):
             raise InputError("predict takes a list of texts. For one text, pass [text].")
-        return self.probabilities(self.logits([self.tokenizer.encode(t).ids for t in texts]))
+        rows = [self.cut(self.tokenizer.encode(text).ids) for text in texts]
+        return self.output.probabilities(self.logits(rows))
 
-    def explain(self, text: str, label: str | None = None, even: bool = False) -> Explanation:
+    def explain(self, text: str, label: str | None = None) -> Explanation:
         """The prediction, where the pooling looked, and what each token contributed.
 
-        `label` picks one of several independent labels. `even` replaces the attention by a mean.
+        `label` picks one of several independent labels.
         """
         everything = self.tokenizer.encode(text)
         if not text.strip():
             raise InputError("There is no text to read. Type a sentence.")
-        tokens, read = self.window(everything)
+        tokens = everything.take(self.fed(everything.ids))
         if all(start == end for start, end in tokens.spans):
             raise InputError("The model knows nothing in this text. Try some ordinary words.")
         ids = self.pad([everything.ids])[0]
         fed = ids != 0
         weights, values = self.runner.attend(ids)  # (T,), (T, width)
-        if even:
-            visible = fed | (not self.network.architecture.attention_skips_padding)
-            weights = (visible / visible.sum()).astype(np.float32)
         pooled = weights @ values
         logits = self.runner.decide(pooled)
-        prediction, direction = self.judge(logits, label)
+        prediction, direction = self.output.predict(logits, label)
         slope, bias = self.runner.slope(pooled, direction)
         contributions = weights * (values @ slope)
         return Explanation(
@@ -69,11 +72,12 @@ class Classifier:
             tokens=tokens.labels,
             spans=tokens.spans,
             unknown=tokens.unknown,
-            read=read,
+            read=self.read(everything),
             class_names=self.class_names,
-            probabilities=self.probabilities(logits),
+            probabilities=self.output.probabilities(logits),
             prediction=prediction,
-            confidence=float(self.confidence(logits, direction)),
+            confidence=float(self.output.confidence(logits, direction)),
+            logits=logits,
             direction=direction,
             margin=float(logits @ direction),
             attention=weights[fed],
@@ -82,6 +86,29 @@ class Classifier:
             padding_contribution=float(contributions[~fed].sum()),
             bias=float(bias),
         )
+
+    def study(self, text: str, label: str | None = None) -> Study:
+        """The explanation, with leave-one-out and integrated gradients on request."""
+        return Study(self, text, label)
+
+    def check(self, text: str, label: str | None = None) -> TrustCheck:
+        """Whether the most-attended words are the ones that change the prediction."""
+        return trust.check(self.study(text, label))
+
+    @cached_property
+    def evenly(self) -> "Classifier":
+        """The same model with its attention spread evenly, to see how much attention matters."""
+        return replace(self, even=True)
+
+    @property
+    def output(self) -> Softmax | Sigmoids:
+        kinds: dict[str, Any] = {"softmax": Softmax, "sigmoid": Sigmoids}
+        return kinds[self.network.architecture.last_activation](self.class_names)
+
+    @property
+    def independent_labels(self) -> bool:
+        """Several sigmoids: the probabilities don't add up to 1."""
+        return isinstance(self.output, Sigmoids) and self.network.architecture.classes > 1
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write one self-contained .keras file. A file already there is replaced only when done."""
@@ -96,6 +123,7 @@ class Classifier:
                 "padding": self.padding,
                 "truncating": self.truncating,
                 "trained_to_agree": self.trained_to_agree,
+                "unchecked": self.unchecked,
             }
         )
         with tempfile.TemporaryDirectory(dir=path.parent) as folder:
@@ -117,7 +145,7 @@ class Classifier:
     def runner(self) -> "Runner":
         from viz_attn.nn.runner import Runner
 
-        return Runner(self.network)
+        return Runner(self.network, self.even)
 
     @property
     def most_tokens(self) -> int:
@@ -127,14 +155,18 @@ class Classifier:
     def cut(self, row: IntArray) -> IntArray:
         return row[: self.most_tokens] if self.truncating == "post" else row[-self.most_tokens :]
 
-    def window(self, tokens: Tokens) -> tuple[Tokens, tuple[int, int]]:
-        """The tokens that are fed, and the stretch of the text that was not cut off."""
-        kept = self.cut(np.arange(len(tokens)))
-        start, end = 0, len(tokens.text)
-        if len(kept) < len(tokens):
-            start = tokens.spans[kept[0]][0] if self.truncating == "pre" else start
-            end = tokens.spans[kept[-1]][1] if self.truncating == "post" else end
-        return tokens.take(kept[tokens.ids[kept] != 0]), (start, end)
+    def fed(self, ids: IntArray) -> IntArray:
+        """The positions of the ids that are neither cut off nor taken for padding."""
+        kept = self.cut(np.arange(len(ids)))
+        return kept[ids[kept] != 0]
+
+    def read(self, tokens: Tokens) -> Span:
+        """The stretch of the text that is not cut off."""
+        if len(tokens) <= self.most_tokens:
+            return 0, len(tokens.text)
+        if self.truncating == "post":
+            return 0, tokens.spans[self.most_tokens - 1][1]
+        return tokens.spans[-self.most_tokens][0], len(tokens.text)
 
     def width(self, length: int) -> int:
         """How many ids a text of this many tokens is fed as."""
@@ -165,44 +197,3 @@ class Classifier:
             size = max(1, BATCH_TOKENS // self.width(len(rows[waiting[0]])))
             yield waiting[:size]
             waiting = waiting[size:]
-
-    # From logits to a prediction
-
-    @property
-    def independent_labels(self) -> bool:
-        """Several sigmoids: the probabilities don't add up to 1."""
-        architecture = self.network.architecture
-        return architecture.last_activation == "sigmoid" and architecture.classes > 1
-
-    def probabilities(self, logits: FloatArray) -> FloatArray:
-        if self.independent_labels:
-            return sigmoid(logits)
-        if logits.shape[-1] == 1:
-            return sigmoid(np.concatenate([-logits, logits], -1))
-        return np.exp(logits - np.logaddexp.reduce(logits, -1, keepdims=True))
-
-    def judge(self, logits: FloatArray, label: str | None) -> tuple[str, FloatArray]:
-        """The prediction, and the direction in the logits along which its margin is measured."""
-        if label is not None and not (self.independent_labels and label in self.class_names):
-            raise InputError(f"{label!r} is not an independent label of this model.")
-        direction = np.zeros_like(logits)
-        if self.network.architecture.last_activation == "softmax":
-            best, runner_up = np.argsort(-logits, kind="stable")[:2]
-            direction[[best, runner_up]] = 1, -1
-            return self.class_names[best], direction
-        chosen = logits.argmax() if label is None else self.class_names.index(label)
-        on = bool(logits[chosen] > 0)
-        direction[chosen] = 1 if on else -1
-        if self.independent_labels:
-            return ("" if on else "not ") + self.class_names[chosen], direction
-        return self.class_names[on], direction
-
-    def confidence(self, logits: FloatArray, direction: FloatArray) -> FloatArray:
-        """The probability of the prediction that `direction` belongs to: (..., outputs) → (...)."""
-        if self.network.architecture.last_activation == "softmax":
-            return self.probabilities(logits)[..., direction.argmax()]
-        return sigmoid(logits @ direction)
-
-
-def sigmoid(x: FloatArray) -> FloatArray:
-    return np.exp(-np.logaddexp(0, -x))

@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
 from viz_attn.arrays import BoolArray, FloatArray, IntArray
 from viz_attn.tokens import Span, word_numbers, word_spans
+
+Verdict = Literal["yes", "partly", "no", "undecided", "too short"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +23,7 @@ class Explanation:
     probabilities: FloatArray  # (classes,)
     prediction: str  # the class that is explained; "not spam" for an independent label that is off
     confidence: float  # its probability
+    logits: FloatArray  # (outputs,)
     direction: FloatArray  # (outputs,); the margin is logits · direction
     margin: float
     attention: FloatArray  # (tokens,); adds up to 1 with padding_attention
@@ -51,3 +55,45 @@ class Explanation:
     def by_word(self, values: FloatArray | BoolArray) -> FloatArray:
         """Sum over each word's pieces: (tokens,) → (words,)."""
         return np.asarray(np.bincount(self.word_numbers, values), float)
+
+
+@dataclass(frozen=True, eq=False)
+class IntegratedGradients:
+    values: FloatArray  # (tokens,); positive supports the prediction
+    padding: float  # the padding's part, if the model sees it
+    change: float  # the margin less the margin at zero embeddings: what the parts should add up to
+    steps: int
+
+    @property
+    def error(self) -> float:
+        """By what share of the change the parts miss it."""
+        missed = abs(float(self.values.sum()) + self.padding - self.change)
+        return missed / max(abs(self.change), 1e-4)
+
+
+@dataclass(frozen=True, eq=False)
+class Deletion:
+    """What is left of the prediction as words are deleted in one method's order."""
+
+    words: tuple[str, ...]  # in that order; none for random, which is a mean over orders
+    counts: IntArray  # (points,) words deleted, from 0
+    probabilities: FloatArray  # (points,)
+    margins: FloatArray  # (points,)
+
+
+@dataclass(frozen=True, eq=False)
+class TrustCheck:
+    verdict: Verdict  # are the most-attended words the ones that change the prediction?
+    sentence: str
+    word_count: int
+    curves: dict[str, Deletion]  # by measure, and "random"
+    tested: int  # the point of each curve where a fifth of the words is gone
+    tau: float | None  # Kendall's, between attention and |leave-one-out|
+    tau_words: int  # fewer than word_count when a long text was sampled
+
+
+def percent(probability: float) -> str:
+    """Never rounded to a certainty."""
+    return (
+        ">99%" if probability >= 0.995 else "<1%" if probability <= 0.005 else f"{probability:.0%}"
+    )

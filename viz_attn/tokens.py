@@ -1,5 +1,6 @@
 """Text as a model reads it: ids, each tied to the characters that it came from."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -57,8 +58,8 @@ class Subwords:
         self.backend.no_padding()
         self.backend.no_truncation()
         self.backend.encode_special_tokens = True  # a typed "[PAD]" is text, not padding
-        name = getattr(self.backend.model, "unk_token", None)
-        self.unknown_id = self.backend.token_to_id(name) if name else None
+        model = json.loads(definition)["model"]  # Unigram records the id, the others the token
+        self.unknown_id = model.get("unk_id", self.backend.token_to_id(model.get("unk_token") or ""))
 
     def encode(self, text: str) -> Tokens:
         encoding = self.backend.encode(checked(text))
@@ -107,6 +108,6 @@ def word_numbers(text: str, spans: Sequence[Span]) -> IntArray:
 
 def word_spans(spans: Sequence[Span], numbers: IntArray) -> tuple[Span, ...]:
     """From the start of each word's first token to the end of its last."""
-    firsts = np.flatnonzero(np.diff(numbers, prepend=-1))
-    lasts = np.flatnonzero(np.diff(numbers, append=-1))
+    firsts = np.flatnonzero(np.diff(numbers, prepend=-1)).tolist()
+    lasts = np.flatnonzero(np.diff(numbers, append=-1)).tolist()
     return tuple((spans[i][0], spans[j][1]) for i, j in zip(firsts, lasts, strict=True))

@@ -1,9 +1,9 @@
 """The classifier: embedding → bidirectional RNN → attention pooling → dense layers."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import keras
 from keras import layers, ops
@@ -12,8 +12,6 @@ from tensorflow import Tensor
 from viz_attn.errors import InputError
 from viz_attn.nn.pooling import POOLINGS, weighted_sum
 from viz_attn.nn.rnn import GATE_FUNCTIONS, GATES, BiRNN
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -33,12 +31,12 @@ class Architecture:
     classes: int = 2  # outputs: a single sigmoid stands for two classes
     last_activation: str = "softmax"
     maxlen: int | None = None
-    rnn_skips_padding: bool = True
+    rnn_skips_padding: bool | Sequence[bool] = True
     attention_skips_padding: bool = True
     dropout: float = 0.0
 
     def __post_init__(self) -> None:
-        choices = {
+        choices: dict[str, Collection[str]] = {
             "cell": GATES,
             "recurrent_activation": GATE_FUNCTIONS,
             "pooling": POOLINGS,
@@ -56,11 +54,18 @@ class Architecture:
     @property
     def sees_padding(self) -> bool:
         """Whether a text must be padded to exactly `maxlen` to get the right result."""
-        position_bias = bool((self.pooling_options or {}).get("bias"))
-        return position_bias or not (self.rnn_skips_padding and self.attention_skips_padding)
+        return self.position_bias or self.rnn_reads_padding or not self.attention_skips_padding
+
+    @property
+    def rnn_reads_padding(self) -> bool:
+        return not all(per_layer(self.rnn_skips_padding, 1))
+
+    @property
+    def position_bias(self) -> bool:
+        return bool((self.pooling_options or {}).get("bias"))
 
 
-def per_layer(value: T | Sequence[T], count: int) -> list[Any]:
+def per_layer(value: Any, count: int) -> list[Any]:
     return list(value) if isinstance(value, list | tuple) else [value] * count
 
 
@@ -71,7 +76,9 @@ class BiRNNAttention(keras.Model):
     Takes the fields of `Architecture` as arguments. `metadata` is any text to save with the model.
     """
 
-    def __init__(self, metadata: str = "", **kwargs: Any) -> None:
+    def __init__(
+        self, metadata: str = "", embedding_initializer: Any = "uniform", **kwargs: Any
+    ) -> None:
         options = {f.name: kwargs.pop(f.name) for f in fields(Architecture) if f.name in kwargs}
         super().__init__(**kwargs)
         self.metadata = metadata
@@ -80,7 +87,9 @@ class BiRNNAttention(keras.Model):
         cells, gates = per_layer(a.cell, len(units)), per_layer(a.recurrent_activation, len(units))
         activations = per_layer(a.dense_activation, len(a.dense_size))
 
-        self.embedding = layers.Embedding(a.vocab_size, a.embedding_dim, dtype=a.embedding_dtype)
+        self.embedding = layers.Embedding(
+            a.vocab_size, a.embedding_dim, embedding_initializer, dtype=a.embedding_dtype
+        )
         self.rnns = [BiRNN(*layer) for layer in zip(units, cells, gates, strict=True)]
         self.pooling = POOLINGS[a.pooling](**(a.pooling_options or {}))
         self.hidden = [layers.Dense(*d) for d in zip(a.dense_size, activations, strict=True)]
@@ -89,7 +98,8 @@ class BiRNNAttention(keras.Model):
 
         self.embedding.build()
         x = keras.KerasTensor((None, a.maxlen if a.sees_padding else None, a.embedding_dim))
-        for layer in [*self.rnns, self.pooling, *self.hidden, self.classifier]:
+        stack: list[Any] = [*self.rnns, self.pooling, *self.hidden, self.classifier]
+        for layer in stack:
             x = layer(x)
         self.built = True
 
@@ -109,9 +119,10 @@ class BiRNNAttention(keras.Model):
 
     def attend(self, projected: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
         """Weights (B, T) and the values that they weigh (B, T, width)."""
-        mask = present if self.architecture.rnn_skips_padding else None
-        h = self.rnns[0].recur(projected, mask)
-        for rnn in self.rnns[1:]:
+        skipping = per_layer(self.architecture.rnn_skips_padding, len(self.rnns))
+        masks = [present if skips else None for skips in skipping]
+        h = self.rnns[0].recur(projected, masks[0])
+        for rnn, mask in zip(self.rnns[1:], masks[1:], strict=True):
             h = rnn.recur(rnn.project(h), mask)
         skips = self.architecture.attention_skips_padding
         return self.pooling.attend(h, present if skips else None)

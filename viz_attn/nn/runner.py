@@ -13,6 +13,7 @@ from tensorflow import Tensor
 from viz_attn.arrays import FloatArray, IntArray
 from viz_attn.nn.classifier import BiRNNAttention
 from viz_attn.nn.pooling import weighted_sum
+from viz_attn.nn.softmax import masked_softmax
 
 IDS = tf.TensorSpec([None], tf.int32)
 ROWS = tf.TensorSpec([None, None], tf.int32)
@@ -25,8 +26,8 @@ def compiled(function: Callable[..., Any], *signature: tf.TensorSpec) -> Callabl
 
 
 class Runner:
-    def __init__(self, network: BiRNNAttention) -> None:
-        self.network = network
+    def __init__(self, network: BiRNNAttention, even: bool = False) -> None:
+        self.network, self.even = network, even
         pooled = tf.TensorSpec([(network.hidden or [network.classifier])[0].kernel.shape[0]])
         self.attend = compiled(self._attend, IDS)
         self.decide = compiled(self._decide, pooled)
@@ -39,14 +40,21 @@ class Runner:
         distinct, picks = np.unique(rows, return_inverse=True)
         return self._batch(distinct.astype(np.int32), picks.astype(np.int32))
 
+    def _weigh(self, projected: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
+        weights, values = self.network.attend(projected, present)
+        if self.even:
+            skips = self.network.architecture.attention_skips_padding
+            weights = masked_softmax(tf.zeros_like(weights), present if skips else None)
+        return weights, values
+
     def _logits(self, distinct: Tensor, picks: Tensor) -> Tensor:
         projected = tf.gather(self.network.project(distinct), picks)
-        attended = self.network.attend(projected, tf.gather(distinct, picks) != 0)
+        attended = self._weigh(projected, tf.gather(distinct, picks) != 0)
         return self.network.decide(weighted_sum(*attended))
 
     def _attend(self, ids: Tensor) -> tuple[Tensor, Tensor]:
         """One text's weights (T,) and values (T, width)."""
-        weights, values = self.network.attend(self.network.project(ids)[None], ids[None] != 0)
+        weights, values = self._weigh(self.network.project(ids)[None], ids[None] != 0)
         return weights[0], values[0]
 
     def _decide(self, pooled: Tensor) -> Tensor:
@@ -62,9 +70,9 @@ class Runner:
     def _path_gradients(
         self, ids: Tensor, scales: Tensor, direction: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """With every embedding scaled: the margins (S,), and embedding·∂margin/∂embedding (S, T)."""
+        """With the embeddings scaled: margins (S,), and embedding·∂margin/∂embedding (S, T)."""
         gains = scales[:, None] * tf.ones_like(ids, tf.float32)
         projected = gains[..., None, None] * self.network.project(ids)
-        attended = self.network.attend(projected, tf.broadcast_to(ids != 0, tf.shape(gains)))
+        attended = self._weigh(projected, tf.broadcast_to(ids != 0, tf.shape(gains)))
         margins = tf.reduce_sum(self.network.decide(weighted_sum(*attended)) * direction, -1)
         return margins, tf.gradients(margins, gains)[0]

@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 
-def component(path: Path, html: str | None = None) -> Any:
+def component(path: Path, html: str | None = None, isolate_styles: bool = True) -> Any:
     """Register `path`.js, with `path`.css if there is one. Call it once, on import."""
     js, css = path.with_suffix(".js"), path.with_suffix(".css")
     return st.components.v2.component(
@@ -14,4 +14,5 @@ def component(path: Path, html: str | None = None) -> Any:
         html=html,
         js=js.read_text("utf-8"),
         css=css.read_text("utf-8") if css.exists() else None,
+        isolate_styles=isolate_styles,
     )

@@ -20,11 +20,10 @@ TITLES = {
 class Own:
     title: str
     classifier: Classifier
-    unchecked: bool  # it rests on settings that nothing has confirmed
 
 
 def own() -> dict[str, Own]:
-    """This visitor's models, by name. They live in the session, where nobody else can reach them."""
+    """This visitor's models, by name. They live in the session, out of others' reach."""
     return st.session_state.setdefault("own_classifiers", {})
 
 

@@ -1,0 +1,85 @@
+"""A classifier's results as Altair charts."""
+
+import json
+from collections.abc import Sequence
+
+import altair as alt
+
+from viz_attn.arrays import FloatArray
+from viz_attn.charts.colours import colour
+from viz_attn.explain import MEASURES
+from viz_attn.results import TrustCheck
+
+MOST_LABELS = 80
+
+
+def bars(labels: Sequence[str], values: FloatArray, unit: str, title: str) -> alt.Chart:
+    """One bar for each token or word, placed by position so that repeats stay apart."""
+    rows = [
+        {"position": i, "label": label, "value": float(value)}
+        for i, (label, value) in enumerate(zip(labels, values, strict=True))
+    ]
+    axis = alt.Axis(values=list(range(0, len(rows), 10 * (len(rows) // 100 + 1))), labelAngle=0)
+    if len(rows) <= MOST_LABELS:
+        named = f"{json.dumps(list(labels))}[datum.value]"
+        axis = alt.Axis(labelExpr=named, labelAngle=-40, labelOverlap=False, labelLimit=90)
+    return (
+        alt.Chart({"values": rows}, height=230)
+        .mark_bar(cornerRadiusEnd=2)
+        .encode(
+            alt.X("position:O", title=unit, axis=axis),
+            alt.Y("value:Q", title=title, axis=alt.Axis(tickCount=4)),
+            color=alt.condition("datum.value < 0", alt.value(colour(-1)), alt.value(colour(1))),
+            tooltip=[
+                alt.Tooltip("label:N", title=unit),
+                alt.Tooltip("position:O", title="Position"),
+                alt.Tooltip("value:Q", title=title, format=".4f"),
+            ],
+        )
+    )
+
+
+def deletion_curves(check: TrustCheck, in_margin: bool) -> alt.LayerChart:
+    """What is left of the prediction as each method's top words go."""
+    titles = {name: MEASURES.get(name, "Random words") for name in check.curves}
+    rows = [
+        {"method": titles[name], "deleted": int(count), "margin": float(m), "probability": float(p)}
+        for name, curve in check.curves.items()
+        for count, m, p in zip(curve.counts, curve.margins, curve.probabilities, strict=True)
+    ]
+    styles = {  # colour and dashes both, so that lines which coincide still show
+        "attention": (colour(1), [1, 0]),
+        "contribution": (colour(-1), [8, 4]),
+        "leave_one_out": ("#12a58c", [4, 4]),
+        "integrated_gradients": ("#d65fa8", [10, 3, 2, 3]),
+        "random": ("#8a8a96", [2, 3]),
+    }
+    colours, dashes = zip(*(styles[name] for name in titles), strict=True)
+    methods = list(titles.values())
+    legend = alt.Legend(title=None, orient="bottom", columns=3, symbolType="stroke")
+    left = (
+        alt.Y("margin:Q", title="Margin")
+        if in_margin
+        else alt.Y("probability:Q", title="Probability", axis=alt.Axis(format="%"))
+    )
+    lines = (
+        alt.Chart({"values": rows})
+        .mark_line(point=True)
+        .encode(
+            alt.X("deleted:Q", title="Words deleted", axis=alt.Axis(tickMinStep=1, format="d")),
+            left,
+            alt.Color("method:N", scale=alt.Scale(domain=methods, range=colours), legend=legend),
+            alt.StrokeDash(
+                "method:N", scale=alt.Scale(domain=methods, range=dashes), legend=legend
+            ),
+            tooltip=[
+                "method:N",
+                "deleted:Q",
+                alt.Tooltip("probability:Q", format=".1%"),
+                alt.Tooltip("margin:Q", format=".2f"),
+            ],
+        )
+    )
+    tested = int(check.curves["attention"].counts[check.tested])
+    rule = alt.Chart({"values": [{"deleted": tested}]}).mark_rule(color="#8a8a96", opacity=0.5)
+    return (rule.encode(x="deleted:Q") + lines).properties(height=320)

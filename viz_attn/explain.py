@@ -1,0 +1,117 @@
+"""What each word did to a prediction, found by running the model on variants of the text."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from viz_attn.arrays import FloatArray, IntArray
+from viz_attn.errors import InputError
+from viz_attn.results import IntegratedGradients
+from viz_attn.tokens import word_numbers
+
+if TYPE_CHECKING:
+    from viz_attn.classifier import Classifier
+
+MEASURES = {
+    "attention": "Attention",
+    "contribution": "Contribution",
+    "leave_one_out": "Leave-one-out",
+    "integrated_gradients": "Integrated gradients",
+}
+PATH_STEPS = (8, 16, 32, 64, 128, 256, 512)  # tried in turn, until the gradients add up
+PATH_TOLERANCE = 0.02
+ROUND_TOKENS = 250_000  # about a second's work: between two reports of progress, or for a verdict
+
+
+class Study:
+    """One text under one classifier. Each measure is computed when first asked for, and kept."""
+
+    def __init__(self, classifier: "Classifier", text: str, label: str | None = None) -> None:
+        self.classifier, self.label = classifier, label
+        self.explanation = explanation = classifier.explain(text, label)
+        tokens = classifier.tokenizer.encode(explanation.text)
+        self._ids = tokens.ids  # cut-off tokens too: they move up when a word is deleted
+        self._owners = word_numbers(explanation.text, tokens.spans)
+        self._words = np.unique(self._owners[classifier.fed(tokens.ids)])
+        self._falls: dict[int, float] = {}
+        self._path: IntegratedGradients | None = None
+        # Added tokens are not the writer's to delete.
+        self.deletable = np.flatnonzero([start < end for start, end in explanation.word_spans])
+        self.runs_per_round = max(1, ROUND_TOKENS // classifier.width(len(tokens)))
+
+    @property
+    def quick(self) -> bool:
+        """Whether leaving out every word takes only one round."""
+        return len(self.deletable) <= self.runs_per_round
+
+    def scores(self, measure: str) -> FloatArray:
+        """Each word's value by one of `MEASURES`: (words,)."""
+        by_word = self.explanation.by_word
+        match measure:
+            case "attention":
+                return by_word(self.explanation.attention)
+            case "contribution":
+                return by_word(self.explanation.contributions)
+            case "leave_one_out":
+                return self.leave_one_out()
+            case "integrated_gradients":
+                return by_word(self.integrated_gradients().values)
+        raise InputError(f"There is no measure {measure!r}. Choose from {', '.join(MEASURES)}.")
+
+    def without(self, deletions: Sequence[IntArray]) -> tuple[FloatArray, FloatArray]:
+        """The prediction's probability and margin with each set of words deleted: 2 × (sets,)."""
+        classifier, direction = self.classifier, self.explanation.direction
+        rows = []
+        for words in deletions:
+            stays = np.ones(self._owners[-1] + 1, bool)
+            stays[self._words[words]] = False
+            rows.append(classifier.cut(self._ids[stays[self._owners]]).copy())
+        logits = classifier.logits(rows)
+        return classifier.output.confidence(logits, direction), classifier.output.margin(
+            logits, direction
+        )
+
+    def leave_one_out(
+        self, words: IntArray | None = None, progress: Callable[[float], object] | None = None
+    ) -> FloatArray:
+        """The fall in the prediction's probability when a word is deleted: (words,).
+
+        `words` picks some words by number. `progress` is told the share done, between rounds.
+        """
+        words = np.arange(len(self._words)) if words is None else words
+        waiting = np.setdiff1d(np.intersect1d(words, self.deletable), list(self._falls))
+        for start in range(0, len(waiting), self.runs_per_round):
+            if progress:
+                progress(start / len(waiting))
+            batch = waiting[start : start + self.runs_per_round]
+            after, _ = self.without(list(batch[:, None]))
+            self._falls |= dict(
+                zip(batch.tolist(), self.explanation.confidence - after, strict=True)
+            )
+        return np.array([self._falls.get(word, 0.0) for word in words.tolist()])
+
+    def integrated_gradients(self, steps: int | None = None) -> IntegratedGradients:
+        """Of the margin, from zero embeddings. By default, in steps enough to add up."""
+        if steps is not None:
+            return self._integrate(steps)
+        if self._path is None:
+            for count in PATH_STEPS:
+                path = self._integrate(count)
+                if path.error <= PATH_TOLERANCE:
+                    break
+            self._path = path
+        return self._path
+
+    def _integrate(self, steps: int) -> IntegratedGradients:
+        nodes, shares = np.polynomial.legendre.leggauss(steps)  # on [-1, 1]
+        scales = np.array([0, *(nodes + 1) / 2], np.float32)  # 0 gives the margin at the start
+        ids = self.classifier.pad([self._ids])[0]
+        runs = [
+            self.classifier.runner.path_gradients(ids, scales[batch], self.explanation.direction)
+            for batch in self.classifier.batches([ids] * len(scales))
+        ]
+        margins, gradients = (np.concatenate(part) for part in zip(*runs, strict=True))
+        values = shares @ gradients[1:] / 2  # (T,)
+        change = self.explanation.margin - float(margins[0])
+        return IntegratedGradients(values[ids != 0], float(values[ids == 0].sum()), change, steps)

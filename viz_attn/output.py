@@ -1,0 +1,67 @@
+"""From logits (..., outputs) to probabilities, a prediction and its margin."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from viz_attn.arrays import FloatArray
+from viz_attn.errors import InputError
+
+
+@dataclass(frozen=True)
+class Softmax:
+    """One class out of several. The margin is its logit less the runner-up's."""
+
+    names: tuple[str, ...]
+
+    def probabilities(self, logits: FloatArray) -> FloatArray:
+        logits = logits.astype(float)  # float32 rounds 0.99999999 to 1
+        return np.exp(logits - np.logaddexp.reduce(logits, -1, keepdims=True))
+
+    def predict(self, logits: FloatArray, label: str | None) -> tuple[str, FloatArray]:
+        """The prediction, and the direction in the logits along which its margin lies."""
+        if label is not None:
+            raise InputError("Only a model with several sigmoids has labels to pick from.")
+        best, runner_up = np.argsort(-logits, kind="stable")[:2]
+        direction = np.zeros_like(logits)
+        direction[[best, runner_up]] = 1, -1
+        return self.names[best], direction
+
+    def confidence(self, logits: FloatArray, direction: FloatArray) -> FloatArray:
+        """The probability that these logits give to the prediction of that direction."""
+        return self.probabilities(logits)[..., direction.argmax()]
+
+    def margin(self, logits: FloatArray, direction: FloatArray) -> FloatArray:
+        best = direction.argmax()
+        return logits[..., best] - np.delete(logits, best, -1).max(-1)
+
+
+@dataclass(frozen=True)
+class Sigmoids:
+    """Independent labels, or two classes on one output. The margin is a logit, signed."""
+
+    names: tuple[str, ...]
+
+    def probabilities(self, logits: FloatArray) -> FloatArray:
+        return sigmoid(np.concatenate([-logits, logits], -1) if logits.shape[-1] == 1 else logits)
+
+    def predict(self, logits: FloatArray, label: str | None) -> tuple[str, FloatArray]:
+        if len(logits) == 1:  # the same as a softmax over 0 and the logit
+            name, direction = Softmax(self.names).predict(np.pad(logits, (1, 0)), label)
+            return name, direction[1:]
+        if label is not None and label not in self.names:
+            raise InputError(f"There is no label {label!r}. Choose from {', '.join(self.names)}.")
+        chosen = logits.argmax() if label is None else self.names.index(label)
+        direction = np.zeros_like(logits)
+        direction[chosen] = 1 if logits[chosen] > 0 else -1
+        return ("" if logits[chosen] > 0 else "not ") + self.names[chosen], direction
+
+    def confidence(self, logits: FloatArray, direction: FloatArray) -> FloatArray:
+        return sigmoid(self.margin(logits, direction))
+
+    def margin(self, logits: FloatArray, direction: FloatArray) -> FloatArray:
+        return logits @ direction
+
+
+def sigmoid(x: FloatArray) -> FloatArray:
+    return np.exp(-np.logaddexp(0, -x.astype(float)))

@@ -1,0 +1,62 @@
+"""Texts that each teach something. Tests check that the bundled models still teach it."""
+
+from typing import NamedTuple
+
+import streamlit as st
+
+from viz_attn.ui import classifiers
+from viz_attn.ui.text_box import set_text
+
+
+class Example(NamedTuple):
+    model: str
+    text: str
+    lesson: str
+
+
+EXAMPLES = {
+    "contrast": Example(
+        "english",
+        "The plot is thin, but the acting is wonderful.",
+        "What follows “but” wins. Strike out “wonderful”, and the answer flips.",
+    ),
+    "negation": Example(
+        "english",
+        "The hotel was not clean and I would not recommend it.",
+        "Good words with “not” before them. Compare attention with leave-one-out.",
+    ),
+    "sarcasm": Example(
+        "english",
+        "Oh great, another three hours of my life that I will treasure forever.",
+        "The model gets this wrong. Attention can be faithful to a mistake.",
+    ),
+    "padding": Example(
+        "english-raffel",
+        "The plot is thin, but the acting is wonderful.",
+        "A widely copied model, which spends most of its attention on padding.",
+    ),
+    "中文": Example(
+        "chinese",
+        "房间有点小，但是服务非常好，下次还会再来。",
+        "A Chinese review, read by its own model.",
+    ),
+}
+OPENING = EXAMPLES["contrast"].text
+
+
+def opening_text(model: str) -> str:
+    return EXAMPLES["中文"].text if model == "chinese" else OPENING
+
+
+def example_buttons() -> None:
+    with st.container(
+        horizontal=True, vertical_alignment="center", width="content", key="examples"
+    ):
+        st.caption("Try", width="content")
+        for name, example in EXAMPLES.items():
+            st.button(name, type="tertiary", help=example.lesson, on_click=show, args=[example])
+
+
+def show(example: Example) -> None:
+    classifiers.choose(example.model)
+    set_text(example.text)
