@@ -2,14 +2,21 @@
 
 from viz_attn.classifier import Classifier
 from viz_attn.errors import InputError
+from viz_attn.files.npz import load_maps
 from viz_attn.loading import load_classifier
 from viz_attn.maps import AttentionMaps
 from viz_attn.results import Explanation
+from viz_attn.scores import head_scores
+from viz_attn.transformer import Transformer, load_transformer
 
 __all__ = [
     "AttentionMaps",
     "Classifier",
     "Explanation",
     "InputError",
+    "Transformer",
+    "head_scores",
     "load_classifier",
+    "load_maps",
+    "load_transformer",
 ]

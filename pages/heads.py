@@ -1,0 +1,40 @@
+"""What does each head look at, and how is that computed?"""
+
+import streamlit as st
+
+from viz_attn.ui import link
+from viz_attn.ui.explorer import show_heads
+from viz_attn.ui.heads import controls, switching, upload, walkthrough
+from viz_attn.ui.heads.run import Run
+from viz_attn.ui.text_box import answered, text_box
+from viz_attn.ui.transformers import get_transformer, transformer_picker
+
+EXAMPLE = "Mr Pickering fed the old grey cat, and then the old grey cat followed Mr"
+
+file = upload.opened()
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    name = upload.close_button(file) if file else transformer_picker()
+    sort = controls.sort_picker()
+    st.space("stretch")
+    upload.uploader()
+text = "" if file else text_box(EXAMPLE)
+with (switches := st.container(horizontal=True)):
+    options = controls.switches(sort)
+
+if file:
+    show_heads(file.maps, file.name, "upload", options)
+elif name and (model := get_transformer(name)):
+    with switches:
+        mask = controls.mask_switch(model)
+    run = Run(model, text, mask, switching.heads_off(model))
+    view = show_heads(run.maps, model.name, "explorer", options, run.notes, run.off)
+    answered()
+
+    steps = st.expander("Step by step", key=link.bind("steps", False), on_change="rerun")
+    guesses = st.expander("Switch heads off", key=link.bind("guesses", False), on_change="rerun")
+    if steps.open:
+        with steps:
+            walkthrough.show_steps(run, view, options.words)
+    if guesses.open:
+        with guesses:
+            switching.show_switches(run, view)

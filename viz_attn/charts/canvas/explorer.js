@@ -1,0 +1,170 @@
+// The whole explorer. It holds the view, and tells `report(view, hasHead)` when the reader changes
+// it. If it has not got that head's weights, it enlarges the thumbnail until the host shows them.
+
+class Explorer {
+  constructor(root, report) {
+    const find = (selector) => root.querySelector(selector);
+    Object.assign(this, { root, find, report, hover: null });
+    this.grid = new Grid(find(".overview"), (index) => this.choose(index));
+    this.stage = new Stage(find(".stage"), this);
+    this.strips = [new Strip(find(".attends"), 1, this), new Strip(find(".attended"), 0, this)];
+    find(".detail header").onclick = ({ target: { dataset } }) => {
+      if (dataset.style) this.change({ style: dataset.style });
+      if (dataset.zoom) this.stage.zoom(+dataset.zoom);
+    };
+    new ResizeObserver(() => this.data && root.clientWidth !== this.width && this.draw()).observe(root);
+  }
+
+  /** `keepView(header)` may say that the reader has moved on since the payload was made. */
+  show(payload, keepView = () => false) {
+    const { buffer } = payload.slice(); // a copy is aligned
+    const length = new DataView(buffer).getUint32(0, true);
+    const data = JSON.parse(new TextDecoder().decode(new Uint8Array(buffer, 4, length)));
+    const cells = data.shape[2] * data.shape[3] * (data.only === null ? data.heads.length : 1);
+    data.levels = new Uint16Array(buffer, 4 + length, cells);
+    data.thumbnails = new Uint8Array(buffer, 4 + length + 2 * cells);
+    if (data.id !== this.data?.id) {
+      this.strips[0].write(data.keys ?? data.queries);
+      this.strips[1].write(data.queries);
+      this.root.style.setProperty("--weight", data.colours.weight.join(" "));
+      this.root.style.setProperty("--masked", data.colours.masked);
+      this.hover = null;
+      this.find(".tip").hidden = true;
+    } else if (this.data.only === null) {
+      Object.assign(data, { only: null, levels: this.data.levels }); // every head, once had, is kept
+    }
+    const view = this.view && keepView(data) ? this.view : data.view;
+    const fits = view.pin.every((at, axis) => at < data.shape[2 + axis]);
+    this.view = { ...view, pin: fits ? view.pin : [] };
+    this.data = data;
+    this.draw();
+    return data;
+  }
+
+  change(part) {
+    this.view = { ...this.view, ...part };
+    this.draw();
+    this.report(this.view, this.head.exact);
+  }
+
+  choose(index) {
+    const { shape, mean } = this.data;
+    this.change(mean ? { layer: index } : { layer: Math.floor(index / shape[1]), head: index % shape[1] });
+  }
+
+  /** The chosen head, as the pictures need it. */
+  pick() {
+    const { data, view } = this;
+    const [layers, heads, rows, columns] = data.shape;
+    const index = Math.min(view.layer, layers - 1) * heads + Math.min(view.head, heads - 1);
+    const about = data.heads[index], cells = rows * columns;
+    const topLevel = Math.sqrt(Math.min(about.top, 1)) * (MASKED - 1);
+    const exact = data.only === null || data.only === index;
+    const start = data.only === null ? index * cells : 0;
+    const levels = exact ? data.levels.subarray(start, start + cells) : this.preview(index, topLevel);
+    const [queries, keys] = [data.queries.labels, (data.keys ?? data.queries).labels];
+    const { aside, masked, colours } = data;
+    return { ...about, index, levels, topLevel, exact, queries, keys, cross: !!data.keys, aside, masked, colours };
+  }
+
+  preview(index, topLevel) {
+    const { shape, thumbnail, thumbnails, block } = this.data;
+    const [rows, columns] = shape.slice(2), levels = new Uint16Array(rows * columns);
+    for (let row = 0; row < thumbnail[0]; row++) {
+      const first = row * block[0] * columns, last = Math.min((row + 1) * block[0], rows) * columns;
+      for (let column = 0; column < columns; column++) {
+        const at = (index * thumbnail[0] + row) * thumbnail[1] + Math.floor(column / block[1]);
+        levels[first + column] = thumbnails[at] === 255 ? MASKED : (thumbnails[at] / 254) * topLevel;
+      }
+      for (let to = first + columns; to < last; to += columns) levels.copyWithin(to, first, first + columns);
+    }
+    return levels;
+  }
+
+  draw() {
+    const { data, view, find, root } = this;
+    const head = (this.head = this.pick());
+    this.width = root.clientWidth;
+    if (!this.width) return; // folded away
+    const { color, fontFamily } = getComputedStyle(root);
+    const width = this.stage.node.clientWidth;
+    const height = Math.min(width, clamp(innerHeight - 380, 400, 640));
+    this.look = { width, height, ink: color, font: fontFamily };
+    this.grid.show(data, head.index, find(".scroll").clientWidth);
+    this.stage.show(head, this.look);
+
+    const name = headName(data, head.index), { whole, span } = this.stage.area;
+    find(".title").textContent = name;
+    find(".habit").textContent = head.habit;
+    const caption = [data.model, name.toLowerCase(), ...data.notes, head.note];
+    find("figcaption").textContent = caption.filter(Boolean).join(" · ");
+    const ticks = [0, head.top / 4, head.top].map((tick) => element("span", `${+tick.toPrecision(2)}`));
+    find(".ticks").replaceChildren(...ticks);
+    find(".masked-key").hidden = !data.masked || view.style === "lines";
+    find(".aside-key").hidden = !data.aside;
+    find(".remark").textContent = this.stage.picture.remark ?? "";
+    for (const button of root.querySelectorAll(".buttons button")) {
+      const { style, zoom } = button.dataset;
+      if (style) button.ariaPressed = style === view.style;
+      else button.disabled = zoom < 1 ? span <= FEWEST : whole;
+    }
+    this.stage.node.ariaBusy = !head.exact;
+    this.follow();
+  }
+
+  /** A token stands for itself as query and as key; across two texts, the other side stays. */
+  completed([query, key]) {
+    const [restQuery, restKey] = this.head.cross ? this.resting() : [key, query];
+    return [query ?? restQuery, key ?? restKey];
+  }
+
+  resting() {
+    const { pin } = this.view;
+    return pin.length ? pin : this.data.shape.slice(2).map((side) => Math.floor(side * 0.6));
+  }
+
+  focus() {
+    return this.hover && !this.view.pin.length ? this.completed(this.hover) : this.resting();
+  }
+
+  /** Colour the text and mark the map for the token in focus. */
+  follow() {
+    const focus = this.focus(), pinned = this.view.pin.length ? this.view.pin : null;
+    this.stage.mark(this.hover ? this.completed(this.hover) : pinned, pinned);
+    this.find(".readout").textContent = pinned
+      ? `Pinned: ${this.describe(pinned).replace("\n", ", ")}. Click it again to let go.`
+      : "Point at a token or a cell; click to pin it.";
+    if (!this.head.exact) return; // a thumbnail is too coarse for the text
+    for (const strip of this.strips) strip.colour(this.head, focus);
+    for (const strip of this.strips) if (!strip.text.matches(":hover")) strip.reveal();
+  }
+
+  describe([query, key]) {
+    const { queries, keys, levels, exact } = this.head;
+    const level = levels[query * keys.length + key];
+    const value = !exact ? "…" : level === MASKED ? "masked" : `weight ${printed(level)}`;
+    return `${queries[query]} (${query}) → ${keys[key]} (${key})\n${value}`;
+  }
+
+  /** `target` is (query, key), with null for one of them if a token is pointed at. */
+  point(target, event, strip) {
+    if (String(target) !== String(this.hover)) {
+      this.hover = target;
+      if (this.view.style === "lines") this.stage.show(this.head, this.look);
+      this.follow();
+    }
+    const tip = this.find(".tip"), { pin } = this.view;
+    const cell = target?.map((at, axis) => at ?? (strip ? pin[axis] : undefined));
+    tip.hidden = !cell || cell.includes(undefined);
+    if (tip.hidden) return;
+    tip.textContent = this.describe(cell);
+    const { left, top, width } = this.root.getBoundingClientRect();
+    tip.style.left = `${clamp(event.clientX - left + 14, 0, width - tip.offsetWidth)}px`;
+    tip.style.top = `${event.clientY - top + 18}px`;
+  }
+
+  togglePin(target) {
+    const pin = this.completed(target);
+    this.change({ pin: String(pin) === String(this.view.pin) ? [] : pin });
+  }
+}

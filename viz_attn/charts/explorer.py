@@ -1,0 +1,184 @@
+"""The heads explorer: maps → the bytes that the scripts in canvas/ draw.
+
+Nothing here or there knows of Streamlit. A host makes `new Explorer(element, report)` and calls
+`show(payload)`; `report` hears of every change of view.
+"""
+
+import json
+import math
+import secrets
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from viz_attn.arrays import BoolArray, FloatArray
+from viz_attn.charts import colours
+from viz_attn.charts.labels import shortened, token_labels
+from viz_attn.maps import AttentionMaps
+from viz_attn.passages import Passage
+from viz_attn.scores import SCORES, habits, head_scores, ranking
+
+CANVAS = Path(__file__).with_name("canvas")
+PARTS = ("paint", "grid", "heatmap", "lines", "stage", "strips", "explorer")
+SCRIPT = "\n".join((CANVAS / f"{part}.js").read_text("utf-8") for part in PARTS)
+STYLE = (CANVAS / "explorer.css").read_text("utf-8")
+HTML = (CANVAS / "explorer.html").read_text("utf-8")
+
+THUMBNAIL_CELLS = 160_000  # for all heads together
+# Switching is instant once the browser has every head. It gets this many weights:
+AT_ONCE = 100_000  # with the first picture
+ON_REQUEST = 2_000_000  # when it is idle; past that, one head at a time
+
+
+@dataclass(frozen=True)
+class Options:
+    """What is done to the maps before they are drawn. The caption names each."""
+
+    aside: bool = False  # the first token is left off the colour scale
+    words: bool = False
+    mean: bool = False
+    sort: str = "layer"  # or one of SCORES
+
+
+@dataclass(frozen=True)
+class View:
+    """Where the reader is looking."""
+
+    layer: int = 0
+    head: int = 0
+    style: str = "heatmap"  # or "lines"
+    pin: Sequence[int] = ()  # (query, key)
+    zoom: Sequence[int] = ()  # (first query, first key, tokens across)
+
+
+class Explorer:
+    """All that stays the same while the reader moves from head to head."""
+
+    def __init__(
+        self,
+        maps: AttentionMaps,
+        name: str,
+        options: Options = Options(),
+        notes: Sequence[str] = (),
+        off: Collection[tuple[int, int]] = (),
+    ) -> None:
+        self.id = secrets.token_hex(4)
+        maps = maps.by_word() if options.words else maps
+        self.maps = maps = maps.mean_of_heads() if options.mean else maps
+        layers, heads = maps.weights.shape[:2]
+        thumbnails, tops, block = _thumbnails(maps, options.aside)
+        self.thumbnails = thumbnails.tobytes()
+        sort = options.sort if options.sort in SCORES else None
+        scores = head_scores(maps, sort) if sort else np.full((layers, heads), np.nan)
+        self.order = ranking(scores, sort).tolist() if sort else None
+        shares = head_scores(maps, "first")
+        sentences = habits(maps)
+        self.header = {
+            "id": self.id,
+            "shape": maps.weights.shape,
+            "thumbnail": thumbnails.shape[2:],
+            "block": block,
+            "more": maps.weights.size <= ON_REQUEST,
+            "queries": _side(maps.queries, maps.unknown),
+            "keys": maps.source and _side(maps.source, None),
+            "aside": options.aside,
+            "mean": options.mean,
+            "masked": not maps.visible.all(),
+            "order": self.order,
+            "sorted": sort and _sorted_by(sort, scores),
+            "model": name,
+            "notes": [*notes, *_notes(options, off)],
+            "colours": {"weight": colours.INDIGO, "masked": colours.MASKED},
+            "heads": [
+                {
+                    "top": float(tops[at]),
+                    "habit": sentences[at[0] * heads + at[1]],
+                    "score": "" if np.isnan(scores[at]) else f"{scores[at]:.2f}",
+                    "note": _set_aside(shares[at]) if options.aside else "",
+                    "off": not options.mean and at in off,
+                }
+                for at in np.ndindex(layers, heads)
+            ],
+        }
+
+    def payload(self, view: View, everything: bool = False, **extra: Any) -> bytes:
+        """The header's length, the header, weights in 16 bits, and thumbnails in 8."""
+        weights = self.maps.weights
+        chosen = view.layer * weights.shape[1] + min(view.head, weights.shape[1] - 1)
+        if not (everything := everything or weights.size <= AT_ONCE):
+            weights = weights[divmod(chosen, weights.shape[1])]
+        header = (
+            self.header | extra | {"view": asdict(view), "only": None if everything else chosen}
+        )
+        text = json.dumps(header, separators=(",", ":")).encode()
+        text += b" " * (len(text) % 2)
+        levels = _levels(weights, self.maps.visible, "<u2").tobytes()
+        return b"".join([len(text).to_bytes(4, "little"), text, levels, self.thumbnails])
+
+
+def _levels(weights: FloatArray, visible: BoolArray, dtype: str) -> NDArray[Any]:
+    """Square roots as whole numbers, which keeps small weights. The last level means masked."""
+    masked = np.iinfo(dtype).max
+    levels = np.rint(np.sqrt(np.minimum(weights, 1, dtype=np.float32)) * (masked - 1)).astype(dtype)
+    np.copyto(levels, masked, where=~visible)
+    return levels
+
+
+def _thumbnails(maps: AttentionMaps, aside: bool) -> tuple[NDArray[Any], FloatArray, list[int]]:
+    """Each head shrunk and put on its own scale; the scales' tops; the tokens in a pixel."""
+    layers, heads, *sides = maps.weights.shape
+    most = min(math.isqrt(THUMBNAIL_CELLS // (layers * heads)), 128)
+    down, across = (math.ceil(side / most) for side in sides)
+    rows = _largest(maps.weights.swapaxes(2, 3), down).swapaxes(2, 3)
+    if aside:
+        rows[..., 0] = 0
+    small = _largest(rows, across)
+    tops = small.max(axis=(2, 3))
+    tops[tops < 1e-6] = 1
+    visible = _largest(_largest(maps.visible.T, down).T, across)
+    return _levels(small / tops[..., None, None], visible, "u1"), tops, [down, across]
+
+
+def _largest(array: NDArray[Any], block: int) -> NDArray[Any]:
+    """The maximum of each block along the last axis, so that one strong cell never vanishes."""
+    largest = array[..., ::block].copy(order="K")
+    for start in range(1, block):  # several times faster than np.maximum.reduceat
+        part = array[..., start::block]
+        reached = largest[..., : part.shape[-1]]
+        np.maximum(reached, part, out=reached)
+    return largest
+
+
+def _side(passage: Passage, unknown: BoolArray | None) -> dict[str, Any]:
+    ends = [0, *(end for _, end in passage.spans)]
+    gaps = [passage.text[end:start] for end, (start, _) in zip(ends, passage.spans, strict=False)]
+    return {
+        "labels": token_labels(passage),
+        "gaps": [shortened(gap) for gap in gaps],
+        "added": [i for i, (start, end) in enumerate(passage.spans) if start == end],
+        "unknown": [] if unknown is None else np.flatnonzero(unknown).tolist(),
+        "unread": shortened(passage.text[max(ends) :].rstrip()),
+    }
+
+
+def _sorted_by(sort: str, scores: FloatArray) -> str:
+    if np.isnan(scores).all():
+        return f"Not sorted: {SCORES[sort].needs}."
+    return f"Sorted by {SCORES[sort].meaning}."
+
+
+def _set_aside(share: float) -> str:
+    taken = "" if np.isnan(share) else f"it takes {share:.0%} of the weight; "
+    return f"first token set aside ({taken}the rest is not renormalised)"
+
+
+def _notes(options: Options, off: Collection[tuple[int, int]]) -> list[str]:
+    notes = {
+        "word pieces merged (sum over keys, mean over queries)": options.words,
+        "switched off: " + ", ".join(f"layer {a} head {b}" for a, b in sorted(off)): off,
+    }
+    return [note for note, applies in notes.items() if applies]

@@ -1,0 +1,97 @@
+"""Attention that was saved with `numpy.savez`. Nothing in the file is unpickled."""
+
+import math
+import tokenize
+import zipfile
+import zlib
+from os import PathLike
+from typing import IO, Any
+
+from numpy.lib import format as npy
+from numpy.typing import NDArray
+
+from viz_attn.errors import InputError
+from viz_attn.limits import limit
+from viz_attn.maps import AttentionMaps
+
+# Each argument of AttentionMaps.from_arrays, and the names that it may be saved under.
+NAMES = {
+    "weights": ("weights", "attention", "attentions", "arr_0"),
+    "tokens": ("tokens", "query_tokens", "arr_1"),
+    "key_tokens": ("key_tokens", "arr_2"),
+    "visible": ("visible",),
+}
+RECIPE = "Save it with numpy.savez(path, weights=weights, tokens=tokens)."
+DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    tokenize.TokenError,
+    EOFError,
+    OSError,
+    RuntimeError,
+    SyntaxError,
+    ValueError,
+)
+
+
+def load_maps(file: str | PathLike[str] | IO[bytes]) -> AttentionMaps:
+    """An `.npz` of `weights` and, if it has them, `tokens`, `key_tokens` and `visible`."""
+    try:
+        with zipfile.ZipFile(file) as archive:
+            arrays = {name: _read(archive, member) for name, member in _members(archive).items()}
+    except InputError:
+        raise
+    except DAMAGE as error:
+        raise InputError(f"The file can't be read as an .npz ({error}). {RECIPE}") from error
+    return AttentionMaps.from_arrays(
+        arrays["weights"],
+        _tokens("tokens", arrays.get("tokens")),
+        key_tokens=_tokens("key_tokens", arrays.get("key_tokens")),
+        visible=arrays.get("visible"),
+    )
+
+
+def _members(archive: zipfile.ZipFile) -> dict[str, str]:
+    saved = {member.lower().removesuffix(".npy"): member for member in archive.namelist()}
+    members = {
+        name: saved[alias]
+        for name, aliases in NAMES.items()
+        for alias in reversed(aliases)  # the first name wins
+        if alias in saved
+    }
+    if "weights" not in members:
+        found = ", ".join(list(saved)[:8])[:200] or "nothing"
+        raise InputError(f"The file has no array named weights. It holds {found}. {RECIPE}")
+    return members
+
+
+def _read(archive: zipfile.ZipFile, member: str) -> NDArray[Any]:
+    """The header is checked first, since a tiny file can declare a huge array."""
+    with archive.open(member) as stream:
+        old = npy.read_magic(stream) == (1, 0)
+        shape, _, dtype = (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(stream)
+        if dtype.hasobject:
+            raise InputError(
+                f"{member} holds pickled Python objects, which could run code. "
+                "Save plain numbers and strings, without dtype=object."
+            )
+        if (mb := math.prod(shape) * max(dtype.itemsize, 4) / 1e6) > (most := limit("maps_mb")):
+            raise InputError(
+                f"{member} unpacks to {mb:,.0f} MB, past the limit of {most:,} MB. "
+                "Save fewer layers or tokens."
+            )
+        stream.seek(0)
+        return npy.read_array(stream, allow_pickle=False)
+
+
+def _tokens(name: str, array: NDArray[Any] | None) -> list[str] | None:
+    if array is None:
+        return None
+    if array.size > limit("maps_tokens") or array.shape not in ((array.size,), (1, array.size)):
+        raise InputError(f"{name} has shape {array.shape}. Give one string for each token.")
+    if array.nbytes > 64 * limit("text_characters") * 4:
+        raise InputError(f"{name} takes {array.nbytes / 1e6:,.0f} MB. Shorten its longest strings.")
+    items = array.ravel().tolist()
+    return [
+        item.decode(errors="replace") if isinstance(item, bytes) else str(item) for item in items
+    ]

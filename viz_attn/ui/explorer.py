@@ -1,0 +1,67 @@
+"""The heads explorer on a page, with its view in the address bar."""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from viz_attn.charts.explorer import HTML, SCRIPT, STYLE, Explorer, Options, View
+from viz_attn.maps import AttentionMaps
+from viz_attn.scores import head_scores, ranking
+from viz_attn.ui import link
+from viz_attn.ui.memory import remembered
+
+HOST = Path(__file__).with_suffix(".js").read_text("utf-8")
+CANVAS = st.components.v2.component("explorer", html=HTML, css=STYLE, js=SCRIPT + HOST)
+
+
+def show_heads(
+    maps: AttentionMaps,
+    name: str,
+    key: str = "explorer",
+    options: Options = Options(),  # noqa: B008
+    notes: Sequence[str] = (),
+    off: Collection[tuple[int, int]] = (),
+) -> View:
+    """Every head as a thumbnail and one enlarged. `name` and `notes` go into the caption."""
+    state = st.session_state
+    made_of = (maps, name, options, notes, off)
+    explorer = remembered(f"{key}/explorer", made_of, lambda: Explorer(*made_of))
+
+    report = (state.get(key) or {}).get("report") or {}
+    if report.get("id") == state.get(f"{key}/heard"):
+        report = {}
+    moved = report.get("view") or {}
+    if options.sort != state.get(f"{key}/sort", options.sort) and explorer.order:
+        layer, head = divmod(explorer.order[0], explorer.maps.weights.shape[1])
+        moved = {"layer": layer} if options.mean else {"layer": layer, "head": head}
+    view = bound_view(maps, explorer.maps, f"{key}/{name}", moved)
+    state[f"{key}/sort"] = options.sort
+    heard = state[f"{key}/heard"] = report.get("id", state.get(f"{key}/heard"))
+
+    payload = explorer.payload(view, everything=report.get("wants") == explorer.id, heard=heard)
+    CANVAS(key=key, data=payload, on_report_change=lambda: None)
+    return view
+
+
+def bound_view(maps: AttentionMaps, shown: AttentionMaps, key: str, moved: dict[str, Any]) -> View:
+    """The view of one model, which opens on its best previous-token head."""
+    layers, heads = maps.weights.shape[:2]
+    sides = shown.weights.shape[2:]
+    layer, head = divmod(int(ranking(head_scores(maps, "previous"), "previous")[0]), heads)
+
+    def on_the_map(place: list[int], length: int) -> bool:
+        whole = len(place) in (0, length) and all(type(i) is int and i >= 0 for i in place)
+        return whole and all(i < side for i, side in zip(place, sides, strict=False))
+
+    fields: dict[str, tuple[Any, Any]] = {
+        "layer": (layer, range(layers)),
+        "head": (head, range(heads)),
+        "style": ("heatmap", ("heatmap", "lines")),
+        "pin": ([], lambda pin: on_the_map(pin, 2)),
+        "zoom": ([], lambda zoom: on_the_map(zoom, 3)),
+    }
+    st.session_state.update({f"{key}/{name}": moved[name] for name in fields if name in moved})
+    keys = {name: link.bind(name, *rule, key=f"{key}/{name}") for name, rule in fields.items()}
+    return View(**{name: st.session_state[bound] for name, bound in keys.items()})

@@ -1,0 +1,44 @@
+"""What the Heads page asks of its transformer."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from viz_attn.maps import AttentionMaps
+from viz_attn.transformer import Transformer
+from viz_attn.ui.memory import remembered
+
+MASKS = {"causal": "causal mask", "none": "no mask"}
+
+
+@dataclass(frozen=True)
+class Run:
+    model: Transformer
+    text: str
+    mask: str
+    off: tuple[tuple[int, int], ...]
+
+    @property
+    def how(self) -> dict[str, Any]:
+        return {"mask": self.mask, "off": self.off}
+
+    @property
+    def inputs(self) -> tuple[Any, ...]:
+        """With the model's name in its place: a session must not keep an unloaded model alive."""
+        return (self.model.name, self.text, self.mask, self.off)
+
+    @property
+    def maps(self) -> AttentionMaps:
+        return remembered(
+            "heads/maps", self.inputs, lambda: self.model.attend(self.text, **self.how)
+        )
+
+    @property
+    def notes(self) -> list[str]:
+        """For the caption: the mask, and where the model stopped reading."""
+        own = (self.mask == "causal") == self.model.causal
+        notes = [MASKS[self.mask] + ("" if own else " (not how it was trained)")]
+        count = len(self.maps.tokens)
+        unread = len(self.text[max(end for _, end in self.maps.spans) :].strip())
+        if unread and count == self.model.max_tokens:
+            notes.append(f"stopped after {count:,} tokens, leaving {unread:,} characters unread")
+        return notes

@@ -1,0 +1,83 @@
+"""Switching heads off, and what that does to a language model's next word."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from viz_attn.arrays import FloatArray
+from viz_attn.charts import steps as charts
+from viz_attn.charts.explorer import View
+from viz_attn.charts.labels import SHOWN
+from viz_attn.transformer import Transformer
+from viz_attn.ui import link
+from viz_attn.ui.heads.run import Run
+from viz_attn.ui.memory import remembered
+from viz_attn.ui.plain import plain
+from viz_attn.ui.theme import ink
+
+Head = tuple[int, int]
+GUESSES = 5
+
+
+def heads_off(model: Transformer) -> tuple[Head, ...]:
+    def exist(heads: list[list[int]]) -> bool:
+        return all(
+            type(a) is type(b) is int and a in range(model.layers) and b in range(model.heads)
+            for a, b in heads
+        )
+
+    key = link.bind("off", [], exist, key=f"heads/{model.name}/off")
+    return tuple(sorted({(layer, head) for layer, head in st.session_state[key]}))
+
+
+def show_switches(run: Run, view: View) -> None:
+    key, off = link.view().bound["off"], set(run.off)
+    head = (view.layer, view.head)
+    layer = {(view.layer, i) for i in range(run.model.heads)}
+
+    def button(label: str, heads: set[Head], **style: Any) -> None:
+        change = {key: [list(head) for head in sorted(heads)]}
+        st.button(label, on_click=lambda: st.session_state.update(change), **style)
+
+    with st.container(horizontal=True):
+        verb = "on" if head in off else "off"
+        name = f"layer {view.layer}, head {view.head}"
+        button(f"Switch {verb} {name}", off ^ {head}, type="primary", key="switch_head")
+        button(f"Switch off all of layer {view.layer}", off | layer, disabled=layer <= off)
+        button("Switch all on", set(), disabled=not off)
+    st.caption(
+        "A head that is off still looks, but its output is dropped. Later layers feel that, "
+        "and the maps above show it."
+    )
+    if run.model.guesses_next_word:
+        show_guesses(run)
+    else:
+        st.caption(f"{plain(run.model.name)} doesn't guess the next word. tiny does.")
+
+
+def show_guesses(run: Run) -> None:
+    model = run.model
+
+    def probabilities(slot: str, of: Run) -> FloatArray:
+        return remembered(slot, of.inputs, lambda: model.next_probabilities(of.text, **of.how))
+
+    runs = {"every head on": probabilities("heads/all_on", replace(run, off=()))}
+    if count := len(run.off):
+        runs[f"{count} head{'s' * (count > 1)} off"] = probabilities("heads/some_off", run)
+    likeliest = [np.argsort(-each)[:GUESSES].tolist() for each in runs.values()]
+    ids = list(dict.fromkeys(i for each in likeliest for i in each))
+    spelt = {i: model.spell(i) for i in ids}
+    words = {i: word.strip() or word.translate(SHOWN) for i, word in spelt.items()}
+
+    best, before, after = ids[0], next(iter(runs.values())), list(runs.values())[-1]
+    ending = " ".join(run.text[: max(end for _, end in run.maps.spans)].split()[-4:])[-40:]
+    sentence = f"After “…{ending}”, the best guess is “{words[best]}”, at {before[best]:.1%}."
+    if run.off:
+        sentence += f" With {list(runs)[-1]}, it gets {after[best]:.1%}"
+        leader = likeliest[-1][0]
+        sentence += "." if leader == best else f", and “{words[leader]}” leads."
+    st.markdown(plain(sentence))
+    shown = {name: each[ids] for name, each in runs.items()}
+    st.altair_chart(charts.guesses(list(words.values()), shown, ink()), width=720)

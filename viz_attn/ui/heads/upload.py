@@ -1,0 +1,67 @@
+"""Attention that was computed elsewhere, opened from an .npz in place of the model's."""
+
+from dataclasses import dataclass
+
+import streamlit as st
+
+from viz_attn.errors import InputError
+from viz_attn.files.npz import load_maps
+from viz_attn.maps import AttentionMaps
+from viz_attn.ui import link
+from viz_attn.ui.plain import plain
+
+RECIPE = """numpy.savez(
+    "attention.npz",
+    weights=weights,  # (layers, heads, queries, keys)
+    tokens=tokens,
+    key_tokens=source,  # only for cross-attention
+    visible=mask,  # optional: (queries, keys), 1 = seen
+)"""
+
+
+@dataclass(frozen=True)
+class Upload:
+    name: str
+    maps: AttentionMaps
+
+
+def opened() -> Upload | None:
+    """The visitor's open file. A link can't carry it, so one that names a file says so."""
+    upload: Upload | None = st.session_state.get("heads/upload")
+    if upload or "file" in link.view().unread:
+        name = upload.name if upload else ""
+        link.bind("file", name, [name])
+    return upload
+
+
+def uploader() -> None:
+    with st.popover("Open .npz", icon=":material/upload:", type="tertiary"):
+        st.file_uploader("Attention from any model", "npz", key=uploader_key(), on_change=take_file)
+        if problem := st.session_state.get("heads/upload_problem"):
+            st.error(plain(problem))
+        st.code(RECIPE)
+
+
+def uploader_key() -> str:
+    return f"heads/uploader/{st.session_state.get('heads/uploads', 0)}"
+
+
+def take_file() -> None:
+    """A file that can't be read leaves the open one as it is."""
+    state = st.session_state
+    state["heads/upload_problem"] = None
+    if file := state[uploader_key()]:
+        try:
+            state["heads/upload"] = Upload(file.name, load_maps(file))
+        except InputError as error:
+            state["heads/upload_problem"] = f"{file.name}: {error}"
+        else:
+            state["heads/uploads"] = state.get("heads/uploads", 0) + 1  # frees the file's bytes
+
+
+def close_button(upload: Upload) -> None:
+    st.button(
+        f"Close {plain(upload.name)}",
+        icon=":material/close:",
+        on_click=lambda: st.session_state.update({"heads/upload": None}),
+    )

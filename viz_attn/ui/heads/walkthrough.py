@@ -1,0 +1,151 @@
+"""One head, step by step, with the real numbers."""
+
+import streamlit as st
+
+from viz_attn.charts import steps as charts
+from viz_attn.charts.explorer import View
+from viz_attn.charts.labels import token_labels
+from viz_attn.steps import Steps
+from viz_attn.ui import link
+from viz_attn.ui.heads.run import Run
+from viz_attn.ui.memory import remembered
+from viz_attn.ui.plain import plain
+from viz_attn.ui.theme import ink
+
+# Each step's title, formula and sentence.
+STEPS = {
+    "vectors": (
+        "Queries and keys",
+        r"q_i = x_i W_Q + b_Q \qquad k_j = x_j W_K + b_K",
+        "Each token is projected twice: to a query, which asks, and a key, which answers.",
+    ),
+    "scores": (
+        "Scores",
+        r"q_i \cdot k_j = \textstyle\sum_d q_{id}\, k_{jd}",
+        "Every query is multiplied with every key. The more alike they are, the higher the score.",
+    ),
+    "scaling": (
+        "Scaling",
+        r"s_{ij} = q_i \cdot k_j \,/\, \sqrt{d}",
+        "Wider vectors give larger sums. Scaling keeps the softmax from going all or nothing.",
+    ),
+    "mask": (
+        "Mask",
+        r"s_{ij} = -\infty \ \text{ where } j \text{ is hidden from } i",
+        "Striped cells are masked: they take no part in the softmax, however well they scored.",
+    ),
+    "softmax": (
+        "Softmax",
+        r"a_{ij} = e^{s_{ij}} \,/\, \textstyle\sum_{j'} e^{s_{ij'}}",
+        "Each row becomes weights that add up to 1: the map above. Striped cells are masked.",
+    ),
+    "values": (
+        "Values",
+        r"v_j = x_j W_V + b_V",
+        "A third projection gives each token a value: what it hands to those who look at it.",
+    ),
+    "output": (
+        "Output",
+        r"o_i = \textstyle\sum_j a_{ij}\, v_j",
+        "Each query gets the weighted sum of the values. A dense layer then mixes all the heads.",
+    ),
+}
+TITLES = {name: f"{i} {step[0]}" for i, (name, step) in enumerate(STEPS.items(), 1)}
+
+
+def show_steps(run: Run, view: View, by_word: bool) -> None:
+    steps = remembered(
+        "heads/steps", (run.inputs, view.layer, view.head), lambda: steps_of(run, view)
+    )
+    key = link.bind("step", "vectors", STEPS)
+    step = st.segmented_control(
+        "Step", TITLES, format_func=TITLES.__getitem__, key=key, required=True,
+        label_visibility="collapsed",
+    )  # fmt: skip
+    left, right = st.columns([3, 2], gap="large")
+    with right:
+        pin = run.maps.queries.word_starts[list(view.pin)].tolist() if by_word else list(view.pin)
+        cell = cell_picker(steps, pin)
+        st.markdown(plain(worked_out(steps, cell)))
+        with st.container(gap=None):
+            for chart in charts.product(steps, cell):
+                st.altair_chart(chart, width="stretch")
+    with left:
+        _, formula, sentence = STEPS[step]
+        st.markdown(f"{sentence}\n\n${formula}$")
+        show_picture(step, steps, cell)
+        notes = {
+            f"Layer {view.layer}, head {view.head}, token by token.": True,
+            "Rotary positions have already turned the queries and keys.": run.model.rotary,
+            f"{charts.WINDOW} of {len(steps.labels):,} tokens are shown, around the chosen cell.": (
+                len(steps.labels) > charts.WINDOW
+            ),
+            "Click a cell, here or in the map above, to work it out.": True,
+        }
+        st.caption(" ".join(note for note, applies in notes.items() if applies))
+
+
+def steps_of(run: Run, view: View) -> Steps:
+    maps, head = run.maps, run.model.head_vectors(run.text, view.layer, view.head, **run.how)
+    weights = maps.weights[view.layer, view.head].copy()  # a view would keep every head alive
+    labels = token_labels(maps.queries)
+    return Steps(labels, head.queries, head.keys, head.values, head.scale, maps.visible, weights)
+
+
+def cell_picker(steps: Steps, pin: list[int]) -> tuple[int, int]:
+    """The cell to work out. It follows the pin, and opens on a query and its strongest key."""
+    state, positions = st.session_state, range(len(steps.labels))
+    query = min(len(positions), charts.WINDOW) * 3 // 5
+    cell = pin or [query, int(steps.weights[query].argmax())]
+    if pin and pin != state.get("heads/followed"):
+        state["heads/query"], state["heads/key"] = pin
+    state["heads/followed"] = pin
+    with st.container(horizontal=True):
+        query, key = (
+            st.selectbox(
+                side.capitalize(),
+                positions,
+                format_func=lambda i: f"{steps.labels[i]} ({i})",
+                key=link.bind(side, default, positions, key=f"heads/{side}"),
+            )
+            for side, default in zip(("query", "key"), cell, strict=True)
+        )
+    return query, key
+
+
+def worked_out(steps: Steps, cell: tuple[int, int]) -> str:
+    width = steps.queries.shape[1]
+    ending = f"and after the softmax it is a weight of {steps.weights[cell]:.3f}."
+    if not steps.visible[cell]:
+        ending = "but the key is masked, so its weight is exactly 0."
+    return (
+        f"The {width} products q × k add up to a score of {steps.scores[cell]:.2f}. "
+        f"Divided by {1 / steps.scale:.3g}, that is {steps.scaled[cell]:.2f}, {ending}"
+    )
+
+
+def show_picture(step: str, steps: Steps, cell: tuple[int, int]) -> None:
+    query, key = cell
+    tables = {
+        "vectors": [(steps.queries, "query", query), (steps.keys, "key", key)],
+        "values": [(steps.values, "value", key)],
+        "output": [(steps.output, "output", query)],
+    }
+    for values, title, position in tables.get(step, ()):
+        st.altair_chart(charts.vectors(steps, values, title, position, ink()), width="stretch")
+    matrices = {
+        "scores": (steps.scores, "score", None),
+        "scaling": (steps.scaled, "scaled", None),
+        "mask": (steps.scaled, "scaled", steps.visible),
+        "softmax": (steps.weights, "weight", steps.visible),
+    }
+    if step in matrices:
+        values, title, visible = matrices[step]
+        chart = charts.cell_matrix(steps, values, title, cell, ink(), visible)
+        st.altair_chart(chart, width="stretch", key="step_matrix", on_select=take_cell)
+
+
+def take_cell() -> None:
+    state = st.session_state
+    for point in state["step_matrix"]["selection"].get("cell", ()):
+        state["heads/query"], state["heads/key"] = int(point["query"]), int(point["key"])
