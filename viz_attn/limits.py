@@ -8,6 +8,7 @@ DEFAULTS = {
     "text_characters": 100_000,
     "classifier_tokens": 2_000,
     "transformer_tokens": 1_024,
+    "transformers_mb": 4_000,
     "maps_mb": 1_000,
     "maps_heads": 4_096,
     "maps_tokens": 4_096,

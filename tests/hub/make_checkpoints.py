@@ -1,0 +1,126 @@
+"""Makes the small random checkpoints beside it, and records what transformers computes for each.
+
+    pip install torch transformers && python tests/hub/make_checkpoints.py
+
+Each differs from the others in its family, its options and how it is stored.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import torch
+import transformers as hf
+from safetensors.torch import load_file, save_file
+from tokenizers import BertWordPieceTokenizer, ByteLevelBPETokenizer
+
+HERE = Path(__file__).parent / "checkpoints"
+TEXT = "The cat sat on the mat, and the Café's cat sat too!  猫 <new>"
+CORPUS = ["The cat sat on the mat, and the dog sat too!"] * 3
+
+BERT = {
+    "hidden_size": 8,
+    "num_hidden_layers": 3,
+    "num_attention_heads": 2,
+    "intermediate_size": 12,
+    "max_position_embeddings": 48,
+}
+GPT2 = {"n_embd": 8, "n_layer": 3, "n_head": 2, "n_positions": 48}
+DISTILBERT = {"dim": 8, "n_layers": 3, "n_heads": 2, "hidden_dim": 12}
+LLAMA = BERT | {"num_attention_heads": 4, "num_key_value_heads": 2, "head_dim": 8}
+LLAMA3 = {
+    "rope_type": "llama3",
+    "rope_theta": 100.0,
+    "factor": 4.0,
+    "low_freq_factor": 1.0,
+    "high_freq_factor": 4.0,
+    "original_max_position_embeddings": 32,
+}
+LINEAR = {"rope_type": "linear", "rope_theta": 50.0, "factor": 2.0}
+CASES = {
+    "gpt2": (hf.GPT2LMHeadModel, GPT2),
+    "gpt2-classifier": (hf.GPT2ForSequenceClassification, GPT2 | {"scale_attn_weights": False}),
+    "bert": (hf.BertForTokenClassification, BERT),
+    "distilbert": (hf.DistilBertModel, DISTILBERT | {"activation": "relu"}),
+    "roberta": (hf.RobertaForQuestionAnswering, BERT | {"layer_norm_eps": 1e-2}),
+    "llama": (hf.LlamaForCausalLM, LLAMA | {"rope_parameters": LLAMA3}),
+    "qwen2": (
+        hf.Qwen2ForCausalLM,
+        LLAMA | {"rope_parameters": LINEAR, "tie_word_embeddings": True},
+    ),
+}
+OLD_TOKENIZER_FILES = ("gpt2-classifier", "bert", "roberta")
+
+
+def write_tokenizer(name, folder):
+    if name in ("bert", "distilbert"):
+        trained, kind = BertWordPieceTokenizer(lowercase=False), hf.BertTokenizer
+        trained.train_from_iterator(CORPUS, show_progress=False)
+    else:
+        roberta = name == "roberta"
+        trained, kind = (
+            ByteLevelBPETokenizer(),
+            hf.RobertaTokenizer if roberta else hf.GPT2Tokenizer,
+        )
+        special = ["<s>", "<pad>", "</s>", "<unk>", "<mask>"] if roberta else ["<|endoftext|>"]
+        trained.train_from_iterator(CORPUS, special_tokens=special, show_progress=False)
+    old_files = trained.save_model(str(folder))
+    (folder / "added_tokens.json").write_text(json.dumps({"<new>": trained.get_vocab_size()}))
+    settings = {"do_lower_case": name != "bert"} if kind is hf.BertTokenizer else {}
+    (folder / "tokenizer_config.json").write_text(json.dumps(settings))
+    tokenizer = kind.from_pretrained(folder)
+    if name not in OLD_TOKENIZER_FILES:
+        tokenizer.backend_tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
+        for path in [*old_files, folder / "added_tokens.json"]:
+            Path(path).unlink()
+    return tokenizer
+
+
+def write_model(name, folder, vocab_size):
+    kind, options = CASES[name]
+    model = kind(kind.config_class(vocab_size=vocab_size, **options))
+    for key, parameter in model.named_parameters():  # large enough for every mistake to show
+        is_gain = parameter.ndim == 1 and key.endswith("weight")
+        parameter.normal_(float(is_gain), 0.5)
+    if name == "llama":
+        model.to(torch.bfloat16).save_pretrained(folder, max_shard_size="6KB")
+    else:
+        model.to(torch.float16).save_pretrained(folder)
+    (folder / "generation_config.json").unlink(missing_ok=True)
+    model = kind.from_pretrained(folder, dtype=torch.float32, attn_implementation="eager")
+    if name == "bert":  # as the first BERT checkpoints spell them
+        tensors = load_file(folder / "model.safetensors")
+        for new, old in [("Norm.weight", "Norm.gamma"), ("Norm.bias", "Norm.beta")]:
+            tensors = {key.replace(new, old): value.clone() for key, value in tensors.items()}
+        save_file(tensors, folder / "model.safetensors")
+    return model
+
+
+def record(name, model, ids):
+    def weights(**options):
+        return torch.cat(model(ids, output_attentions=True, **options).attentions).half()
+
+    found = {"text": TEXT, "ids": ids[0], "weights": weights()}
+    if model.can_generate():
+        found["next"] = model(ids).logits[0, -1].softmax(-1)
+    if name == "gpt2":
+        visible = (torch.rand(ids.shape[1], ids.shape[1]) < 0.5) | torch.eye(ids.shape[1]).bool()
+        found["mask"] = visible.tril()
+        found["masked"] = weights(attention_mask=torch.where(found["mask"], 0, -1e30)[None, None])
+        model.transformer.h[1].attn.c_proj.weight[:4] = 0
+        found["next_without_layer_1_head_0"] = model(ids).logits[0, -1].softmax(-1)
+    return found
+
+
+if __name__ == "__main__":
+    torch.manual_seed(0)
+    torch.set_grad_enabled(False)
+    shutil.rmtree(HERE, ignore_errors=True)
+    for name in CASES:
+        folder = HERE / name
+        folder.mkdir(parents=True)
+        tokenizer = write_tokenizer(name, folder)
+        model = write_model(name, folder, len(tokenizer))
+        ids = tokenizer(TEXT, return_tensors="pt").input_ids
+        np.savez_compressed(folder / "expected.npz", **record(name, model, ids))

@@ -1,0 +1,122 @@
+"""Our transformer against the transformers library, on the checkpoints of make_checkpoints.py."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from safetensors.numpy import load_file, save_file
+
+from viz_attn import InputError, load_transformer
+
+CHECKPOINTS = Path(__file__).parent / "checkpoints"
+NAMES = ["gpt2", "gpt2-classifier", "bert", "distilbert", "roberta", "llama", "qwen2"]
+
+
+@pytest.fixture
+def copy(tmp_path):
+    """A checkpoint to spoil, with these changes to its config."""
+
+    def copied(name, **changes):
+        folder = Path(shutil.copytree(CHECKPOINTS / name, tmp_path / name))
+        config = json.loads((folder / "config.json").read_text())
+        (folder / "config.json").write_text(json.dumps(config | changes))
+        return folder
+
+    return copied
+
+
+def assert_matches(model, name):
+    expected = np.load(CHECKPOINTS / name / "expected.npz")
+    text = str(expected["text"])
+    np.testing.assert_array_equal(model.tokenize(text).ids, expected["ids"])
+    np.testing.assert_allclose(model.attend(text).weights, expected["weights"], atol=4e-4)
+    assert model.guesses_next_word == ("next" in expected)
+    if model.guesses_next_word:
+        np.testing.assert_allclose(model.next_probabilities(text), expected["next"], rtol=1e-3)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_ids_weights_and_guesses_match(name):
+    assert_matches(load_transformer(CHECKPOINTS / name), name)
+
+
+def test_masks_and_switched_off_heads_act_inside_the_model():
+    model = load_transformer(str(CHECKPOINTS / "gpt2"))
+    expected = np.load(CHECKPOINTS / "gpt2" / "expected.npz")
+    text = str(expected["text"])
+    masked = model.attend(text, mask=expected["mask"]).weights
+    np.testing.assert_allclose(masked, expected["masked"], atol=4e-4)
+    without = model.next_probabilities(text, off=[(1, 0)])
+    np.testing.assert_allclose(without, expected["next_without_layer_1_head_0"], rtol=1e-3)
+
+
+def test_an_older_config_saved_on_windows_gives_the_same(copy):
+    older = {"rope_theta": 50.0, "rope_scaling": {"type": "linear", "factor": 2}}
+    folder = copy("qwen2", rope_parameters=None, **older)
+    for path in folder.glob("*.json"):
+        path.write_text(path.read_text("utf-8"), "utf-8-sig", newline="\r\n")
+    assert_matches(load_transformer(folder), "qwen2")
+
+
+def test_a_sliding_window_limits_the_text_to_where_it_has_no_effect(copy):
+    assert load_transformer(copy("llama", model_type="mistral", sliding_window=9)).max_tokens == 9
+
+
+@pytest.mark.parametrize(
+    ("name", "changes", "message"),
+    [
+        ("bert", {"model_type": "t5"}, "model_type 't5' isn't supported"),
+        ("bert", {"model_type": ["bert"]}, "model_type"),
+        ("bert", {"position_embedding_type": "relative_key"}, "position_embedding_type"),
+        ("bert", {"hidden_act": "mish"}, "hidden_act 'mish'"),
+        ("bert", {"pruned_heads": {"0": [1]}}, "pruned_heads"),
+        ("bert", {"auto_map": {"AutoModel": "mine.Model"}}, "auto_map"),
+        ("bert", {"hidden_size": "8"}, "whole number for hidden_size"),
+        ("bert", {"layer_norm_eps": "small"}, "wrong kind"),
+        ("bert", {"num_hidden_layers": 4}, "no encoder.layer.3"),
+        ("bert", {"intermediate_size": 16}, r"\(8, 12\).*\(8, 16\)"),
+        ("bert", {"vocab_size": 20}, "tokenizer that was saved with"),
+        ("bert", {"vocab_size": 10**9}, "32,000 MB of memory"),
+        ("gpt2", {"scale_attn_by_inverse_layer_idx": True}, "inverse_layer_idx"),
+        ("llama", {"rope_parameters": {"rope_type": "yarn"}}, "rope_type 'yarn'"),
+        ("llama", {"partial_rotary_factor": 0.5}, "partial_rotary_factor"),
+        ("llama", {"quantization_config": {"bits": 4}}, "quantization_config"),
+        ("llama", {"num_key_value_heads": 3}, "don't fit"),
+    ],
+)
+def test_what_we_would_get_wrong_is_refused_by_name(copy, name, changes, message):
+    with pytest.raises(InputError, match=message):
+        load_transformer(copy(name, **changes))
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "contents", "message"),
+    [
+        ("gpt2", "config.json", None, "config.json is missing"),
+        ("gpt2", "config.json", "[]", "one JSON object"),
+        ("gpt2", "model.safetensors", None, "Only safetensors"),
+        ("gpt2", "model.safetensors", "version https://git-lfs", "damaged or incomplete"),
+        ("gpt2", "tokenizer.json", None, "no tokenizer.json"),
+        ("gpt2", "tokenizer.json", "{", "tokenizer.json can't be used"),
+        ("bert", "tokenizer_config.json", '{"tokenizer_class": "PhobertTokenizer"}', "Phobert"),
+        ("llama", "model-00002-of-00003.safetensors", None, "no model-00002"),
+        ("llama", "model.safetensors.index.json", '{"weight_map": {"a": "../x"}}', "beside it"),
+    ],
+)
+def test_a_missing_or_damaged_file_is_named(copy, name, file, contents, message):
+    path = copy(name) / file
+    path.unlink() if contents is None else path.write_text(contents)
+    with pytest.raises(InputError, match=message):
+        load_transformer(path.parent)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"), [(lambda w: w * np.nan, "NaN"), (lambda w: w.astype("int8"), "I8")]
+)
+def test_unusable_numbers_are_refused(copy, spoil, message):
+    path = copy("gpt2") / "model.safetensors"
+    save_file({name: spoil(tensor) for name, tensor in load_file(path).items()}, path)
+    with pytest.raises(InputError, match=message):
+        load_transformer(path.parent)

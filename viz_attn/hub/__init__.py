@@ -1,0 +1,1 @@
+"""Transformers as Hugging Face stores them → a blueprint, plain arrays and a tokenizer."""

@@ -1,0 +1,122 @@
+"""A transformer's network as functions of NumPy arrays, each stopping as early as it can.
+
+All blocks are alike, so one is traced, once, for texts of any length, and the others lend it
+their parameters. That makes the first picture of a 30-layer model as quick as the later ones.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+from tensorflow import Tensor
+
+from viz_attn.arrays import BoolArray, FloatArray, IntArray
+from viz_attn.blueprint import Blueprint
+from viz_attn.errors import InputError
+from viz_attn.nn.transformer import TransformerNetwork
+
+
+@dataclass(frozen=True, eq=False)
+class Feed:
+    ids: IntArray  # (T,)
+    positions: IntArray  # (T,)
+    visible: BoolArray  # (T, T)
+    q_mask: BoolArray  # (T,)
+    head_mask: BoolArray  # (layers, heads)
+
+
+def part(network: TransformerNetwork, path: str) -> keras.Layer:
+    """The layer at a path such as blocks.0.attention.q_dense."""
+    steps = path.split(".")
+    return reduce(lambda at, s: at[int(s)] if s.isdigit() else getattr(at, s), steps, network)
+
+
+def filled(blueprint: Blueprint, parts: Iterable[tuple[str, list[FloatArray]]]) -> "Forward":
+    network = TransformerNetwork(blueprint)
+    for path, arrays in parts:
+        for variable, array in zip(part(network, path).weights, arrays, strict=True):
+            if array.shape != tuple(variable.shape):
+                raise InputError(
+                    f"The weights of {path} have shape {array.shape}, but config.json describes "
+                    f"{tuple(variable.shape)}. Use the config that was saved with these weights."
+                )
+            variable.assign(array)
+    return Forward(network)
+
+
+class Forward:
+    def __init__(self, network: TransformerNetwork) -> None:
+        self.network, self.block, b = network, network.blocks[0], network.blueprint
+        self.parameters = [[tf.identity(w) for w in block.weights] for block in network.blocks]
+        whole, flags = tf.TensorSpec([None], tf.int32), tf.TensorSpec([None], tf.bool)
+        x = tf.TensorSpec([1, None, b.width])
+        vectors = tf.TensorSpec([1, b.heads, None, b.head_size])
+        weights = tf.TensorSpec([1, b.heads, None, None])
+        visible = tf.TensorSpec([None, None], tf.bool)
+
+        self._embed = traced(lambda ids, at: network.embed(ids[None], at), whole, whole)
+        self._look = self._for_any_block(self._look_around, x, whole, visible)
+        self._advance = self._for_any_block(
+            self.block.advance, x, weights, vectors, tf.TensorSpec([1, None], tf.bool), flags
+        )
+        self._guess = traced(lambda x: tf.nn.softmax(network.logits(x[:, -1:]))[0, 0], x)
+
+    def weights(self, feed: Feed) -> FloatArray:
+        """(layers, heads, T, T). Nothing after the last softmax is computed."""
+        found = np.empty((*feed.head_mask.shape, *feed.visible.shape), np.float32)
+        last = len(found) - 1
+        found[last] = np.asarray(self._look_from(feed, last, self._stream(feed, last, found))[0])[0]
+        return found
+
+    def vectors(self, feed: Feed, layer: int) -> list[FloatArray]:
+        """One layer's queries, keys and values, each (heads, T, head_size)."""
+        _, *vectors = self._look_from(feed, layer, self._stream(feed, layer))
+        return [np.asarray(v)[0] for v in vectors]
+
+    def output(self, feed: Feed, layer: int) -> FloatArray:
+        """What one layer's attention returns: (T, width)."""
+        weights, _, _, values = self._look_from(feed, layer, self._stream(feed, layer))
+        attention = self.network.blocks[layer].attention
+        return attention.mix(weights, values, feed.q_mask[None], feed.head_mask[layer]).numpy()[0]
+
+    def next_probabilities(self, feed: Feed) -> FloatArray:
+        return self._guess(self._stream(feed, len(self.parameters))).numpy()
+
+    def rows(self, path: str, numbers: IntArray) -> FloatArray:
+        """Some rows of the table "words" or "positions"."""
+        return tf.gather(part(self.network, path).embeddings, numbers).numpy()
+
+    def _stream(self, feed: Feed, layers: int, found: FloatArray | None = None) -> Tensor:
+        """x after so many blocks, whose weights go into `found`."""
+        x = self._embed(feed.ids, feed.positions)
+        for layer, parameters in enumerate(self.parameters[:layers]):
+            weights, _, _, values = self._look_from(feed, layer, x)
+            if found is not None:
+                found[layer] = np.asarray(weights)[0]
+            masks = feed.q_mask[None], feed.head_mask[layer]
+            x = self._advance(parameters, x, weights, values, *masks)
+        return x
+
+    def _look_from(self, feed: Feed, layer: int, x: Tensor) -> tuple[Tensor, ...]:
+        return self._look(self.parameters[layer], x, feed.positions, feed.visible)
+
+    def _look_around(self, x: Tensor, positions: Tensor, visible: Tensor) -> tuple[Tensor, ...]:
+        queries, keys, values = self.block.vectors(x, positions)
+        return self.block.attention.weigh(queries, keys, a_mask=visible), queries, keys, values
+
+    def _for_any_block(self, method: Callable[..., Any], *signature: Any) -> Callable[..., Any]:
+        """A method of the first block, taking some block's parameters as its first argument."""
+
+        def borrowing(parameters: list[Tensor], *inputs: Tensor) -> Any:
+            with keras.StatelessScope(list(zip(self.block.weights, parameters, strict=True))):
+                return method(*inputs)
+
+        return traced(borrowing, [tf.TensorSpec(w.shape) for w in self.block.weights], *signature)
+
+
+def traced(function: Callable[..., Any], *signature: Any) -> Callable[..., Any]:
+    return tf.function(function, autograph=False).get_concrete_function(*signature)

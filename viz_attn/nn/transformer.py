@@ -1,0 +1,128 @@
+"""The one transformer. A `Blueprint` makes it GPT-2, BERT or Llama."""
+
+from functools import partial
+from typing import Any
+
+import keras
+import tensorflow as tf
+from keras import layers, ops
+from tensorflow import Tensor
+
+from viz_attn.blueprint import Blueprint
+from viz_attn.nn.attention import MultiHeadAttention
+
+ACTIVATIONS = {
+    "gelu": partial(ops.gelu, approximate=False),
+    "gelu_tanh": partial(ops.gelu, approximate=True),
+    "relu": ops.relu,
+    "silu": ops.silu,
+}
+
+
+def norm(b: Blueprint) -> layers.Layer:
+    kind = layers.RMSNormalization if b.rms_norm else layers.LayerNormalization
+    layer = kind(epsilon=b.epsilon)
+    layer.build((None, None, b.width))
+    return layer
+
+
+def dense(inputs: int, units: int, initializer: Any) -> layers.Dense:
+    layer = layers.Dense(units, kernel_initializer=initializer)
+    layer.build((None, None, inputs))
+    return layer
+
+
+def table(rows: int, width: int, initializer: Any) -> layers.Embedding:
+    layer = layers.Embedding(rows, width, initializer)
+    layer.build()
+    return layer
+
+
+class Block(layers.Layer):
+    """Attention, then an MLP, each added to the stream x (B, T, width).
+
+    It runs in two halves, since whoever wants only the weights needs only the first.
+    """
+
+    def __init__(self, b: Blueprint, initializer: Any) -> None:
+        super().__init__()
+        self.norm_first, self.activation = b.norm_first, ACTIVATIONS[b.activation]
+        self.attention_norm = norm(b)
+        self.attention = MultiHeadAttention(
+            b.heads,
+            b.head_size,
+            out_dim=b.width,
+            scaled=b.scaled,
+            key_heads=b.key_heads,
+            rotary=b.rotary,
+            kernel_initializer=initializer,
+        )
+        self.attention.build(*[(None, None, b.width)] * 3)
+        self.mlp_norm = norm(b)
+        self.gate = dense(b.width, b.mlp_size, initializer) if b.gated else None
+        self.up = dense(b.width, b.mlp_size, initializer)
+        self.down = dense(b.mlp_size, b.width, initializer)
+        self.built = True
+
+    def vectors(self, x: Tensor, positions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Queries, keys and values, each (B, heads, T, head_size)."""
+        h = self.attention_norm(x) if self.norm_first else x
+        attention = self.attention
+        return attention.queries(h, positions), attention.keys(h, positions), attention.values(h)
+
+    def advance(
+        self,
+        x: Tensor,
+        weights: Tensor,
+        values: Tensor,
+        q_mask: Tensor | None = None,
+        head_mask: Tensor | None = None,
+    ) -> Tensor:
+        x = x + self.attention.mix(weights, values, q_mask, head_mask)
+        if self.norm_first:
+            return x + self.mlp(self.mlp_norm(x))
+        x = self.attention_norm(x)
+        return self.mlp_norm(x + self.mlp(x))
+
+    def mlp(self, x: Tensor) -> Tensor:
+        if self.gate is None:
+            return self.down(self.activation(self.up(x)))
+        return self.down(self.activation(self.gate(x)) * self.up(x))
+
+
+class TransformerNetwork(keras.Model):
+    """Ids (B, T) → the stream after the last block (B, T, width), under the model's own mask."""
+
+    def __init__(self, blueprint: Blueprint, initializer: Any = "zeros") -> None:
+        super().__init__()
+        self.blueprint = b = blueprint
+        self.words = table(b.vocab_size, b.width, initializer)
+        self.positions = None if b.rotary else table(b.positions, b.width, initializer)
+        self.segments = table(1, b.width, initializer) if b.segments else None
+        self.blocks = [Block(b, initializer) for _ in range(b.layers)]
+        self.outer_norm = norm(b)
+        if b.next_word == "unembedding":
+            self.unembedding = table(b.vocab_size, b.width, initializer)
+        self.built = True
+
+    def call(self, ids: Tensor) -> Tensor:
+        positions = ops.arange(ops.shape(ids)[1])
+        a_mask = "history_only" if self.blueprint.causal else None
+        x = self.embed(ids, positions)
+        for block in self.blocks:
+            queries, keys, values = block.vectors(x, positions)
+            x = block.advance(x, block.attention.weigh(queries, keys, a_mask=a_mask), values)
+        return x
+
+    def embed(self, ids: Tensor, positions: Tensor) -> Tensor:
+        x = self.words(ids)
+        if self.positions is not None:
+            x += self.positions(positions)
+        if self.segments is not None:
+            x += self.segments.embeddings
+        return x if self.blueprint.norm_first else self.outer_norm(x)
+
+    def logits(self, x: Tensor) -> Tensor:
+        """The last stream (B, T, width) → a score for each next word (B, T, vocab_size)."""
+        words = getattr(self, self.blueprint.next_word or "words").embeddings
+        return tf.matmul(self.outer_norm(x), words, transpose_b=True)
