@@ -14,6 +14,8 @@ DEFAULTS = {
     "maps_tokens": 4_096,
     "upload_mb": 500,
     "unpacked_mb": 2_000,
+    "vocabulary_mb": 200,
+    "reading_seconds": 120,
 }
 
 
