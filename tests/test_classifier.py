@@ -32,6 +32,7 @@ def test_a_batch_gives_what_each_text_gives_alone(variety):
     classifier = at_random(**VARIETIES[variety])
     alone = [classifier.explain(text).probabilities for text in TEXTS]
     np.testing.assert_allclose(classifier.predict(TEXTS), alone, atol=1e-6)
+    np.testing.assert_allclose(classifier.predict(TEXTS * 70), alone * 70, atol=1e-6)
     assert classifier.predict([]).shape == (0, len(classifier.class_names))
 
 

@@ -38,6 +38,11 @@ def test_bad_input_ends_with_one_message(arguments, message):
         main(["explain", *arguments])
 
 
+def test_check_adds_the_verdict(capsys):
+    main(["explain", TEXT, "--check"])
+    assert viz_attn.load_classifier().check(TEXT).sentence in capsys.readouterr().out
+
+
 def test_settings_are_json_or_plain_text():
     written = ["maxlen=80", "padding=pre", "lower=False", "oov_id=null", "filters=!="]
     assert [setting(each)[1] for each in written] == [80, "pre", False, None, "!="]

@@ -73,6 +73,22 @@ def test_leave_one_out_is_the_model_run_on_the_text_without_each_word(classifier
     assert study.leave_one_out() == pytest.approx(expected, abs=1e-6)
 
 
+@pytest.mark.parametrize("options", [{}, VARIETIES["relu"], {"pooling": "raffel", "start_id": 10}])
+def test_leave_one_out_with_shared_states_is_exact_on_words_of_several_tokens(options):
+    classifier, random = at_random(**options), np.random.default_rng(0)
+    words = ["-".join(random.choice(list("abcdefgh"), size)) for size in random.integers(1, 4, 37)]
+    texts = [" ".join(words[:i] + words[i + 1 :]) for i in range(38)]  # the last is whole
+    *after, before = (classifier.explain(text).probabilities for text in texts)
+    expected = (before - after)[:, before.argmax()]
+    study, some = classifier.study(texts[-1]), np.array([30, 2, 17])
+    assert study.leave_one_out(study.deletable[some]) == pytest.approx(expected[some], abs=1e-6)
+    assert study.leave_one_out(study.deletable) == pytest.approx(expected, abs=1e-6)
+
+
+def test_leaving_out_the_only_word_leaves_the_bias(study):
+    assert study.classifier.study("good").leave_one_out() == pytest.approx([expit(4) - 0.5])
+
+
 def test_integrated_gradients_add_up_to_the_change_from_zero_embeddings(classifier, request):
     study = classifier.study(TEXT)
     blank = at_random(**VARIETIES[request.node.callspec.params["classifier"]])

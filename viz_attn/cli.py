@@ -45,6 +45,9 @@ def parser() -> argparse.ArgumentParser:
         help="something that your model's files don't record",
     )
     command.add_argument("--label", help="which of several independent labels to explain")
+    command.add_argument(
+        "--check", action="store_true", help="judge the attention too"
+    )
     command.add_argument("--json", action="store_true", help="print one JSON object")
     return top
 
@@ -88,23 +91,29 @@ def explain(options: argparse.Namespace) -> None:
     classifier = load_classifier(sources[0] if len(sources) == 1 else sources, **dict(options.set))
     study = classifier.study(options.text, options.label)
     notes = caveats(classifier, study.explanation)
-    print((as_json if options.json else as_table)(study, check(study), notes))
+    print(
+        (as_json if options.json else as_table)(
+            study, check(study) if options.check else None, notes
+        )
+    )
 
 
-def as_json(study: Study, trust: TrustCheck, notes: list[str]) -> str:
+def as_json(study: Study, trust: TrustCheck | None, notes: list[str]) -> str:
     result = study.explanation
     fields = ["text", "prediction", "class_names", "probabilities", "tokens", "spans"]
     fields += ["attention", "padding_attention", "contributions"]
     record = {name: getattr(result, name) for name in fields}
-    record |= {"verdict": trust.verdict, "sentence": trust.sentence, "notes": notes}
+    record["notes"] = notes
+    if trust:
+        record |= {"verdict": trust.verdict, "sentence": trust.sentence}
     return json.dumps(record, default=lambda array: array.tolist())
 
 
-def as_table(study: Study, trust: TrustCheck, notes: list[str]) -> str:
+def as_table(study: Study, trust: TrustCheck | None, notes: list[str]) -> str:
     result, weights = study.explanation, study.scores("attention")
     lines = [f"{result.prediction} {percent(result.confidence)}", ""]
     lines.append(f"{'attention':<{BAR + 7}} contribution  word")
     for word, weight, part in zip(result.words, weights, study.scores("contribution"), strict=True):
         bar = "#" * round(BAR * weight / weights.max())
         lines.append(f"{weight:.3f}  {bar:<{BAR}} {part:>+12.3f}  {word}")
-    return "\n".join([*lines, "", trust.sentence, *notes])
+    return "\n".join([*lines, "", *([trust.sentence] if trust else []), *notes]).rstrip()

@@ -19,7 +19,7 @@ MEASURES = {
     "leave_one_out": "Leave-one-out",
     "integrated_gradients": "Integrated gradients",
 }
-PATH_STEPS = (8, 16, 32, 64, 128, 256, 512)  # tried in turn, until the gradients add up
+PATH_STEPS = (15, 31, 63, 127, 255)  # tried in turn; with the path's start they fill whole batches
 PATH_TOLERANCE = 0.02
 ROUND_TOKENS = 250_000  # about a second's work: between two reports of progress, or for a verdict
 
@@ -85,11 +85,18 @@ class Study:
             if progress:
                 progress(start / len(waiting))
             batch = waiting[start : start + self.runs_per_round]
-            after, _ = self.without(list(batch[:, None]))
+            after = self._without_each(batch)
             self._falls |= dict(
                 zip(batch.tolist(), self.explanation.confidence - after, strict=True)
             )
         return np.array([self._falls.get(word, 0.0) for word in words.tolist()])
+
+    def _without_each(self, words: IntArray) -> FloatArray:
+        classifier, ids = self.classifier, self._ids
+        if len(classifier.fed(ids)) < len(ids) or not classifier.runner.shares_states:
+            return self.without(list(words[:, None]))[0]
+        logits = classifier.runner.without_each(ids, self._owners, self._words[words])
+        return classifier.output.confidence(logits, self.explanation.direction)
 
     def integrated_gradients(self, steps: int | None = None) -> IntegratedGradients:
         """Of the margin, from zero embeddings. By default, in steps enough to add up."""
@@ -107,11 +114,9 @@ class Study:
         nodes, shares = np.polynomial.legendre.leggauss(steps)  # on [-1, 1]
         scales = np.array([0, *(nodes + 1) / 2], np.float32)  # 0 gives the margin at the start
         ids = self.classifier.pad([self._ids])[0]
-        runs = [
-            self.classifier.runner.path_gradients(ids, scales[batch], self.explanation.direction)
-            for batch in self.classifier.batches([ids] * len(scales))
-        ]
-        margins, gradients = (np.concatenate(part) for part in zip(*runs, strict=True))
+        margins, gradients = self.classifier.runner.path_gradients(
+            ids, scales, self.explanation.direction
+        )
         values = shares @ gradients[1:] / 2  # (T,)
         change = self.explanation.margin - float(margins[0])
         return IntegratedGradients(values[ids != 0], float(values[ids == 0].sum()), change, steps)

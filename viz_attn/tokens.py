@@ -59,7 +59,9 @@ class Subwords:
         self.backend.no_truncation()
         self.backend.encode_special_tokens = True  # a typed "[PAD]" is text, not padding
         model = json.loads(definition)["model"]  # Unigram records the id, the others the token
-        self.unknown_id = model.get("unk_id", self.backend.token_to_id(model.get("unk_token") or ""))
+        self.unknown_id = model.get(
+            "unk_id", self.backend.token_to_id(model.get("unk_token") or "")
+        )
 
     def encode(self, text: str) -> Tokens:
         encoding = self.backend.encode(checked(text))

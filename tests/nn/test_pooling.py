@@ -123,4 +123,4 @@ def test_masked_softmax_gives_all_weight_to_what_is_visible(entries, dtype):
     scores, visible = map(np.array, zip(*entries, strict=True))
     weights = np.asarray(masked_softmax(keras.ops.cast(scores, dtype), visible))
     assert not weights[~visible].any()
-    assert weights.sum() == pytest.approx(visible.any(), abs=5e-3)
+    assert weights.sum() == pytest.approx(float(visible.any()), abs=5e-3)

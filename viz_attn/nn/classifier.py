@@ -119,13 +119,19 @@ class BiRNNAttention(keras.Model):
 
     def attend(self, projected: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
         """Weights (B, T) and the values that they weigh (B, T, width)."""
-        skipping = per_layer(self.architecture.rnn_skips_padding, len(self.rnns))
-        masks = [present if skips else None for skips in skipping]
-        h = self.rnns[0].recur(projected, masks[0])
-        for rnn, mask in zip(self.rnns[1:], masks[1:], strict=True):
-            h = rnn.recur(rnn.project(h), mask)
+        return self.attend_states(self.rnns[0].recur(projected, self.seen(present, 0)), present)
+
+    def attend_states(self, h: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
+        """The same, from the first recurrent layer's output."""
+        for depth, rnn in enumerate(self.rnns[1:], 1):
+            h = rnn.recur(rnn.project(h), self.seen(present, depth))
         skips = self.architecture.attention_skips_padding
         return self.pooling.attend(h, present if skips else None)
+
+    def seen(self, present: Tensor, depth: int) -> Tensor:
+        """Which tokens the recurrent layer at this depth reads: (B, T)."""
+        skips = per_layer(self.architecture.rnn_skips_padding, len(self.rnns))[depth]
+        return present if skips else ops.ones_like(present)
 
     def decide(self, pooled: Tensor, training: bool = False) -> Tensor:
         x = self.dropout(pooled, training=training)

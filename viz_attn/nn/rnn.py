@@ -59,19 +59,20 @@ class BiRNN(keras.layers.Layer):
     def recur(self, projected: Tensor, mask: Tensor | None = None) -> Tensor:
         """Walk the projected tokens (B, T, 2, gates × U) in both directions."""
         present = tf.ones(tf.shape(projected)[:2], bool) if mask is None else tf.cast(mask, bool)
-        x = tf.transpose(projected, (1, 2, 0, 3))  # (T, 2, B, gates × U)
-        x = tf.stack([x[:, 0], x[::-1, 1]], 1)
-        seen = tf.transpose(present)[..., None]
-        seen = tf.stack([seen, seen[::-1]], 1)  # (T, 2, B, 1)
+        steps = in_step_order(projected[:, :, 0], projected[:, :, 1]), in_step_order(present)
+        start = self.zeros(tf.shape(projected)[0])
+        states = tf.scan(self.advance, steps, start)
+        return outputs(states[0], present)
 
-        def advance(state: State, step: tuple[Tensor, Tensor]) -> State:
-            after = self.step(step[0] + self.bias[:, None], *state)
-            return tuple(tf.where(step[1], new, old) for new, old in zip(after, state, strict=True))
+    def zeros(self, batch: Tensor | int) -> State:
+        h = tf.zeros((2, batch, self.units), self.compute_dtype)
+        return (h, h) if self.cell == "lstm" else (h,)
 
-        zeros = tf.zeros((2, tf.shape(projected)[0], self.units), projected.dtype)
-        h = tf.scan(advance, (x, seen), (zeros,) * (2 if self.cell == "lstm" else 1))[0]
-        h = tf.where(seen, h, tf.zeros((), h.dtype))
-        return tf.transpose(tf.concat([h[:, 0], h[::-1, 1]], -1), (1, 0, 2))
+    def advance(self, state: State, inputs: tuple[Tensor, Tensor]) -> State:
+        """One step of both directions on x (2, B, gates × U). Unless seen (2, B), nothing moves."""
+        x, seen = inputs
+        after = self.step(x + self.bias[:, None], *state)
+        return tuple(tf.where(seen[..., None], *pair) for pair in zip(after, state, strict=True))
 
     def step(self, x: Tensor, h: Tensor, c: Tensor | None = None) -> State:
         kernel = self.recurrent_kernel
@@ -95,3 +96,16 @@ class BiRNN(keras.layers.Layer):
     def get_config(self) -> dict[str, Any]:
         names = ["units", "cell", "recurrent_activation"]
         return super().get_config() | {name: getattr(self, name) for name in names}
+
+
+def in_step_order(forward: Tensor, backward: Tensor | None = None) -> Tensor:
+    """(B, T, ...) → (T, 2, B, ...): what each direction meets at each step."""
+    both = tf.stack([forward, tf.reverse(forward if backward is None else backward, [1])])
+    return tf.transpose(both, (2, 0, 1, *range(3, both.shape.rank)))
+
+
+def outputs(h: Tensor, present: Tensor) -> Tensor:
+    """States in step order (T, 2, B, U) → (B, T, 2U), with zeros at absent tokens."""
+    forward, backward = tf.unstack(h, 2, axis=1)
+    joined = tf.transpose(tf.concat([forward, tf.reverse(backward, [0])], -1), (1, 0, 2))
+    return joined * tf.cast(present, h.dtype)[..., None]

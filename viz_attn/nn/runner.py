@@ -1,6 +1,6 @@
 """A classifier's network as compiled functions of NumPy arrays.
 
-Each is traced once, for inputs of any size, and may be called from several threads.
+Each is traced once, for inputs of any length, and may be called from several threads.
 """
 
 from collections.abc import Callable
@@ -11,50 +11,78 @@ import tensorflow as tf
 from tensorflow import Tensor
 
 from viz_attn.arrays import FloatArray, IntArray
+from viz_attn.nn import sweeps
 from viz_attn.nn.classifier import BiRNNAttention
 from viz_attn.nn.pooling import weighted_sum
 from viz_attn.nn.softmax import masked_softmax
+from viz_attn.nn.sweeps import ROWS
 
 IDS = tf.TensorSpec([None], tf.int32)
-ROWS = tf.TensorSpec([None, None], tf.int32)
-VECTOR = tf.TensorSpec([None], tf.float32)
+VECTOR = tf.TensorSpec([None])
+WORTH_COMPILING = 1_000  # tokens in a batch: XLA takes half a second to start
 
 
 def compiled(function: Callable[..., Any], *signature: tf.TensorSpec) -> Callable[..., Any]:
     graph = tf.function(function, input_signature=signature, autograph=False)
-    return lambda *arrays: tf.nest.map_structure(np.asarray, graph(*arrays))
+
+    def run(*arrays: Any) -> Any:
+        typed = [np.asarray(a, s.dtype.name) for a, s in zip(arrays, signature, strict=True)]
+        return tf.nest.map_structure(np.asarray, graph(*typed))
+
+    return run
+
+
+def in_groups(rows: Any) -> Any:
+    """(rows, ...) → (groups, ROWS, ...), filled up with repeats."""
+    return np.resize(rows, (-(-len(rows) // ROWS), ROWS, *rows.shape[1:]))
 
 
 class Runner:
     def __init__(self, network: BiRNNAttention, even: bool = False) -> None:
-        self.network, self.even = network, even
+        self.network, self.rnn, self.even = network, network.rnns[0], even
+        # Whether `without_each` holds for this network.
+        self.shares_states = not (even or network.rnns[1:] or network.architecture.sees_padding)
         pooled = tf.TensorSpec([(network.hidden or [network.classifier])[0].kernel.shape[0]])
         self.attend = compiled(self._attend, IDS)
         self.decide = compiled(self._decide, pooled)
         self.slope = compiled(self._slope, pooled, VECTOR)
-        self.path_gradients = compiled(self._path_gradients, IDS, VECTOR, VECTOR)
-        self._batch = compiled(self._logits, IDS, ROWS)
+        self.without_each = compiled(self._without_each, IDS, IDS, IDS)
+        self._few = compiled(self._few_logits, tf.TensorSpec([None, None], tf.int32))
+        self._many = compiled(self._many_logits, IDS, tf.TensorSpec([None, ROWS, None], tf.int32))
+        self._path = compiled(self._path_gradients, IDS, tf.TensorSpec([ROWS]), VECTOR)
 
     def logits(self, rows: IntArray) -> FloatArray:
-        """(B, T) → (B, outputs). Each distinct id is projected only once."""
-        distinct, picks = np.unique(rows, return_inverse=True)
-        return self._batch(distinct.astype(np.int32), picks.astype(np.int32))
+        """(B, T) → (B, outputs)."""
+        if rows.size < WORTH_COMPILING or len(rows) < ROWS / 2:
+            return self._few(rows)
+        distinct, picks = np.unique(rows, return_inverse=True)  # each is projected only once
+        return np.concatenate(self._many(distinct, in_groups(picks)))[: len(rows)]
 
-    def _weigh(self, projected: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
-        weights, values = self.network.attend(projected, present)
+    def path_gradients(
+        self, ids: IntArray, scales: FloatArray, direction: FloatArray
+    ) -> tuple[FloatArray, FloatArray]:
+        """With the embeddings scaled: margins (S,), and embedding·∂margin/∂embedding (S, T)."""
+        runs = [self._path(ids, group, direction) for group in in_groups(scales)]
+        margins, gradients = (np.concatenate(part) for part in zip(*runs, strict=True))
+        return margins[: len(scales)], gradients[: len(scales)]
+
+    def _weigh(self, h: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
+        weights, values = self.network.attend_states(h, present)
         if self.even:
             skips = self.network.architecture.attention_skips_padding
             weights = masked_softmax(tf.zeros_like(weights), present if skips else None)
         return weights, values
 
-    def _logits(self, distinct: Tensor, picks: Tensor) -> Tensor:
-        projected = tf.gather(self.network.project(distinct), picks)
-        attended = self._weigh(projected, tf.gather(distinct, picks) != 0)
-        return self.network.decide(weighted_sum(*attended))
+    def _finish(self, h: Tensor, present: Tensor) -> Tensor:
+        """From the first recurrent layer's output to logits."""
+        return self.network.decide(weighted_sum(*self._weigh(h, present)))
+
+    def _states(self, ids: Tensor) -> Tensor:
+        return self.rnn.recur(self.network.project(ids), self.network.seen(ids != 0, 0))
 
     def _attend(self, ids: Tensor) -> tuple[Tensor, Tensor]:
         """One text's weights (T,) and values (T, width)."""
-        weights, values = self._weigh(self.network.project(ids)[None], ids[None] != 0)
+        weights, values = self._weigh(self._states(ids[None]), ids[None] != 0)
         return weights[0], values[0]
 
     def _decide(self, pooled: Tensor) -> Tensor:
@@ -67,12 +95,33 @@ class Runner:
         slope, *by_bias = tf.gradients(margin, [pooled, *biases])
         return slope, sum(tf.reduce_sum(b * g) for b, g in zip(biases, by_bias, strict=True))
 
+    def _few_logits(self, ids: Tensor) -> Tensor:
+        return self._finish(self._states(ids), ids != 0)
+
+    def _many_logits(self, distinct: Tensor, groups: Tensor) -> Tensor:
+        projected = self.network.project(distinct)
+
+        def run(picks: Tensor) -> Tensor:
+            present = tf.gather(distinct, picks) != 0
+            h = sweeps.picked_states(self.rnn, projected, picks, self.network.seen(present, 0))
+            return self._finish(h, present)
+
+        return tf.map_fn(run, groups, fn_output_signature=tf.float32, parallel_iterations=2)
+
+    def _without_each(self, ids: Tensor, owners: Tensor, words: Tensor) -> Tensor:
+        """Logits (words, outputs) with each word deleted in turn."""
+        projected, pooling = self.network.project(ids), self.network.pooling
+        return self.network.decide(
+            sweeps.pooled_without(self.rnn, pooling, projected, owners, words)
+        )
+
     def _path_gradients(
         self, ids: Tensor, scales: Tensor, direction: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """With the embeddings scaled: margins (S,), and embedding·∂margin/∂embedding (S, T)."""
-        gains = scales[:, None] * tf.ones_like(ids, tf.float32)
-        projected = gains[..., None, None] * self.network.project(ids)
-        attended = self._weigh(projected, tf.broadcast_to(ids != 0, tf.shape(gains)))
-        margins = tf.reduce_sum(self.network.decide(weighted_sum(*attended)) * direction, -1)
-        return margins, tf.gradients(margins, gains)[0]
+        present = ids[None] != 0
+
+        def margin(h: Tensor) -> Tensor:
+            return tf.reduce_sum(self._finish(h, tf.tile(present, (ROWS, 1))) * direction, -1)
+
+        projected, seen = self.network.project(ids), self.network.seen(present, 0)
+        return sweeps.path_gradients(self.rnn, projected, seen, scales, margin)

@@ -46,5 +46,9 @@ async def warm_up(app: Any) -> AsyncIterator[None]:
     importlib.import_module("pandas")
     # It would warn that the thread belongs to no visitor.
     logging.getLogger("streamlit.runtime.scriptrunner_utils.script_run_context").disabled = True
-    threading.Thread(target=get_classifier, args=["english"], daemon=True).start()
+    threading.Thread(target=load_first_model, daemon=True).start()
     yield
+
+
+def load_first_model() -> None:
+    get_classifier("english").check("This compiles what the first verdict needs.")
