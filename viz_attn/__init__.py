@@ -3,8 +3,9 @@
 from viz_attn.classifier import Classifier
 from viz_attn.errors import InputError
 from viz_attn.files.npz import load_maps
-from viz_attn.loading import load_classifier
+from viz_attn.loading import load_attention_layer, load_classifier
 from viz_attn.maps import AttentionMaps
+from viz_attn.positions import position_encoding, sentence_vector
 from viz_attn.results import Explanation
 from viz_attn.scores import head_scores
 from viz_attn.transformer import Transformer, load_transformer
@@ -16,7 +17,10 @@ __all__ = [
     "InputError",
     "Transformer",
     "head_scores",
+    "load_attention_layer",
     "load_classifier",
     "load_maps",
     "load_transformer",
+    "position_encoding",
+    "sentence_vector",
 ]

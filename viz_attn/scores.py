@@ -11,6 +11,7 @@ from viz_attn.errors import InputError
 from viz_attn.maps import AttentionMaps
 
 MOST = 0.5  # the share of its weight that earns a head a name
+NOTABLE = 0.1
 
 
 def _unknown(maps: AttentionMaps) -> FloatArray:
@@ -62,24 +63,19 @@ def entropy(maps: AttentionMaps) -> FloatArray:
 class Score:
     name: str
     measure: Callable[[AttentionMaps], FloatArray]  # → (layers, heads)
-    meaning: str
-    needs: str = "this score needs a few tokens that attend to one another"
+    target: str | None  # where the weight goes, if the score is a share of it
+    needs: str = "a few tokens that attend to one another"
 
 
 SCORES = {
-    "previous": Score(
-        "Previous-token", partial(_diagonal, offset=-1), "weight on the token before"
-    ),
-    "first": Score("First-token", first_token, "weight on the first token"),
+    "previous": Score("Previous-token", partial(_diagonal, offset=-1), "the token before"),
+    "first": Score("First-token", first_token, "the first token"),
     "induction": Score(
-        "Repeated-text",
-        induction,
-        "weight on what followed the same token earlier",
-        "this score needs a text that repeats itself",
+        "Repeated-text", induction, "what came next last time", "a text that repeats itself"
     ),
-    "next": Score("Next-token", partial(_diagonal, offset=1), "weight on the token after"),
-    "self": Score("Same-token", partial(_diagonal, offset=0), "weight on the token itself"),
-    "entropy": Score("Entropy", entropy, "entropy in bits, the most focused first"),
+    "next": Score("Next-token", partial(_diagonal, offset=1), "the token after"),
+    "self": Score("Same-token", partial(_diagonal, offset=0), "the token itself"),
+    "entropy": Score("Entropy", entropy, None),
 }
 
 
@@ -96,12 +92,14 @@ def ranking(scores: FloatArray, score: str) -> IntArray:
 
 
 def habits(maps: AttentionMaps) -> list[str]:
-    """A sentence for each head, layer by layer, on where most of its weight goes."""
-    kinds = [score for name, score in SCORES.items() if name != "entropy"]
+    """A sentence for each head, layer by layer, on where its weight goes."""
+    kinds = [score for score in SCORES.values() if score.target]
     shares = np.nan_to_num([kind.measure(maps).ravel() for kind in kinds])  # (kinds, all heads)
-    return [
-        f"{kinds[i].name} head: {share:.0%} of its {kinds[i].meaning.replace(' on ', ' is on ')}."
-        if share > MOST
-        else "No simple habit takes over half of its weight."
-        for i, share in zip(shares.argmax(axis=0), shares.max(axis=0), strict=True)
-    ]
+    sentences = []
+    for head in shares.T.tolist():
+        (most, kind), (less, other), *_ = sorted(zip(head, kinds, strict=True), key=lambda p: -p[0])
+        name = f"{kind.name} head" if most > MOST else "Mixed"
+        then = f", {less:.0%} on {other.target}" if less >= NOTABLE else ""
+        sentence = f"{name}: {most:.0%} of its weight is on {kind.target}{then}."
+        sentences.append(sentence if most >= NOTABLE else "Its weight follows no simple rule.")
+    return sentences

@@ -167,8 +167,10 @@ def _side(passage: Passage, unknown: BoolArray | None) -> dict[str, Any]:
 
 def _sorted_by(sort: str, scores: FloatArray) -> str:
     if np.isnan(scores).all():
-        return f"Not sorted: {SCORES[sort].needs}."
-    return f"Sorted by {SCORES[sort].meaning}."
+        return f"Not sorted: this score needs {SCORES[sort].needs}."
+    if target := SCORES[sort].target:
+        return f"Sorted by their share of weight on {target}."
+    return "Sorted by entropy in bits, the most focused first."
 
 
 def _set_aside(share: float) -> str:

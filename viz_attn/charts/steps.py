@@ -1,6 +1,7 @@
 """The steps of one head, and next-word guesses, as Altair charts."""
 
 import json
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -43,13 +44,13 @@ def cell_matrix(
     """Queries × keys around a cell, with numbers printed in `ink`. A click selects "cell"."""
     labels, signed = steps.labels, values is not steps.weights
     rows, columns = (around(position, len(labels)) for position in cell)
-    largest = float(abs(values[np.ix_(rows, columns)]).max())
-    digits = 0 if largest >= 100 else 1 if largest >= 10 else 2
+    top = float(abs(values[np.ix_(rows, columns)]).max())
+    digits = 0 if top >= 100 else 1 if top >= 10 else 2
     records = []
     for q in rows:
         for k in columns:
             masked = visible is not None and not visible[q, k]
-            text = f"{values[q, k]:.{digits}f}".replace("0.", ".", abs(values[q, k]) < 1)
+            text = re.sub(r"\b0\.", ".", f"{values[q, k]:.{digits}f}").replace("-", "−")
             records.append(
                 {
                     "query": q,
@@ -66,16 +67,16 @@ def cell_matrix(
         alt.Y("query:O", title="query", axis=_axis(labels, rows)),
         tooltip=[alt.Tooltip("pair:N", title="cell"), alt.Tooltip("exact:N", title=title)],
     )
-    top = max(abs(record["value"]) for record in records)  # type: ignore[arg-type]
+    size = alt.ExprRef("bandwidth('x') < 22 ? 0 : 10")  # a phone has no room for numbers
     pick = alt.selection_point("cell", fields=["query", "key"], toggle=False)
     return alt.layer(
         base.mark_rect(fill=STRIPES).transform_filter("datum.masked"),
         base.transform_filter(f"datum.query == {cell[0]} && datum.key == {cell[1]}")
         .mark_rect(filled=False, stroke=ink, strokeWidth=2),
         base.mark_rect(cursor="pointer").encode(_colour(title, top, signed)).add_params(pick),
-        base.mark_text(fontSize=10, color=ink, aria=False, cursor="pointer").encode(text="text:N")
+        base.mark_text(fontSize=size, color=ink, aria=False, cursor="pointer").encode(text="text:N")
         .add_params(pick),
-    ).properties(height=ROW * len(rows) + 110)  # fmt: skip
+    ).properties(height=ROW * len(rows) + 150)  # fmt: skip
 
 
 def vectors(
@@ -100,7 +101,7 @@ def vectors(
         )
     )
     row = alt.Chart({"values": [{"position": position}]}).mark_rect(filled=False, stroke=ink)
-    return (cells + row.encode(y)).properties(height=14 * len(rows) + 60)
+    return (cells + row.encode(y)).properties(height=14 * len(rows) + 110)
 
 
 def product(steps: Steps, cell: tuple[int, int]) -> list[alt.Chart]:
@@ -152,7 +153,9 @@ def _axis(labels: Sequence[str], shown: range, **style: Any) -> alt.Axis:
     """Placed by position, so that repeats stay apart."""
     names = json.dumps([labels[i] for i in shown])
     expression = f"{names}[datum.value - {shown.start}]"
-    return alt.Axis(labelExpr=expression, labelOverlap=False, labelLimit=90, **style)
+    return alt.Axis(
+        labelExpr=expression, labelOverlap=False, labelFlush=False, labelLimit=70, **style
+    )
 
 
 def _dimensions(width: int) -> alt.X:
@@ -167,5 +170,5 @@ def _colour(title: str, top: float, signed: bool) -> alt.Color:
         range=[colour(stop) for stop in stops],
         interpolate="rgb",
     )
-    legend = alt.Legend(title=title, gradientThickness=10, gradientLength=120, tickCount=4)
+    legend = alt.Legend(title=title, orient="bottom", titleOrient="left", gradientThickness=10)
     return alt.Color("value:Q", scale=scale, legend=legend)

@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 def remembered(slot: str, inputs: object, compute: Callable[[], T]) -> T:
     """The latest result for equal inputs. It lives in the session, where nobody else can see it."""
-    kept = st.session_state.get(slot)
-    if kept is None or kept[0] != inputs:
-        kept = st.session_state[slot] = (inputs, compute())
-    return kept[1]
+    kept = st.session_state.setdefault("remembered", {})
+    if slot not in kept or kept[slot][0] != inputs:
+        kept[slot] = (inputs, compute())
+    return kept[slot][1]

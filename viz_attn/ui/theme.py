@@ -5,4 +5,13 @@ import streamlit as st
 
 def ink() -> str:
     """The colour of text."""
-    return st.get_option(f"theme.{st.context.theme.type or 'light'}.textColor") or "gray"
+    return _option("textColor") or "gray"
+
+
+def paper() -> str:
+    """The colour of a panel, as #rrggbb."""
+    return _option("secondaryBackgroundColor") or "#cccccc"
+
+
+def _option(name: str) -> str | None:
+    return st.get_option(f"theme.{st.context.theme.type or 'light'}.{name}")

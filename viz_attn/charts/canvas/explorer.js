@@ -1,6 +1,13 @@
 // The whole explorer. It holds the view, and tells `report(view, hasHead)` when the reader changes
 // it. If it has not got that head's weights, it enlarges the thumbnail until the host shows them.
 
+/** Until the reader points: a long token, with text on both sides of it. */
+function wordPastTheMiddle(labels) {
+  const start = Math.floor(labels.length * 0.55);
+  const lengths = labels.slice(start, start + 2).map((label) => label.length);
+  return start + lengths.indexOf(Math.max(...lengths));
+}
+
 class Explorer {
   constructor(root, report) {
     const find = (selector) => root.querySelector(selector);
@@ -26,8 +33,6 @@ class Explorer {
     if (data.id !== this.data?.id) {
       this.strips[0].write(data.keys ?? data.queries);
       this.strips[1].write(data.queries);
-      this.root.style.setProperty("--weight", data.colours.weight.join(" "));
-      this.root.style.setProperty("--masked", data.colours.masked);
       this.hover = null;
       this.find(".tip").hidden = true;
     } else if (this.data.only === null) {
@@ -53,7 +58,7 @@ class Explorer {
   }
 
   /** The chosen head, as the pictures need it. */
-  pick() {
+  pick(colours) {
     const { data, view } = this;
     const [layers, heads, rows, columns] = data.shape;
     const index = Math.min(view.layer, layers - 1) * heads + Math.min(view.head, heads - 1);
@@ -63,7 +68,7 @@ class Explorer {
     const start = data.only === null ? index * cells : 0;
     const levels = exact ? data.levels.subarray(start, start + cells) : this.preview(index, topLevel);
     const [queries, keys] = [data.queries.labels, (data.keys ?? data.queries).labels];
-    const { aside, masked, colours } = data;
+    const { aside, masked } = data;
     return { ...about, index, levels, topLevel, exact, queries, keys, cross: !!data.keys, aside, masked, colours };
   }
 
@@ -83,14 +88,18 @@ class Explorer {
 
   draw() {
     const { data, view, find, root } = this;
-    const head = (this.head = this.pick());
     this.width = root.clientWidth;
     if (!this.width) return; // folded away
     const { color, fontFamily } = getComputedStyle(root);
+    const colours = palette(data.colours, color);
+    const head = (this.head = this.pick(colours));
+    root.style.setProperty("--weight", colours.weight.join(" "));
+    root.style.setProperty("--masked", colours.masked);
+    root.style.setProperty("--strong-text", colours.strongText);
     const width = this.stage.node.clientWidth;
     const height = Math.min(width, clamp(innerHeight - 380, 400, 640));
     this.look = { width, height, ink: color, font: fontFamily };
-    this.grid.show(data, head.index, find(".scroll").clientWidth);
+    this.grid.show({ ...data, colours }, head.index, find(".scroll").clientWidth);
     this.stage.show(head, this.look);
 
     const name = headName(data, head.index), { whole, span } = this.stage.area;
@@ -120,7 +129,7 @@ class Explorer {
 
   resting() {
     const { pin } = this.view;
-    return pin.length ? pin : this.data.shape.slice(2).map((side) => Math.floor(side * 0.6));
+    return pin.length ? pin : [this.head.queries, this.head.keys].map(wordPastTheMiddle);
   }
 
   focus() {

@@ -21,7 +21,7 @@ class Grid {
   }
 
   show(data, chosen, width) {
-    const drawn = [data.id, width, devicePixelRatio].join();
+    const drawn = [data.id, data.colours.weight, width, devicePixelRatio].join();
     if (drawn !== this.drawn) {
       this.drawn = drawn;
       const inRows = data.order || data.mean;

@@ -1,6 +1,8 @@
 // One head as a matrix: a row for each query, a column for each key.
 // Like `drawLines`, it returns how to find a cell from a point, and where to mark a cell.
 
+const DOT = 2; // pixels
+
 function drawHeatmap(canvas, head, area, { width, height, ink, font }) {
   const { query, key, rows, columns } = area;
   const title = 18, readable = (width - 90) / columns >= 9 || (height - 80) / rows >= 9;
@@ -25,7 +27,7 @@ function drawHeatmap(canvas, head, area, { width, height, ink, font }) {
     for (let column = 0; column < columns; column++) {
       const level = head.levels[(query + row) * head.keys.length + key + column];
       if (level === MASKED || weightOf(level) < 0.005) continue;
-      context.fillStyle = strength(head, level, key + column) > 0.75 ? "white" : ink;
+      context.fillStyle = strength(head, level, key + column) > 0.75 ? head.colours.strongText : ink;
       const text = weightOf(level).toFixed(2).replace(/^0/, "");
       context.fillText(text, x + (column + 0.5) * across, y + (row + 0.5) * down);
     }
@@ -57,6 +59,7 @@ function drawHeatmap(canvas, head, area, { width, height, ink, font }) {
 
   return {
     step: [down, across],
+    remark: Math.min(down, across) < DOT ? "a dot shows its largest cell" : "",
     at(px, py) {
       const row = Math.floor((py - y) / down), column = Math.floor((px - x) / across);
       if (row >= rows || column >= columns || px < x - left || (row < 0 && column < 0)) return null;
@@ -75,11 +78,12 @@ function drawHeatmap(canvas, head, area, { width, height, ink, font }) {
   };
 }
 
-/** Where cells are smaller than pixels, a pixel shows the largest of its cells. */
+/** Cells too small to see are grouped into dots, and a dot shows the largest of its cells. */
 function paintCells(context, head, { query, key, rows, columns }, box) {
-  const wide = Math.min(columns, Math.floor(box[2] * devicePixelRatio));
-  const tall = Math.min(rows, Math.floor(box[3] * devicePixelRatio));
+  const wide = Math.min(columns, Math.floor(box[2] / DOT));
+  const tall = Math.min(rows, Math.floor(box[3] / DOT));
   const pixelOf = Int32Array.from({ length: columns }, (_, i) => (i * wide) / columns);
+  if (head.aside && key === 0) pixelOf.fill(1, 1, pixelOf.indexOf(1)); // a column to itself
   const largest = new Int32Array(wide * tall).fill(-1); // stays so where all is masked
   const { levels } = head;
   for (let row = 0; row < rows; row++) {

@@ -19,7 +19,7 @@ function drawLines(canvas, head, area, { width, height, ink, font }, focus) {
   context.clip();
   for (const [level, q, k] of lines) {
     const strong = strength(head, level, k);
-    context.globalAlpha = strong * (focus && !stands(q, k) ? 0.13 : 1);
+    context.globalAlpha = strong * (focus && !stands(q, k) ? 0.22 : 1);
     context.strokeStyle = `rgb(${inkOf(head, k)})`;
     context.lineWidth = Math.min(0.5 + 2 * strong, Math.max(down, focus && stands(q, k) ? 2 : 0.7));
     context.beginPath();

@@ -53,7 +53,7 @@ class Strip {
     const { text, centre } = this;
     const top = centre.offsetTop - text.scrollTop;
     if (top < 0 || top + centre.offsetHeight > text.clientHeight) {
-      text.scrollTop = centre.offsetTop - (text.clientHeight - centre.offsetHeight) / 2;
+      text.scrollTop = centre.offsetTop - text.clientHeight / 3; // on the second of three lines
     }
   }
 }

@@ -58,11 +58,11 @@ def show_steps(run: Run, view: View, by_word: bool) -> None:
         "heads/steps", (run.inputs, view.layer, view.head), lambda: steps_of(run, view)
     )
     key = link.bind("step", "vectors", STEPS)
-    step = st.segmented_control(
+    step = st.pills(
         "Step", TITLES, format_func=TITLES.__getitem__, key=key, required=True,
         label_visibility="collapsed",
     )  # fmt: skip
-    left, right = st.columns([3, 2], gap="large")
+    left, right = st.columns([3, 2], gap="medium")
     with right:
         pin = run.maps.queries.word_starts[list(view.pin)].tolist() if by_word else list(view.pin)
         cell = cell_picker(steps, pin)
@@ -115,12 +115,15 @@ def cell_picker(steps: Steps, pin: list[int]) -> tuple[int, int]:
 
 def worked_out(steps: Steps, cell: tuple[int, int]) -> str:
     width = steps.queries.shape[1]
-    ending = f"and after the softmax it is a weight of {steps.weights[cell]:.3f}."
-    if not steps.visible[cell]:
-        ending = "but the key is masked, so its weight is exactly 0."
+    ending = "But the key is masked, so its weight is exactly 0."
+    if steps.visible[cell]:
+        best = steps.scaled[cell[0]][steps.visible[cell[0]]].max()
+        ending = (
+            f"In a row whose best is {best:.2f}, the softmax makes it {steps.weights[cell]:.3f}."
+        )
     return (
         f"The {width} products q × k add up to a score of {steps.scores[cell]:.2f}. "
-        f"Divided by {1 / steps.scale:.3g}, that is {steps.scaled[cell]:.2f}, {ending}"
+        f"Divided by {1 / steps.scale:.3g}, that is {steps.scaled[cell]:.2f}. {ending}"
     )
 
 

@@ -1,0 +1,56 @@
+"""How does a model know word order?"""
+
+import streamlit as st
+
+from viz_attn.errors import InputError
+from viz_attn.ui.memory import remembered
+from viz_attn.ui.positions import order, panels
+from viz_attn.ui.text_box import text_box
+from viz_attn.ui.transformers import get_transformer, transformer_picker
+
+left, middle, right = st.columns(3, gap="medium")
+with left:
+    text = text_box("Dog bites man")
+with middle:
+    other = order.other_box(text)
+with right:
+    name = transformer_picker()
+with st.container(gap="xxsmall"):
+    messages = st.container(gap=None)
+    kinds = panels.kind_picker()
+settings = panels.settings_picker(kinds)
+
+# The formulas need no model, so they are drawn before it is waited for.
+verdicts, places = {}, panels.places(kinds)
+for kind, place in places.items():
+    with place:
+        panels.show_title(kind)
+        verdicts[kind] = st.container(key=f"verdict-{kind}", height=28, border=False)
+        if kind != "learned":
+            panels.show_formula(kind, settings)
+if not kinds:
+    st.caption("Pick an encoding above, or several to see them side by side.")
+panels.show_ratio(settings)
+if (how := st.expander("How this works", key="how", on_change="rerun")).open:
+    how.markdown(panels.HOW)
+
+with messages:
+    model = get_transformer(name)
+if model:
+    table = remembered("positions/table", model.name, lambda: model.position_table)
+    if "learned" in kinds:
+        with places["learned"]:
+            panels.show_learned(model, table, settings)
+    try:
+        pair = order.pair_of(model, text, other)
+    except InputError as error:
+        messages.text(str(error))
+    else:
+        with messages:
+            order.show_notes(pair)
+        for kind in (kind for kind in kinds if kind != "learned" or table is not None):
+            vectors = pair.vectors(kind, table, settings.head)
+            with verdicts[kind]:
+                order.show_verdict(vectors)
+            with places[kind]:
+                order.show_vectors(kind, pair, vectors)

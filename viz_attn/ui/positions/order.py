@@ -1,0 +1,94 @@
+"""Two texts with the same words in another order: which encodings can tell them apart?"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import streamlit as st
+
+from viz_attn.arrays import FloatArray
+from viz_attn.charts import positions as charts
+from viz_attn.charts.labels import shortened
+from viz_attn.positions import MULTIPLIERS, difference, sentence_vector
+from viz_attn.tokens import WORD, Tokens, checked, word_numbers, word_spans
+from viz_attn.transformer import Transformer
+from viz_attn.ui import link
+from viz_attn.ui.plain import plain
+from viz_attn.ui.positions.panels import PLOTLY
+
+ROUNDING = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Pair:
+    texts: tuple[str, str]
+    embeddings: tuple[FloatArray, FloatArray]  # each (tokens, width)
+    notes: list[str]
+
+    def vectors(
+        self, kind: str, table: FloatArray | None, head: int
+    ) -> tuple[FloatArray, FloatArray]:
+        first, second = (sentence_vector(words, kind, table, head) for words in self.embeddings)
+        return first, second
+
+
+def words_of(text: str) -> list[str]:
+    return [word[0].lower() for word in WORD.finditer(text) if word[0].strip()]
+
+
+def other_box(text: str) -> str:
+    hint = f"{shortened(' '.join(words_of(text[-200:])[::-1]))} (the text, reversed)"
+    return st.text_input("Compare with", placeholder=hint, live=True, key=link.bind("other", ""))
+
+
+def embedded(model: Transformer, text: str) -> tuple[Tokens, FloatArray]:
+    """In lower case with a space before each word, so that a word has one spelling anywhere."""
+    return model.embed("".join(f" {word}" for word in words_of(checked(text))))
+
+
+def pair_of(model: Transformer, text: str, other: str) -> Pair:
+    tokens, first = embedded(model, text)
+    if other.strip():
+        others, second = embedded(model, other)
+        other = others.text
+    else:
+        numbers = word_numbers(tokens.text, tokens.spans)
+        others, second = tokens, first[np.argsort(-numbers, kind="stable")]
+        other = " ".join(tokens.text[a:b] for a, b in word_spans(tokens.spans, numbers)[::-1])
+    notes = {
+        "The two texts hold different words, so even bag of words tells them apart.": (
+            sorted(tokens.ids) != sorted(others.ids)
+        ),
+        "The two texts read the same, so nothing can tell them apart.": np.array_equal(
+            first, second
+        ),
+        "The model doesn't know some of these words, and gives them all one vector.": (
+            tokens.unknown.any() or others.unknown.any()
+        ),
+        f"The model stopped reading after {model.max_tokens:,} tokens.": any(
+            each.spans[-1][1] < len(each.text) and len(each) > model.max_tokens - 3
+            for each in (tokens, others)
+        ),
+    }
+    texts = (tokens.text.strip(), other.strip())
+    return Pair(texts, (first, second), [note for note, applies in notes.items() if applies])
+
+
+def show_verdict(vectors: tuple[FloatArray, FloatArray]) -> None:
+    if (apart := difference(*vectors)) < ROUNDING:
+        st.badge("Can't tell the texts apart: identical vectors", color="orange")
+    else:
+        amount = f"{apart:.1%}" if apart >= 0.001 else "under 0.1%"
+        st.badge(f"Tells the texts apart: vectors differ by {amount}", color="primary")
+
+
+def show_vectors(kind: str, pair: Pair, vectors: tuple[FloatArray, FloatArray]) -> None:
+    st.plotly_chart(
+        charts.sentence_vectors(vectors, pair.texts), key=f"{kind}-order", config=PLOTLY
+    )
+    how = "summed" if kind in MULTIPLIERS else "read by one untrained attention head"
+    st.caption(f"Each text's word vectors, {how}.")
+
+
+def show_notes(pair: Pair) -> None:
+    if pair.notes:
+        st.caption(plain(" ".join(pair.notes)))
