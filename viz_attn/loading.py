@@ -1,18 +1,114 @@
 """From a name or files to a model."""
 
+from collections.abc import Iterable
+from dataclasses import replace
+from os import PathLike
 from pathlib import Path
+from typing import Any
 
+from viz_attn.attention_layer import AttentionLayer
 from viz_attn.classifier import Classifier
+from viz_attn.convert.draft import Draft
+from viz_attn.convert.examples import read_examples, reproduces
+from viz_attn.convert.multi_head import LayerDraft, is_multi_head
+from viz_attn.convert.restore import restore
+from viz_attn.convert.search import find_settings
+from viz_attn.convert.settings import ask_for
 from viz_attn.errors import InputError
+from viz_attn.files.contents import Contents, blame
+from viz_attn.files.isolated import read_files
+from viz_attn.files.saved import saved_config
 
 BUNDLED = Path(__file__).parent / "bundled"
 CLASSIFIERS = ("english", "english-raffel", "chinese")
 
+Source = str | PathLike[str] | Iterable[str | PathLike[str]]
 
-def load_classifier(source: str = "english") -> Classifier:
-    """A bundled classifier, by name."""
-    if source not in CLASSIFIERS:
-        raise InputError(f"There is no model {source!r}. Choose from {', '.join(CLASSIFIERS)}.")
-    from viz_attn.nn.classifier import load_trusted
 
-    return Classifier.restore(load_trusted(BUNDLED / f"{source}.keras"))
+def load_classifier(
+    source: Source = "english",
+    /,
+    *,
+    preset: str | None = None,
+    examples: Any = None,
+    **settings: Any,
+) -> Classifier:
+    """A bundled classifier by name, or your own from its files, a folder or a zip.
+
+    `settings` are what the files don't record. A `preset` fills those that are left with usual
+    values. `examples` maps texts to the probabilities that your model gave: any settings that are
+    still missing are found from them, and without them the model is marked `unchecked`.
+    """
+    paths = as_paths(source)
+    name = str(source if isinstance(source, str) else paths[0]) if len(paths) == 1 else ""
+    if name in CLASSIFIERS and not isinstance(source, PathLike):
+        from viz_attn.nn.classifier import load_trusted
+
+        opened: Any = Classifier.restore(load_trusted(BUNDLED / f"{name}.keras"))
+    elif name == paths[0].stem and not any(map(Path.exists, (paths[0], Path(f"{name}.index")))):
+        raise InputError(
+            f"There is no model {name!r}. Choose from {', '.join(CLASSIFIERS)}, or give a path."
+        )
+    else:
+        opened = open_contents(read_files(paths))
+    if isinstance(opened, LayerDraft):
+        raise InputError(
+            f"{opened.contents.source} holds a multi-head layer, not a classifier. "
+            "Open it with load_attention_layer."
+        )
+    if isinstance(opened, Draft):
+        return complete(opened, (opened.preset(preset) if preset else {}) | settings, examples)
+    if given := [*settings, *(["a preset"] if preset else [])]:
+        raise InputError(f"This model records all its settings. Leave out {', '.join(given)}.")
+    return opened if examples is None else confirmed(opened, examples)
+
+
+def load_attention_layer(source: Source, /, **settings: Any) -> AttentionLayer:
+    """A multi-head layer's files. The bert4keras form needs `heads`, and takes `scaled`."""
+    contents = read_files(as_paths(source))
+    if not is_multi_head(contents):
+        raise InputError(
+            f"{contents.source} doesn't hold a bare multi-head layer: four projections and nothing "
+            "else. If it is a classifier, open it with load_classifier."
+        )
+    return LayerDraft.of(contents).build(settings)
+
+
+def open_contents(contents: Contents) -> Classifier | Draft | LayerDraft:
+    """A classifier that viz-attn saved is ready. The rest are drafts, which may need settings."""
+    if (config := saved_config(contents, "BiRNNAttention")) and config.get("metadata"):
+        return restore(contents, config)
+    with blame(contents.source):
+        return LayerDraft.of(contents) if is_multi_head(contents) else Draft.of(contents)
+
+
+def complete(draft: Draft, settings: dict[str, Any], examples: Any) -> Classifier:
+    if examples is None:
+        return draft.build(settings)
+    draft.check_vocabulary(settings)
+    fit = find_settings(draft, read_examples(examples, draft.outputs), settings)
+    if fit.undecided:
+        reason = "The examples are reproduced, but they can't decide:"
+        raise ask_for(reason, fit.undecided, fit.advice)
+    return draft.build(settings | fit.decided, unchecked=False)
+
+
+def confirmed(classifier: Classifier, examples: Any) -> Classifier:
+    outputs = classifier.network.architecture.classes
+    if not reproduces(classifier, read_examples(examples, outputs)):
+        raise InputError(
+            "This model doesn't reproduce the examples. If they are right, it was saved with a "
+            "wrong setting: load the original files, with these examples."
+        )
+    return replace(classifier, unchecked=False)
+
+
+def as_paths(source: Source) -> list[Path]:
+    parts = [source] if isinstance(source, str | PathLike) else source
+    try:
+        paths = [Path(part).expanduser() for part in parts if part != ""]
+    except (TypeError, RuntimeError) as error:
+        raise InputError("Give a model as a name, a path or a list of paths.") from error
+    if not paths or any("\0" in str(path) for path in paths):
+        raise InputError("No files were given. Give the weights and the vocabulary.")
+    return paths

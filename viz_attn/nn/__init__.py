@@ -7,6 +7,7 @@ os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")  # no reports on absent GPUs
 
 from viz_attn.nn.attention import MultiHeadAttention
 from viz_attn.nn.classifier import BiRNNAttention
+from viz_attn.nn.lone_attention import LoneAttention
 from viz_attn.nn.pooling import ContextPooling, KeyQueryPooling, RaffelPooling
 from viz_attn.nn.rnn import BiRNN
 from viz_attn.nn.softmax import masked_softmax
@@ -16,6 +17,7 @@ __all__ = [
     "BiRNNAttention",
     "ContextPooling",
     "KeyQueryPooling",
+    "LoneAttention",
     "MultiHeadAttention",
     "RaffelPooling",
     "masked_softmax",

@@ -1,0 +1,1 @@
+"""From a user's tensors, configs and settings to our own models."""

@@ -1,0 +1,104 @@
+"""Our own .keras files: written whole or not at all, and checked like any other upload."""
+
+import json
+import math
+import tempfile
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from viz_attn.errors import InputError
+from viz_attn.files.contents import Contents, Json, blame
+from viz_attn.keras_words import SPLITS, KerasWords
+from viz_attn.tokens import Subwords
+
+FORMAT = 1
+MOST_GROWTH = 1_000  # how many times longer a tokenizer may make a text
+
+
+def write_keras(network: Any, path: str | PathLike[str]) -> None:
+    """A file that is already there is replaced only once the new one is complete."""
+    path = Path(path)
+    if path.suffix != ".keras":
+        raise InputError(f"A model is saved as a .keras file, not as {path.name}.")
+    try:
+        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+            network.save(Path(folder, path.name))
+            Path(folder, path.name).replace(path)
+    except OSError as error:
+        raise InputError(f"{path} can't be written: {error.strerror}.") from error
+
+
+def saved_config(contents: Contents, class_name: str) -> Json | None:
+    """The config, if viz-attn saved this file as that class."""
+    config = contents.config or {}
+    ours = config.get("registered_name") == f"viz_attn>{class_name}"
+    return config["config"] if ours and isinstance(config["config"], dict) else None
+
+
+def check_format(contents: Contents, version: object) -> None:
+    if version != FORMAT:
+        raise InputError(
+            f"{contents.source} has format {str(version)[:20]}, and this version of viz-attn reads "
+            f"format {FORMAT}. Upgrade viz-attn to open it."
+        )
+
+
+def check_metadata(contents: Contents) -> None:
+    """Runs in the reader's process, as a subword tokenizer is parsed by native code."""
+    config = saved_config(contents, "BiRNNAttention")
+    with blame(contents.source):
+        if not config or not config.get("metadata"):
+            return
+        saved = json.loads(config["metadata"])
+        check_format(contents, saved.pop("format"))
+        rows = config["vocab_size"]
+        [(kind, options)] = saved.pop("tokenizer").items()
+        ids = {"KerasWords": word_ids, "Subwords": subword_ids}[kind](options)
+        names = saved.pop("class_names")
+        problems = {
+            "tokenizer": not all(type(i) is int and 0 <= i < rows for i in ids),
+            "class_names": type(names) is not list
+            or len(names) != max(2, config["classes"])
+            or not all(isinstance(name, str) for name in names),
+            **{side: saved.pop(side) not in ("pre", "post") for side in ("padding", "truncating")},
+        } | {flag: not isinstance(value, bool) for flag, value in saved.items()}
+        if wrong := [name for name, is_wrong in problems.items() if is_wrong]:
+            raise InputError(
+                f"In {contents.source}, the record of {wrong[0]} doesn't fit the model. "
+                "Save the model again."
+            )
+
+
+def word_ids(options: Json) -> list[Any]:
+    words = KerasWords(**options)
+    texts = (words.filters, words.deleted, words.separator)
+    if words.split not in SPLITS or not all(isinstance(text, str) for text in texts):
+        raise ValueError("the tokenizer's options are not valid")
+    if not 0 < len(words.separator) <= 16:
+        raise ValueError("the tokenizer's separator is not valid")
+    added = [i for i in (words.start_id, words.oov_id) if i is not None]
+    return [*words.vocabulary.values(), *added]
+
+
+def subword_ids(options: Json) -> list[Any]:
+    definition = json.loads(options["definition"])
+    steps = [definition.get(part) for part in ("normalizer", "pre_tokenizer", "post_processor")]
+    if growth(steps) > MOST_GROWTH:
+        raise ValueError("the tokenizer could make a text far longer")
+    words = Subwords(**options)
+    tried = words.encode("A trial: naïve 中文 🙂, 3½.").ids.tolist()
+    return [*words.backend.get_vocab().values(), *tried]
+
+
+def growth(step: Any) -> float:
+    """A bound on how many characters or tokens these steps can make out of one."""
+    if isinstance(step, list):
+        return math.prod(map(growth, step), start=1.0)
+    if not isinstance(step, dict):
+        return 1
+    if step.get("type") == "Precompiled":
+        return math.inf
+    written = step.get("content", step.get("prepend", step.get("single", "")))
+    factor = 4 if step.get("type") == "ByteLevel" else 1 + len(written)
+    return factor * growth(list(step.values()))

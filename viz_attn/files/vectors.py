@@ -1,0 +1,30 @@
+"""Vectors that were saved with `numpy.save`. Nothing in the file is unpickled."""
+
+import io
+import math
+from typing import Any
+
+import numpy as np
+from numpy.lib import format as npy
+from numpy.typing import NDArray
+
+from viz_attn.errors import InputError
+from viz_attn.files.contents import blame
+
+
+def read_vectors(name: str, data: bytes) -> NDArray[Any]:
+    """A view of the bytes, so a small file that declares a huge array allocates nothing."""
+    if not data.startswith(npy.MAGIC_PREFIX):
+        raise InputError(f"{name} is not an .npy file. Write one with numpy.save(path, vectors).")
+    with blame(name):
+        stream = io.BytesIO(data)
+        old = npy.read_magic(stream) == (1, 0)
+        header = npy.read_array_header_1_0 if old else npy.read_array_header_2_0
+        shape, fortran, dtype = header(stream)
+        if dtype.hasobject:
+            raise InputError(
+                f"{name} holds pickled Python objects, which could run code. "
+                "Save plain numbers: numpy.save(path, numpy.asarray(vectors, 'float32'))."
+            )
+        flat = np.frombuffer(data, dtype, math.prod(shape), stream.tell())
+        return flat.reshape(shape, order="F" if fortran else "C")
