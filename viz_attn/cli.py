@@ -45,9 +45,7 @@ def parser() -> argparse.ArgumentParser:
         help="something that your model's files don't record",
     )
     command.add_argument("--label", help="which of several independent labels to explain")
-    command.add_argument(
-        "--check", action="store_true", help="judge the attention too"
-    )
+    command.add_argument("--check", action="store_true", help="judge the attention too")
     command.add_argument("--json", action="store_true", help="print one JSON object")
     return top
 

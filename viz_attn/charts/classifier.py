@@ -22,7 +22,14 @@ def bars(labels: Sequence[str], values: FloatArray, unit: str, title: str) -> al
     axis = alt.Axis(values=list(range(0, len(rows), 10 * (len(rows) // 100 + 1))), labelAngle=0)
     if len(rows) <= MOST_LABELS:
         named = f"{json.dumps(list(labels))}[datum.value]"
-        axis = alt.Axis(labelExpr=named, labelAngle=-40, labelOverlap=False, labelLimit=90)
+        roomy = f"width > {7 * max(map(len, labels)) * len(labels)}"  # pixels for level labels
+        axis = alt.Axis(
+            labelExpr=named,
+            labelAngle=alt.ExprRef(f"{roomy} ? 0 : -60"),
+            labelAlign=alt.ExprRef(f"{roomy} ? 'center' : 'right'"),
+            labelOverlap=True,
+            labelLimit=90,
+        )
     return (
         alt.Chart({"values": rows}, height=230)
         .mark_bar(cornerRadiusEnd=2)
@@ -66,7 +73,11 @@ def deletion_curves(check: TrustCheck, in_margin: bool) -> alt.LayerChart:
         alt.Chart({"values": rows})
         .mark_line(point=True)
         .encode(
-            alt.X("deleted:Q", title="Words deleted", axis=alt.Axis(tickMinStep=1, format="d")),
+            alt.X(
+                "deleted:Q",
+                title="Words deleted",
+                axis=alt.Axis(tickMinStep=1, format="d", grid=False),
+            ),
             left,
             alt.Color("method:N", scale=alt.Scale(domain=methods, range=colours), legend=legend),
             alt.StrokeDash(
@@ -81,5 +92,5 @@ def deletion_curves(check: TrustCheck, in_margin: bool) -> alt.LayerChart:
         )
     )
     tested = int(check.curves["attention"].counts[check.tested])
-    rule = alt.Chart({"values": [{"deleted": tested}]}).mark_rule(color="#8a8a96", opacity=0.5)
+    rule = alt.Chart({"values": [{"deleted": tested}]}).mark_rule(color="#8a8a96")
     return (rule.encode(x="deleted:Q") + lines).properties(height=320)

@@ -67,7 +67,7 @@ def trust_check(study: Study, measure: str) -> None:
             else f", on {check.tau_words} words drawn at random"
         )
         note += (
-            f"\n\nAttention and leave-one-out rank the words alike at τ = {check.tau:.2f}{sample}."
+            f" Attention agrees with leave-one-out at τ = {check.tau:.2f}{sample}."
             " On one short text that is mostly noise, so the verdict doesn't use it."
         )
     st.caption(note)

@@ -1,0 +1,133 @@
+import re
+from urllib.parse import parse_qs, urlparse
+
+import pytest
+from playwright.sync_api import expect
+
+import viz_attn
+from viz_attn.results import percent
+from viz_attn.ui.classifier.examples import OPENING
+
+TEXT = "Dull, dull jokes and a clumsy ending, sadly."
+
+
+@pytest.fixture(scope="module")
+def english():
+    return viz_attn.load_classifier()
+
+
+def box(page):
+    return page.get_by_label("Text", exact=True)
+
+
+def words(page):
+    return page.locator(".va-root .va-word")
+
+
+def expect_picture(page, result, values):
+    expect(words(page)).to_have_text(list(result.words))
+    headline = page.locator(".st-key-headline strong")
+    expect(headline).to_have_text(f"{result.prediction} {percent(result.confidence)}")
+    shown = words(page).evaluate_all("words => words.map(word => +word.dataset.value)")
+    assert shown == pytest.approx(values, abs=6e-4)
+
+
+def expect_study(page, study, measure="attention"):
+    expect_picture(page, study.explanation, study.scores(measure))
+
+
+def test_typing_shows_the_numbers_of_the_python_api(visit, english):
+    page = visit("/")
+    expect_study(page, english.study(OPENING))
+    box(page).fill("")
+    box(page).press_sequentially(TEXT)
+    expect_study(page, english.study(TEXT))
+    expect(page.get_by_text(english.check(TEXT).sentence)).to_be_visible()
+    expect(page.get_by_label(re.compile("Token: ending"))).to_be_visible()  # a bar of the chart
+    expect(page).to_have_url(re.compile("sadly"))
+    assert parse_qs(urlparse(page.url).query)["text"] == [TEXT]
+
+
+@pytest.mark.parametrize("measure", ["contribution", "leave_one_out", "integrated_gradients"])
+def test_a_link_picks_the_measure(visit, english, measure):
+    expect_study(visit("/", text=TEXT, colour=measure), english.study(TEXT), measure)
+
+
+def test_striking_a_word_flips_the_answer_and_survives_a_reload(visit, english):
+    page = visit("/")
+    page.get_by_role("button", name="wonderful", exact=True).click()
+    after = english.study(OPENING.replace("wonderful", " "))
+    assert after.explanation.prediction != english.explain(OPENING).prediction
+    expect_study(page, after)
+    expect(page.locator(".va-was")).to_be_visible()
+    expect(page).to_have_url(re.compile("struck=%5B%5B"))
+    page.reload()
+    expect_study(page, after)
+    page.locator(".va-root s").press("Enter")
+    expect_study(page, english.study(OPENING))
+
+
+def test_the_switch_spreads_attention_evenly(visit, english):
+    page = visit("/", text=TEXT)
+    page.get_by_text("Spread attention evenly").click()
+    expect(page.get_by_text("Every token has the same weight")).to_be_visible()
+    expect_study(page, english.evenly.study(TEXT))
+
+
+def test_every_part_unfolds_and_two_models_share_one_scale(visit, english):
+    page = visit("/", text=TEXT, more='["how","words","trust","compare"]')
+    raffel = viz_attn.load_classifier("english-raffel").explain(TEXT)
+    compare = page.locator(".st-key-part_compare")
+    expect(compare).to_contain_text(f"{percent(raffel.padding_attention)} of its attention went to")
+    top = english.study(TEXT).scores("attention").max()
+    expect(compare.locator(".va-scale")).to_contain_text(f"{top:.3f}")
+    expect(page.get_by_text(f"τ = {english.check(TEXT).tau:.2f}")).to_be_visible()
+    expect(page.get_by_text(f"margin of {english.explain(TEXT).margin:.2f}")).to_be_visible()
+    expect(page.locator(".katex-display")).to_be_visible()
+
+
+def test_a_text_in_another_script_is_offered_its_model(visit):
+    page = visit("/", text="这家店的服务非常好")
+    expect(page.get_by_text("Most of this text is unknown")).to_be_visible()
+    page.get_by_role("button", name="Switch to 中文").click()
+    expect(page).to_have_url(re.compile("model=chinese"))
+    expect(page.locator(".st-key-headline")).to_contain_text("positive")
+
+
+def test_bad_input_gets_a_picture_or_one_sentence(visit):
+    page, markup = (
+        visit("/"),
+        "<img src=//example.invalid/a> ![b](//example.invalid/b) **bold** $x$",
+    )
+    for text, shown in [
+        ("", "There is no text"),
+        ("?!...", "too short to tell"),
+        ("  \n ", "There is no text"),
+        ("ᚠᚢᚦ 🦩", "unknown word"),
+        (markup, markup),
+        ("a" * 100_001, "Shorten it to 100,000"),
+        ("good " * 2_500, "read only the first 2,000 tokens"),
+    ]:
+        box(page).fill(text)
+        expect(page.get_by_test_id("stMain")).to_contain_text(shown)
+    expect(page.get_by_text("too long for the address bar")).to_be_visible()
+
+
+def test_a_damaged_link_says_what_it_could_not_restore(visit, english):
+    page = visit("/", text=TEXT, model="/etc/passwd", struck="[[5,900]]", more="{")
+    for part in ["model=/etc/passwd", "struck=[[5,900]]", "more={"]:
+        expect(page.get_by_role("alert")).to_contain_text(part)
+    expect_study(page, english.study(TEXT))
+
+
+def test_text_follows_its_visitor_alone_and_back_leaves_the_page(visit):
+    page = visit("/")
+    box(page).fill("my own")
+    box(page).press_sequentially(" secret", delay=40)
+    expect(page).to_have_url(re.compile("secret"))
+    page.get_by_role("link", name="Heads").click()
+    expect(page).to_have_url(re.compile("/heads.*secret"))
+    expect(box(page)).to_have_value("my own secret")
+    expect(box(visit("/"))).to_have_value(OPENING)
+    page.go_back()
+    expect(words(page)).to_have_text(["my", "own", "secret"])

@@ -1,0 +1,58 @@
+"""A server that nobody has visited yet, started in each way that the README gives."""
+
+import subprocess
+import sys
+
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.harness import ROOT, serve
+
+PAGES = {"/heads": "Heads", "/masks": "Masks", "/positions": "Positions", "/": "Classifier"}
+
+
+def test_deep_links_work_from_the_first_visit_and_the_page_does_not_wait_for_tensorflow(
+    open_page, tmp_path
+):
+    gate = tmp_path / "open"
+    (tmp_path / "sitecustomize.py").write_text(
+        "import os, sys, time\n"
+        "def hold(event, what):\n"
+        "    if event == 'import' and what[0] in ('keras', 'tensorflow'):\n"
+        f"        while not os.path.exists({str(gate)!r}):\n"
+        "            time.sleep(0.05)\n"
+        "sys.addaudithook(hold)\n"
+    )
+    with serve(PYTHONPATH=str(tmp_path)) as address:
+        pages = {}
+        for path, title in PAGES.items():
+            pages[path] = page = open_page(address + path)
+            expect(page).to_have_title(f"{title} · viz-attn")
+            expect(page.get_by_label("Text", exact=True)).not_to_be_empty()
+        expect(page.get_by_text("The model is on its way")).to_be_visible()
+        page.get_by_label("Text", exact=True).fill("typed while waiting")
+        gate.touch()
+        expect(page.locator(".va-word")).to_have_text(["typed", "while", "waiting"])
+        for page in pages.values():
+            expect(page.get_by_test_id("stApp")).to_have_attribute(
+                "data-test-script-state", "notRunning"
+            )
+
+
+@pytest.mark.network
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_the_installed_command_serves_the_app_outside_the_checkout(source, open_page, tmp_path):
+    def pip(*arguments):
+        subprocess.run([sys.executable, "-m", "pip", "--quiet", *arguments], check=True)
+
+    package = f"git+{ROOT.as_uri()}"
+    if source == "wheel":
+        pip("wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT)
+        [package] = tmp_path.glob("*.whl")
+    pip("install", "--no-deps", "--target", tmp_path / "site", package)
+    with serve(
+        [tmp_path / "site/bin/viz-attn"], tmp_path, PYTHONPATH=str(tmp_path / "site")
+    ) as address:
+        page = open_page(address, text="a lovely film")
+        expect(page.locator(".st-key-headline")).to_contain_text("positive")
+        expect(page.get_by_test_id("stAppDeployButton")).to_have_count(0)  # our config was read
