@@ -62,9 +62,8 @@ def compare(tokens: int, ours: list[float], rows: list[dict[str, Any]]) -> None:
         if row["tokens"] == tokens and None not in (row["python_s"], row["first_picture_s"])
     ]
     if not drew:
-        print(
-            f"{tokens} tokens: {ours[0]:.0f} ms to picture, {ours[1]:.0f} ms to switch, {ours[2]:.2f} MB"
-        )
+        first, switch, sent = ours
+        print(f"{tokens} tokens: {first:.0f} ms to paint, {switch:.0f} to switch, {sent:.1f} MB")
         return
     peer = min(drew, key=lambda row: row["python_s"] + row["first_picture_s"])
     wait = 1000 * (peer["python_s"] + peer["first_picture_s"])

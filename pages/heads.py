@@ -13,7 +13,10 @@ EXAMPLE = "Mr Pickering fed the old grey cat, and then the old grey cat followed
 
 file = upload.opened()
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    name = upload.close_button(file) if file else transformer_picker()
+    if file:
+        upload.close_button(file)
+    else:
+        name = transformer_picker()
     sort = controls.sort_picker()
     st.space("stretch")
     upload.uploader()
@@ -23,7 +26,7 @@ with (switches := st.container(horizontal=True)):
 
 if file:
     show_heads(file.maps, file.name, "upload", options)
-elif name and (model := get_transformer(name)):
+elif model := get_transformer(name):
     with switches:
         mask = controls.mask_switch(model)
     run = Run(model, text, mask, switching.heads_off(model))

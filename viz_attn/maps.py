@@ -50,6 +50,7 @@ class AttentionMaps:
         source = None
         if key_tokens is not None or n_keys != n_queries:
             source = _passage("key_tokens", key_tokens, n_keys, "keys")
+            source = None if source.tokens == queries.tokens else source
         seen = _checked_visible(visible, values)
         return cls(queries.text, queries.tokens, queries.spans, values, seen, None, output, source)
 
@@ -85,6 +86,12 @@ class AttentionMaps:
     def mean_of_heads(self) -> "AttentionMaps":
         """One head a layer: the mean of that layer's."""
         return replace(self, weights=self.weights.mean(axis=1, keepdims=True))
+
+    def to_html(self, name: str = "") -> str:
+        """The heads explorer as a web page that works offline. `name` goes into its caption."""
+        from viz_attn.charts.explorer import Explorer, opening_view
+
+        return Explorer(self, name).page(opening_view(self))
 
 
 def _numbers(name: str, values: Any) -> FloatArray:

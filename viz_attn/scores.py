@@ -71,7 +71,10 @@ SCORES = {
     "previous": Score("Previous-token", partial(_diagonal, offset=-1), "the token before"),
     "first": Score("First-token", first_token, "the first token"),
     "induction": Score(
-        "Repeated-text", induction, "what came next last time", "a text that repeats itself"
+        "Repeated-text",
+        induction,
+        "what came next before (at repeats)",
+        "a text that repeats itself",
     ),
     "next": Score("Next-token", partial(_diagonal, offset=1), "the token after"),
     "self": Score("Same-token", partial(_diagonal, offset=0), "the token itself"),

@@ -4,12 +4,14 @@ Nothing here or there knows of Streamlit. A host makes `new Explorer(element, re
 `show(payload)`; `report` hears of every change of view.
 """
 
+import base64
 import json
 import math
 import secrets
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from string import Template
 from typing import Any
 
 import numpy as np
@@ -118,6 +120,18 @@ class Explorer:
         text += b" " * (len(text) % 2)
         levels = _levels(weights, self.maps.visible, "<u2").tobytes()
         return b"".join([len(text).to_bytes(4, "little"), text, levels, self.thumbnails])
+
+    def page(self, view: View) -> str:
+        """A web page that holds every head, and needs no server or network."""
+        payload = base64.b64encode(self.payload(view, everything=True)).decode()
+        template = Template((CANVAS / "page.html").read_text("utf-8"))
+        return template.substitute(style=STYLE, figure=HTML, script=SCRIPT, payload=payload)
+
+
+def opening_view(maps: AttentionMaps) -> View:
+    """The best previous-token head: the easiest one to read."""
+    best = int(ranking(head_scores(maps, "previous"), "previous")[0])
+    return View(*divmod(best, maps.weights.shape[1]))
 
 
 def _levels(weights: FloatArray, visible: BoolArray, dtype: str) -> NDArray[Any]:

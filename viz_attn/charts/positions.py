@@ -38,7 +38,7 @@ class Picture:
 
 
 def picture_of(kind: str, encoding: FloatArray) -> Picture:
-    """Multipliers share one scale, so that twice as large looks it. ALiBi shows its first column."""
+    """Multipliers share one scale, so that twice as large looks it. ALiBi shows column 0."""
     if kind in positions.MULTIPLIERS:
         return Picture(encoding, "multiplier", 0, 2, first=1)
     if kind == "rotary":

@@ -1,6 +1,8 @@
 """Attention that was saved with `numpy.savez`. Nothing in the file is unpickled."""
 
+import lzma
 import math
+import sys
 import tokenize
 import zipfile
 import zlib
@@ -25,11 +27,14 @@ RECIPE = "Save it with numpy.savez(path, weights=weights, tokens=tokens)."
 DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
+    lzma.LZMAError,
     tokenize.TokenError,
     EOFError,
     OSError,
+    OverflowError,
     RuntimeError,
     SyntaxError,
+    TypeError,
     ValueError,
 )
 
@@ -87,10 +92,13 @@ def _read(archive: zipfile.ZipFile, member: str) -> NDArray[Any]:
 def _tokens(name: str, array: NDArray[Any] | None) -> list[str] | None:
     if array is None:
         return None
-    if array.size > limit("maps_tokens") or array.shape not in ((array.size,), (1, array.size)):
+    count = array.size
+    if not 0 < count <= limit("maps_tokens") or array.shape not in ((count,), (1, count)):
         raise InputError(f"{name} has shape {array.shape}. Give one string for each token.")
-    if array.nbytes > 64 * limit("text_characters") * 4:
-        raise InputError(f"{name} takes {array.nbytes / 1e6:,.0f} MB. Shorten its longest strings.")
+    if array.dtype.kind not in "USiu":
+        raise InputError(f"{name} holds values of type {array.dtype}. It must hold strings.")
+    if array.dtype.kind == "U" and array.view(f"{array.dtype.str[0]}u4").max() > sys.maxunicode:
+        raise InputError(f"{name} holds characters that are not Unicode. {RECIPE}")
     items = array.ravel().tolist()
     return [
         item.decode(errors="replace") if isinstance(item, bytes) else str(item) for item in items

@@ -6,9 +6,8 @@ from typing import Any
 
 import streamlit as st
 
-from viz_attn.charts.explorer import HTML, SCRIPT, STYLE, Explorer, Options, View
+from viz_attn.charts.explorer import HTML, SCRIPT, STYLE, Explorer, Options, View, opening_view
 from viz_attn.maps import AttentionMaps
-from viz_attn.scores import head_scores, ranking
 from viz_attn.ui import link
 from viz_attn.ui.memory import remembered
 
@@ -46,18 +45,18 @@ def show_heads(
 
 
 def bound_view(maps: AttentionMaps, shown: AttentionMaps, key: str, moved: dict[str, Any]) -> View:
-    """The view of one model, which opens on its best previous-token head."""
+    """The view of one model, after any move. Its pin and zoom are places in the `shown` maps."""
     layers, heads = maps.weights.shape[:2]
     sides = shown.weights.shape[2:]
-    layer, head = divmod(int(ranking(head_scores(maps, "previous"), "previous")[0]), heads)
+    opening = opening_view(maps)
 
     def on_the_map(place: list[int], length: int) -> bool:
         whole = len(place) in (0, length) and all(type(i) is int and i >= 0 for i in place)
         return whole and all(i < side for i, side in zip(place, sides, strict=False))
 
     fields: dict[str, tuple[Any, Any]] = {
-        "layer": (layer, range(layers)),
-        "head": (head, range(heads)),
+        "layer": (opening.layer, range(layers)),
+        "head": (opening.head, range(heads)),
         "style": ("heatmap", ("heatmap", "lines")),
         "pin": ([], lambda pin: on_the_map(pin, 2)),
         "zoom": ([], lambda zoom: on_the_map(zoom, 3)),

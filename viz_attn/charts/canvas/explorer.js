@@ -31,8 +31,6 @@ class Explorer {
     data.levels = new Uint16Array(buffer, 4 + length, cells);
     data.thumbnails = new Uint8Array(buffer, 4 + length + 2 * cells);
     if (data.id !== this.data?.id) {
-      this.strips[0].write(data.keys ?? data.queries);
-      this.strips[1].write(data.queries);
       this.hover = null;
       this.find(".tip").hidden = true;
     } else if (this.data.only === null) {
@@ -88,19 +86,24 @@ class Explorer {
 
   draw() {
     const { data, view, find, root } = this;
-    this.width = root.clientWidth;
+    this.width = root.clientWidth; // all is measured before anything is changed: one layout less
     if (!this.width) return; // folded away
     const { color, fontFamily } = getComputedStyle(root);
+    const [width, gridWidth] = [this.stage.node.clientWidth, find(".scroll").clientWidth];
     const colours = palette(data.colours, color);
     const head = (this.head = this.pick(colours));
     root.style.setProperty("--weight", colours.weight.join(" "));
     root.style.setProperty("--masked", colours.masked);
     root.style.setProperty("--strong-text", colours.strongText);
-    const width = this.stage.node.clientWidth;
     const height = Math.min(width, clamp(innerHeight - 380, 400, 640));
     this.look = { width, height, ink: color, font: fontFamily };
-    this.grid.show({ ...data, colours }, head.index, find(".scroll").clientWidth);
+    this.grid.show({ ...data, colours }, head.index, gridWidth);
     this.stage.show(head, this.look);
+    if (data.id !== this.written) {
+      this.written = data.id;
+      this.strips[0].write(data.keys ?? data.queries);
+      this.strips[1].write(data.queries);
+    }
 
     const name = headName(data, head.index), { whole, span } = this.stage.area;
     find(".title").textContent = name;

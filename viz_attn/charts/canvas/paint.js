@@ -54,29 +54,28 @@ function blank(canvas, width, height) {
   return context;
 }
 
-/** An image from `rgba(row, column)`, which gives a pixel packed by `pack`. */
+const scratch = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
+
+/** An image from `rgba(row, column)`, which gives a pixel made by `pack`. The next call reuses it. */
 function bitmap(width, height, rgba) {
   const image = new ImageData(width, height);
   const pixels = new Uint32Array(image.data.buffer);
   for (let row = 0, at = 0; row < height; row++) {
     for (let column = 0; column < width; column++) pixels[at++] = rgba(row, column);
   }
-  const canvas = new OffscreenCanvas(width, height);
-  canvas.getContext("2d", { willReadFrequently: true }).putImageData(image, 0, 0);
-  return canvas;
+  Object.assign(scratch.canvas, { width, height });
+  scratch.putImageData(image, 0, 0);
+  return scratch.canvas;
 }
 
-const pack = (ink, alpha) => ink[0] | (ink[1] << 8) | (ink[2] << 16) | ((alpha * 255) << 24);
+const pack = (ink, alpha) => ink[0] | (ink[1] << 8) | (ink[2] << 16) | ((alpha * 255 + 0.5) << 24);
 
 /** Turn everything drawn so far into stripes. */
 function stripe(context, colour, gap) {
   const side = Math.round(gap * devicePixelRatio);
-  const tile = bitmap(side, side, (row, column) =>
-    (row + column) % side < devicePixelRatio ? pack(GREY, 1) : 0,
-  );
-  const pen = tile.getContext("2d");
-  Object.assign(pen, { globalCompositeOperation: "source-in", fillStyle: colour });
-  pen.fillRect(0, 0, side, side);
+  const tile = bitmap(side, side, (y, x) => ((y + x) % side < devicePixelRatio ? pack(GREY, 1) : 0));
+  Object.assign(scratch, { globalCompositeOperation: "source-in", fillStyle: colour });
+  scratch.fillRect(0, 0, side, side);
   context.save();
   context.resetTransform();
   context.globalCompositeOperation = "source-in";

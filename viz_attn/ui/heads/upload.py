@@ -35,7 +35,8 @@ def opened() -> Upload | None:
 
 
 def uploader() -> None:
-    with st.popover("Open .npz", icon=":material/upload:", type="tertiary"):
+    key = f"{uploader_key()}/popover"  # a new key closes it
+    with st.popover("Open .npz", icon=":material/upload:", type="tertiary", key=key):
         st.file_uploader("Attention from any model", "npz", key=uploader_key(), on_change=take_file)
         if problem := st.session_state.get("heads/upload_problem"):
             st.error(plain(problem))

@@ -116,8 +116,8 @@ def show_learned(model: Transformer, table: FloatArray | None, settings: Setting
     )
     st.caption(
         f"{plain(model.name)}: {len(rows):,} of {len(table):,} positions and "
-        f"{min(settings.width, table.shape[1]):,} of {table.shape[1]:,} dimensions. Similarity uses "
-        "every dimension. The largest 5% of values pass the ends of the colour scale."
+        f"{min(settings.width, table.shape[1]):,} of {table.shape[1]:,} dimensions. Similarity "
+        "uses every dimension. The largest 5% of values pass the ends of the colour scale."
     )
 
 
@@ -143,9 +143,9 @@ def show_ratio(settings: Settings) -> None:
     )
     ratio = second / first
     st.markdown(
-        "**Why are there two memory-network formulas?** They are one formula at two sizes. Over all "
-        f"{ratio.size:,} cells, centred ÷ original runs from **{ratio.min():.6f}** to "
-        f"**{ratio.max():.6f}**. The original is the paper's, and averages {first.mean():.2f} here. "
+        "**Why are there two memory-network formulas?** They are one formula at two sizes. Over "
+        f"all {ratio.size:,} cells, centred ÷ original runs from **{ratio.min():.6f}** to "
+        f"**{ratio.max():.6f}**. The original is the paper's, and averages {first.mean():.2f}. "
         f"The centred one averages {second.mean():.2f}, so its sums keep the size of bag of words. "
         "A learned embedding absorbs the factor, so neither can express more than the other."
     )

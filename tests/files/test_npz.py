@@ -1,0 +1,92 @@
+import io
+import zipfile
+from contextlib import suppress
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from viz_attn import InputError, load_maps
+
+WEIGHTS = np.array([[0.25, 0.75, 0], [0.5, 0.5, 0]])
+
+
+def saved(*unnamed, save=np.savez, **arrays):
+    save(file := io.BytesIO(), *unnamed, **arrays)
+    return file
+
+
+def zipped(member):
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr("weights.npy", member)
+    return file
+
+
+def test_cross_attention_is_read_from_a_path(tmp_path):
+    arrays = {"tokens": ["the", "cat"], "key_tokens": ["那", "猫", "。"], "visible": [1, 1, 0]}
+    np.savez_compressed(tmp_path / "a.npz", weights=WEIGHTS.astype(np.float16), **arrays)
+    maps = load_maps(tmp_path / "a.npz")
+    assert maps.weights[0, 0].tolist() == WEIGHTS.tolist()
+    assert (maps.tokens, maps.key_tokens) == (("the", "cat"), ("那", "猫", "。"))
+    assert maps.visible.tolist() == [[True, True, False]] * 2
+
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        saved(WEIGHTS, ["a", "é"]),
+        saved(Attentions=WEIGHTS, Tokens=[b"a", "é".encode()]),
+        saved(
+            weights=np.asfortranarray(WEIGHTS, ">f4"), query_tokens=np.array([["a", "é"]], ">U1")
+        ),
+        saved(weights=WEIGHTS, tokens=["a", "é"], config=np.array({"unread": 1})),
+    ],
+)
+def test_files_as_people_save_them_give_the_same_maps(file):
+    maps = load_maps(file)
+    assert (maps.weights[0, 0].tolist(), maps.tokens) == (WEIGHTS.tolist(), ("a", "é"))
+
+
+def test_a_pickle_is_refused_and_never_run(tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return open, (str(tmp_path / "ran"), "w")
+
+    with pytest.raises(InputError, match="pickled"):
+        load_maps(saved(weights=WEIGHTS, tokens=np.array([Trap(), Trap()])))
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_tiny_file_that_declares_a_huge_array_is_refused():
+    header = {"descr": "<f4", "fortran_order": False, "shape": (100_000, 100_000)}
+    np.lib.format.write_array_header_1_0(member := io.BytesIO(), header)
+    with pytest.raises(InputError, match="40,000 MB"):
+        load_maps(zipped(member.getvalue()))
+
+
+@pytest.mark.parametrize(
+    ("file", "message"),
+    [
+        (io.BytesIO(), "can't be read as an .npz"),
+        (saved(WEIGHTS, save=np.save), "can't be read as an .npz"),
+        ("no such file.npz", "No such file"),
+        (saved(scores=WEIGHTS), "no array named weights. It holds scores"),
+        (saved(weights=WEIGHTS, tokens="the cat"), r"tokens has shape \(\)"),
+        (saved(weights=WEIGHTS, tokens=[0.5, 0.5]), "must hold strings"),
+        (saved(weights=WEIGHTS, tokens=np.array([2**31, 65], "u4").view("U1")), "not Unicode"),
+    ],
+)
+def test_other_files_are_refused_with_the_cause(file, message):
+    with pytest.raises(InputError, match=message):
+        load_maps(file)
+
+
+@settings(max_examples=300)
+@given(st.booleans(), st.integers(0, 10_000), st.binary(max_size=3), st.integers(0, 3))
+def test_a_damaged_file_gives_maps_or_an_input_error(inside, place, noise, lost):
+    whole = saved(WEIGHTS, save=np.save if inside else np.savez_compressed).getvalue()
+    place %= len(whole)
+    damaged = whole[:place] + noise + whole[place + lost :]
+    with suppress(InputError):
+        assert load_maps(zipped(damaged) if inside else io.BytesIO(damaged)).weights.ndim == 4
