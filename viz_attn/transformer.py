@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from viz_attn import masks
-from viz_attn.arrays import FloatArray
+from viz_attn.arrays import FloatArray, IntArray
 from viz_attn.blueprint import Blueprint
 from viz_attn.errors import InputError
 from viz_attn.hub.config import blueprint_of, family_of, read_json
@@ -74,7 +74,7 @@ class Transformer:
         return None if self.rotary else self.forward.rows("positions", every)
 
     def tokenize(self, text: str, left: int = 0, right: int = 0, most: int | None = None) -> Tokens:
-        """The tokens that are read, with so much padding on each side and at `most` so many others.
+        """The tokens that are read, at `most` so many, with padding on the `left` and `right`.
 
         A text that is cut short keeps its closing token, such as [SEP].
         """
@@ -86,7 +86,9 @@ class Transformer:
         room = min(self.max_tokens - left - right, most or len(tokens)) - len(closing)
         if min(left, right) < 0 or room <= typed[0]:
             raise InputError(f"{self.name} reads {self.max_tokens:,} tokens. Use less padding.")
-        tokens = tokens.take(np.r_[: min(typed[-1] + 1, room), closing])
+        kept = min(typed[-1] + 1, room)
+        tokens = tokens.take(np.r_[:kept, closing])
+        end = tokens.spans[kept - 1][1]
         if (outside := tokens.ids >= self.blueprint.vocab_size).any():
             label = tokens.labels[outside.argmax()]
             raise InputError(f"The tokenizer knows {label!r}, but the model has no vector for it.")
@@ -95,7 +97,7 @@ class Transformer:
         return Tokens(
             text,
             np.pad(tokens.ids, (left, right), constant_values=pad_id),
-            ((0, 0),) * left + tokens.spans + (tokens.spans[-1][1:] * 2,) * right,
+            ((0, 0),) * left + tokens.spans[:kept] + ((end, end),) * (len(closing) + right),
             (PAD,) * left + tokens.labels + (PAD,) * right,
             np.pad(tokens.unknown, (left, right)),
         )
@@ -187,7 +189,7 @@ class Transformer:
             )
 
 
-def typed_positions(tokens: Tokens) -> np.ndarray:
+def typed_positions(tokens: Tokens) -> IntArray:
     return np.flatnonzero([start < end for start, end in tokens.spans])
 
 
