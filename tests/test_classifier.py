@@ -102,9 +102,9 @@ def test_a_failed_save_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatc
 
     def fail(target):
         target.write_text("half")
-        raise OSError("disk full")
+        raise OSError(28, "disk full")
 
     monkeypatch.setattr(classifier.network, "save", fail)
-    with pytest.raises(OSError, match="disk full"):
+    with pytest.raises(InputError, match="disk full"):
         classifier.save(path)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]

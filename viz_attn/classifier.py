@@ -1,12 +1,10 @@
 """A classifier of texts: a tokenizer, a network and the names of its classes."""
 
 import json
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -15,6 +13,7 @@ from viz_attn import trust
 from viz_attn.arrays import FloatArray, IntArray
 from viz_attn.errors import InputError
 from viz_attn.explain import Study
+from viz_attn.files.saved import FORMAT, write_keras
 from viz_attn.keras_words import KerasWords
 from viz_attn.limits import limit
 from viz_attn.output import Sigmoids, Softmax
@@ -25,7 +24,6 @@ if TYPE_CHECKING:
     from viz_attn.nn.classifier import BiRNNAttention
     from viz_attn.nn.runner import Runner
 
-FORMAT = 1
 TOKENIZERS: dict[str, Any] = {"Subwords": Subwords, "KerasWords": KerasWords}
 BATCH_TOKENS = 16_384  # bounds the memory of one run
 
@@ -112,9 +110,6 @@ class Classifier:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write one self-contained .keras file. A file already there is replaced only when done."""
-        path = Path(path)
-        if path.suffix != ".keras":
-            raise InputError(f"A model is saved as a .keras file, not as {path.name}.")
         self.network.metadata = json.dumps(
             {
                 "format": FORMAT,
@@ -126,16 +121,13 @@ class Classifier:
                 "unchecked": self.unchecked,
             }
         )
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            self.network.save(Path(folder, path.name))
-            Path(folder, path.name).replace(path)
+        write_keras(self.network, path)
 
     @classmethod
     def restore(cls, network: "BiRNNAttention") -> "Classifier":
         """The classifier that `save` recorded in this network."""
         saved = json.loads(network.metadata)
-        if (version := saved.pop("format")) != FORMAT:
-            raise InputError(f"This model has format {version}. Upgrade viz-attn to open it.")
+        del saved["format"]  # a user's file has been checked by now
         [(kind, config)] = saved.pop("tokenizer").items()
         return cls(network, TOKENIZERS[kind](**config), tuple(saved.pop("class_names")), **saved)
 

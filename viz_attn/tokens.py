@@ -17,9 +17,9 @@ Span = tuple[int, int]
 
 WORD = regex.compile(
     r"""(?(DEFINE)(?<letter>[[\w'’]--\p{Han}]))
-      (?&letter)+ (?:[-./](?&letter)+)*  # don't, well-made, 8.5/10
-    | [\p{P}`]+                          # ... and ?!
-    | \X                                 # a Chinese character, an emoji with its modifiers""",
+      (?&letter)+ (?:(?:[-/]|\.(?=\d))(?&letter)+)*  # don't, well-made, 8.5/10
+    | [\p{P}`]+  # ... and ?!
+    | \X  # a Chinese character, or an emoji with its modifiers""",
     regex.VERBOSE | regex.V1,
 )
 

@@ -43,7 +43,9 @@ def test_typing_shows_the_numbers_of_the_python_api(visit, english):
     box(page).press_sequentially(TEXT)
     expect_study(page, english.study(TEXT))
     expect(page.get_by_text(english.check(TEXT).sentence)).to_be_visible()
-    expect(page.get_by_label(re.compile("Token: ending"))).to_be_visible()  # a bar of the chart
+    result = english.explain(TEXT)
+    bar = f"ending: {result.attention[result.tokens.index('ending')]:.3f}"
+    expect(page.get_by_label(bar)).to_be_attached()
     expect(page).to_have_url(re.compile("sadly"))
     assert parse_qs(urlparse(page.url).query)["text"] == [TEXT]
 

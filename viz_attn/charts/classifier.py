@@ -16,7 +16,7 @@ MOST_LABELS = 80
 def bars(labels: Sequence[str], values: FloatArray, unit: str, title: str) -> alt.Chart:
     """One bar for each token or word, placed by position so that repeats stay apart."""
     rows = [
-        {"position": i, "label": label, "value": float(value)}
+        {"position": i, "label": label, "value": float(value), "spoken": f"{label}: {value:.3f}"}
         for i, (label, value) in enumerate(zip(labels, values, strict=True))
     ]
     axis = alt.Axis(values=list(range(0, len(rows), 10 * (len(rows) // 100 + 1))), labelAngle=0)
@@ -37,6 +37,7 @@ def bars(labels: Sequence[str], values: FloatArray, unit: str, title: str) -> al
             alt.X("position:O", title=unit, axis=axis),
             alt.Y("value:Q", title=title, axis=alt.Axis(tickCount=4)),
             color=alt.condition("datum.value < 0", alt.value(colour(-1)), alt.value(colour(1))),
+            description="spoken:N",
             tooltip=[
                 alt.Tooltip("label:N", title=unit),
                 alt.Tooltip("position:O", title="Position"),
