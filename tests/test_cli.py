@@ -3,7 +3,8 @@ import json
 import pytest
 
 import viz_attn
-from viz_attn.cli import main, setting
+from viz_attn.cli import main
+from viz_attn.commands.model import setting
 
 TEXT = "The plot is thin, but the acting is wonderful."
 

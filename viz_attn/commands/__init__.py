@@ -1,0 +1,1 @@
+"""The commands of `viz-attn`. Each has `add_arguments(parser)` and `run(options)`."""
