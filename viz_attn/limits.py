@@ -16,6 +16,7 @@ DEFAULTS = {
     "unpacked_mb": 2_000,
     "vocabulary_mb": 200,
     "reading_seconds": 120,
+    "classes": 1_000,
 }
 
 
