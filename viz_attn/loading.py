@@ -1,7 +1,6 @@
 """From a name or files to a model."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 from viz_attn.attention_layer import AttentionLayer
 from viz_attn.classifier import Classifier
 from viz_attn.convert.draft import Draft
-from viz_attn.convert.examples import read_examples, reproduces
+from viz_attn.convert.examples import confirmed, read_examples
 from viz_attn.convert.multi_head import LayerDraft, is_multi_head
 from viz_attn.convert.restore import restore
 from viz_attn.convert.search import find_settings
@@ -60,7 +59,9 @@ def load_classifier(
         return complete(opened, (opened.preset(preset) if preset else {}) | settings, examples)
     if given := [*settings, *(["a preset"] if preset else [])]:
         raise InputError(f"This model records all its settings. Leave out {', '.join(given)}.")
-    return opened if examples is None else confirmed(opened, examples)
+    if examples is None:
+        return opened
+    return confirmed(opened, read_examples(examples, opened.network.architecture.classes))
 
 
 def load_attention_layer(source: Source, /, **settings: Any) -> AttentionLayer:
@@ -91,16 +92,6 @@ def complete(draft: Draft, settings: dict[str, Any], examples: Any) -> Classifie
         reason = "The examples are reproduced, but they can't decide:"
         raise ask_for(reason, fit.undecided, fit.advice)
     return draft.build(settings | fit.decided, unchecked=False)
-
-
-def confirmed(classifier: Classifier, examples: Any) -> Classifier:
-    outputs = classifier.network.architecture.classes
-    if not reproduces(classifier, read_examples(examples, outputs)):
-        raise InputError(
-            "This model doesn't reproduce the examples. If they are right, it was saved with a "
-            "wrong setting: load the original files, with these examples."
-        )
-    return replace(classifier, unchecked=False)
 
 
 def as_paths(source: Source) -> list[Path]:

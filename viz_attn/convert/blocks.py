@@ -53,7 +53,8 @@ def poolings(layer: Layer, width: int) -> list[Block]:
     """What this layer can be on states of this width, the likeliest first."""
     if is_called(layer, "dense|timedistributed|.*normalization|embedding"):
         return []
-    if "gamma" in layer.tensors or not layer.shapes[0] or layer.shapes[0][0] != width:
+    first = next(iter(layer.tensors))
+    if re.fullmatch(r"gamma|bias|(.*_)?b", first) or layer.shapes[0][:1] != (width,):
         return []
     W, *others = layer.arrays
     vectors = [x.reshape(-1) for x in others if x.ndim in (1, 2) and x.size == max(x.shape)]
@@ -68,7 +69,7 @@ def poolings(layer: Layer, width: int) -> list[Block]:
     match [len(vector) for vector in vectors]:
         case [] if size == 1:
             return [block("raffel")]
-        case [positions] if size == 1 and positions > 1:
+        case [positions] if size == 1 and positions > 1 and others[0].ndim <= W.ndim:
             return [block("raffel", vectors[0][:, None])]
         case [u] if u == size and re.search(r"(^|_)u$", list(layer.tensors)[1]):
             return [block("context", np.zeros(size, np.float32), vectors[0][:, None])]

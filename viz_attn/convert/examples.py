@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
@@ -73,6 +73,16 @@ def decimals(given: Any) -> list[Decimal]:
 def reproduces(classifier: Classifier, examples: Sequence[Example]) -> bool:
     predicted = classifier.predict([example.text for example in examples])
     return all(example.fits(row) for example, row in zip(examples, predicted, strict=True))
+
+
+def confirmed(classifier: Classifier, examples: Sequence[Example]) -> Classifier:
+    """For a model whose settings were all saved with it."""
+    if not reproduces(classifier, examples):
+        raise InputError(
+            "This model doesn't reproduce the examples. If they are right, it was saved with a "
+            "wrong setting: load the original files, with these examples."
+        )
+    return replace(classifier, unchecked=False)
 
 
 def shown(probabilities: Iterable[float]) -> str:

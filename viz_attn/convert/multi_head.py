@@ -49,6 +49,10 @@ class LayerDraft:
     @classmethod
     def of(cls, contents: Contents) -> "LayerDraft":
         layers = projections(contents)
+        if odd := [
+            x for x in layers if x.shapes[1:] and x.shapes[1] != x.shapes[0][-len(x.shapes[1]) :]
+        ]:
+            raise InputError(f"In {contents.source}, {odd[0]} is not a kernel and its bias.")
         if unbiased := [layer for layer in layers if len(layer.shapes) == 1]:
             configs = [step.config for step in main_path(contents.config)]
             if len(unbiased) < 4 or any(config.get("use_bias") for config in configs):

@@ -121,9 +121,9 @@ def function_name(value: Any) -> str:
     return str(value["config"] if isinstance(value, dict) else value or "linear")[:60]
 
 
-def cell_config(step: Step) -> Json:
+def cell_config(step: Step, direction: str = "layer") -> Json:
     """The options of an RNN's cell, wherever this version of Keras put them."""
-    config = step.config.get("layer", {"config": step.config})["config"]
+    config = step.config.get(direction, {"config": step.config})["config"]
     return config["cell"]["config"] | config if isinstance(config.get("cell"), dict) else config
 
 
@@ -138,6 +138,10 @@ def checked_rnn(block: Block, step: Step | None) -> Block:
         found = (step.config | config).get(option, value)
         if (function_name(found) if option == "activation" else found) != value:
             raise unsupported(f"The layer {step} has {option}={str(found)[:60]}, not {value}")
+    if step.config.get("backward_layer"):
+        backward = cell_config(step, "backward_layer")
+        if any(backward.get(o) != config.get(o) for o in ("activation", "recurrent_activation")):
+            raise unsupported(f"The two directions of {step} have different activations")
     if block.lacks and block.kind == "gru" and not config.get("reset_after"):
         return replace(block, kind="gru_reset_before", weights=block.weights[:3])
     return block

@@ -5,6 +5,7 @@ import string
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from textwrap import shorten
 from typing import Any
 
 import numpy as np
@@ -173,6 +174,7 @@ class MissingSettings(InputError):
 def ask_for(reason: str, values: Mapping[str, Iterable[Any]], advice: str) -> MissingSettings:
     """`values` narrows what a setting may be. If it is empty, all that it allows is named."""
     allowed = {k: " or ".join(map(repr, v)) or SETTINGS[k].allowed for k, v in values.items()}
+    allowed = {key: shorten(text, 120, placeholder=" …") for key, text in allowed.items()}
     lines = [reason, *(f"  {key}: {text}" for key, text in allowed.items()), advice]
     return MissingSettings("\n".join(lines), values)
 

@@ -73,7 +73,8 @@ def recognise(contents: Contents) -> list[Structure]:
     tables = [x for x in rest if [shape[1:] for shape in x.shapes] in ([(w,)] for w in widths)]
     if not (tables := [table for table in tables if not blocks.is_called(table, "dense")]):
         raise refuse(
-            f"the embedding is missing: no tensor is {rnns[0].inputs} wide, to feed the RNN"
+            f"the embedding is missing: no lone table {rnns[0].inputs} wide is among "
+            f"{listing(sorted(rest, key=lambda layer: not blocks.is_called(layer, 'embedding')))}"
         )
     embedding = max(tables, key=lambda x: (blocks.is_called(x, "embedding"), x.shapes[0][0]))
     rest.remove(embedding)
@@ -86,7 +87,7 @@ def recognise(contents: Contents) -> list[Structure]:
     if not options:
         raise refuse(
             f"the attention pooling is missing or is of another kind: none for states {width} wide "
-            f"is among {listing(rest) or 'the tensors'}"
+            f"is among {listing(sorted(rest, key=lambda x: bool(blocks.dense(x)))) or 'none'}"
         )
     # A lone kernel is likelier a dense layer that lost its bias.
     kinds = min(options, key=lambda found: blocks.dense(found[0].layer) is not None)

@@ -89,8 +89,8 @@ def find_layers(bundle: Bundle, configs: dict[int, Json]) -> Iterator[Layer]:
     yield from walk(0, "", None)
     # Keras 3's export has no objects for layers, only a list of variables with their names.
     loose = dict(variables[number] for number in sorted(variables.keys() - seen - state))
-    known = {key for key, _ in variables.values()}
-    loose |= {key: "" for key in bundle.entries if key not in known and key != short(key)}
+    unknown = sorted(bundle.entries.keys() - {GRAPH, *(key for key, _ in variables.values())})
+    loose |= {key: "" for key in unknown if "/.ATTRIBUTES/" not in short(key)}
     owners: dict[str, dict[str, Any]] = {}
     for key, name in loose.items():
         if is_weight(key, name):

@@ -13,7 +13,8 @@ from viz_attn.errors import InputError
 from viz_attn.files.contents import Budget, Contents, Layer, missing_tensor, not_floats
 from viz_attn.files.gather import File
 
-TRAINING_STATE = re.compile(r"(^|/)_?(optimizer|metrics|seed_generator)(/|$)|^optimizer_weights/")
+NUMBERED = re.compile(r"(^|/)vars/\d+$")
+TRAINING_STATE = re.compile(r"(^|/)_?(optimizer|metrics|seed_generator)(/|$)")
 
 
 def read_hdf5(file: File) -> Contents:
@@ -25,12 +26,7 @@ def read_hdf5(file: File) -> Contents:
             config = json.loads(root.attrs.get("model_config", "null"))
             version = text(root.attrs.get("keras_version", ""))
             return Contents(file.name, "Keras .h5", layers, config, version)
-        if any(re.search(r"(^|/)vars/\d+$", path) for path in datasets):
-            return Contents(file.name, "Keras .weights.h5", by_number(file.name, root, datasets))
-    raise InputError(
-        f"{file.name} is an HDF5 file, but holds no Keras weights. "
-        "Upload the one that model.save or model.save_weights wrote."
-    )
+        return Contents(file.name, "Keras .weights.h5", by_number(file.name, root, datasets))
 
 
 def own_datasets(name: str, root: h5py.File) -> dict[str, h5py.Dataset]:
@@ -46,8 +42,13 @@ def own_datasets(name: str, root: h5py.File) -> dict[str, h5py.Dataset]:
             f"In {name}, {elsewhere[0]} is a link to another file or place, which is never "
             "followed. Save the model again with Keras, which writes no links."
         )
-    # In the layout by name, a layer of the model may itself be called "metrics".
     listed = names(root.get("model_weights", root), "layer_names")
+    if not (listed or any(map(NUMBERED.search, datasets))):
+        raise InputError(
+            f"{name} is an HDF5 file, but holds no Keras weights. "
+            "Upload the one that model.save or model.save_weights wrote."
+        )
+    # In the layout by name, a layer of the model may itself be called "metrics".
     skip = re.compile("^optimizer_weights/") if listed else TRAINING_STATE
     datasets = {path: item for path, item in datasets.items() if not skip.search(path)}
     budget = Budget()
@@ -87,7 +88,7 @@ def by_number(name: str, root: h5py.File, datasets: dict[str, h5py.Dataset]) -> 
     placed = []
     for group in dict.fromkeys(map(posixpath.dirname, datasets)):
         found = [path for path in datasets if posixpath.dirname(path) == group]
-        if strays := [path for path in found if not re.search(r"(^|/)vars/\d+$", path)]:
+        if strays := [path for path in found if not NUMBERED.search(path)]:
             raise InputError(
                 f"The tensor {strays[0]} in {name} is left over: it belongs to no layer. "
                 "Save the model again."

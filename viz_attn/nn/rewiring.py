@@ -5,12 +5,13 @@ from typing import Any
 
 import keras
 import numpy as np
+import tensorflow as tf
 
 from viz_attn.arrays import FloatArray, IntArray
 from viz_attn.nn.classifier import BiRNNAttention
 from viz_attn.nn.pooling import weighted_sum
 from viz_attn.nn.rnn import GATE_FUNCTIONS
-from viz_attn.nn.runner import ROWS, compiled
+from viz_attn.nn.runner import compiled
 
 
 class Rewired:
@@ -21,7 +22,9 @@ class Rewired:
         network.architecture = replace(network.architecture, **options)
         for rnn, gate in zip(network.rnns, options["recurrent_activation"], strict=True):
             rnn.gate = GATE_FUNCTIONS[gate]
-        self.pool = compiled(self._pool, ROWS)  # (B, T) → (B, width)
+        self.pool = compiled(
+            self._pool, tf.TensorSpec([None, None], tf.int32)
+        )  # (B, T) → (B, width)
 
     def _pool(self, rows: IntArray) -> FloatArray:
         return weighted_sum(*self.network.attend(self.network.project(rows), rows != 0))

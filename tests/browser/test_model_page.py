@@ -1,0 +1,114 @@
+"""The "Your model" page in a real browser, against what the original models gave."""
+
+import pickle
+import re
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+import viz_attn
+from tests.uploads import CASES, examples, files
+from viz_attn.results import percent
+
+
+def upload(page, *paths):
+    page.locator('[class*="st-key-files"] input[type=file]').set_input_files(list(paths))
+
+
+def settle(page):
+    page.wait_for_timeout(200)
+    expect(page.locator('[data-test-script-state="notRunning"]')).to_be_attached()
+
+
+def enter(page, label, value):
+    page.get_by_label(label, exact=True).fill(value)
+    page.get_by_label(label, exact=True).press("Enter")
+    settle(page)
+
+
+def expect_prediction(page, example, names=("0", "1")):
+    page.get_by_label("Text", exact=True).fill(example["text"])
+    best = np.argmax(example["probabilities"])
+    expected = f"{names[best]} {percent(example['probabilities'][best])}"
+    expect(page.locator(".va-prediction strong").first).to_have_text(expected)
+
+
+def test_a_checkpoint_goes_from_upload_to_every_page_and_to_one_file(visit, tmp_path):
+    example, names = CASES["k2_checkpoint"]["examples"][3], ("negative", "positive")
+    page = visit("/model")
+    upload(page, *files("k2_checkpoint"))
+    expect(page.get_by_label("Layers found")).to_contain_text("90 × 12")
+    page.get_by_role("button", name="Keras IMDB ids").click()
+    expect(page.get_by_text("Unchecked", exact=True)).to_be_visible()
+    enter(page, "What are the classes called? (optional)", "negative, positive")
+    expect_prediction(page, example, names)
+    attention, ids = np.array(example["attention"]), np.array(example["ids"])
+    share = percent(attention[ids == 0].sum())
+    expect(page.get_by_text(f"{share} of this text's attention went to padding")).to_be_visible()
+    shown = page.locator(".va-word").evaluate_all("words => words.map(w => +w.dataset.value)")
+    assert shown == pytest.approx(attention[ids != 0], abs=6e-4)
+
+    upload(page, {"name": "![x](tok).pkl", "mimeType": "", "buffer": pickle.dumps({})})
+    expect(page.get_by_text("![x](tok).pkl is a pickle")).to_be_visible()
+    expect(page.get_by_test_id("stCode")).to_contain_text("tokenizer.to_json()")
+    expect_prediction(page, example, names)  # the visitor keeps the model that they had
+
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Save as one .keras file").click()
+    download.value.save_as(saved := tmp_path / download.value.suggested_filename)
+    again = viz_attn.load_classifier(saved)
+    assert again.predict([example["text"]])[0] == pytest.approx(example["probabilities"], abs=1e-5)
+
+    page.get_by_role("link", name="Classifier").first.click()
+    expect(page).to_have_url(re.compile("model=yours"))
+    expect(page.get_by_text("Click a word to strike it out")).to_be_visible()
+    expect_prediction(page, example, names)
+    stranger = visit("/", model="yours")
+    expect(stranger.get_by_text("can't be restored")).to_be_visible()
+
+
+def test_examples_find_the_settings_and_name_what_they_cannot_decide(visit):
+    name = "k2_lstm_masked_sigmoid"
+    page = visit("/model")
+    upload(page, files(name)[0])
+    expect(page.get_by_text("has weights but no vocabulary")).to_be_visible()
+    upload(page, files(name)[1])
+    expect(page.get_by_text("3 more to answer")).to_be_visible()
+    short, _, long, *_ = examples(name).items()
+    for number, (text, probabilities) in enumerate([short, long], 1):
+        enter(page, f"Example {number}", text)
+        enter(page, f"Probabilities {number}", f"{probabilities[1]:.5f}")
+        page.get_by_role("button", name="Find the settings").click()
+        if number == 1:
+            expect(page.get_by_text("add a text longer than the model takes")).to_be_visible()
+    expect(page.get_by_text("Reproduces your examples")).to_be_visible()
+    expect_prediction(page, CASES[name]["examples"][3])
+
+
+def test_the_sample_can_be_downloaded_and_uploaded(visit, tmp_path):
+    page = visit("/model")
+    expect(page.get_by_text("attention went to padding")).to_be_visible()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download a sample").click()
+    download.value.save_as(tmp_path / "sample.zip")
+    shown = page.locator(".va-prediction strong").inner_text().split()[-1]
+    upload(page, tmp_path / "sample.zip")
+    page.get_by_role("button", name="Keras Tokenizer").click()
+    expect(page.locator(".va-prediction strong")).to_have_text(re.compile(rf"^\d {shown}$"))
+
+
+def test_a_bare_layer_runs_on_uploaded_vectors(visit, tmp_path):
+    case = CASES["k2_multi_head"]
+    np.save(tmp_path / "x.npy", case["input"])
+    page = visit("/model")
+    upload(page, *files("k2_multi_head"))
+    page.get_by_role("combobox", name="How many heads").click()
+    page.get_by_role("option", name="3", exact=True).click()
+    expect(page.get_by_text("These are random vectors")).to_be_visible()
+    page.locator("input[type=file]").last.set_input_files(tmp_path / "x.npy")
+    expect(page.get_by_text("These are random vectors")).to_have_count(0)
+    settle(page)
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download the layer's output").click()
+    np.testing.assert_allclose(np.load(download.value.path()), case["runs"][0]["output"], atol=1e-5)

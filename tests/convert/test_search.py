@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+
+from tests.uploads import CASES, examples, files, opened
+from viz_attn import InputError, load_classifier
+from viz_attn.convert.examples import read_examples
+from viz_attn.convert.search import find_settings
+from viz_attn.convert.workbench import Workbench
+from viz_attn.loading import complete
+
+NAME = "k2_lstm_masked_sigmoid"
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["k2_dense_ffn", "k2_chinese_characters", "k3_raffel_no_bias", "k3_unordered"],
+)
+def test_the_true_settings_are_found_from_the_examples_alone(name):
+    draft, truth = opened(*files(name)), CASES[name]["settings"]
+    fit = find_settings(draft, read_examples(examples(name), draft.outputs), {})
+    assert fit.decided == {key: truth[key] for key in fit.decided}
+    assert all(truth[key] in values for key, values in fit.undecided.items())
+    assert fit.decided.keys() | fit.undecided.keys() == truth.keys() - {"class_names"}
+    assert fit.undecided.keys() <= {"lower", "filters"}  # Chinese has no case
+
+
+def test_a_model_found_from_examples_is_checked():
+    printed = {text: f"[{p[1]:.4f}]" for text, p in examples(NAME).items()}
+    classifier = load_classifier(files(NAME), examples=printed)
+    assert not classifier.unchecked
+    assert (classifier.padding, classifier.truncating) == ("pre", "pre")
+
+
+def test_what_short_texts_cannot_decide_is_named():
+    with pytest.raises(InputError, match=r"can't decide:\n  truncating: .*\n.*longer") as caught:
+        complete(opened(*files(NAME)), {}, list(examples(NAME).items())[:1])
+    assert caught.value.missing == ("truncating",)
+
+
+def test_probabilities_of_another_model_fit_nothing():
+    with pytest.raises(InputError, match="None of the settings fits example"):
+        complete(opened(*files(NAME)), {}, dict.fromkeys(examples(NAME), 0.123))
+
+
+def test_a_given_setting_is_not_searched():
+    with pytest.raises(InputError, match="None of the settings fits"):
+        complete(opened(*files(NAME)), {"padding": "post"}, examples(NAME))
+
+
+def test_examples_correct_wrong_answers_and_a_later_wrong_one_unchecks_the_model():
+    bench = Workbench("m", opened(*files(NAME)))
+    bench.answers = {"padding": "post", "truncating": "pre", "attention_skips_padding": False}
+    assert bench.model().unchecked
+    bench.check(list(examples(NAME).items())[:1])
+    assert bench.answers == {"padding": "pre", "truncating": "pre", "attention_skips_padding": True}
+    assert not bench.model().unchecked
+    bench.answers["attention_skips_padding"] = False
+    assert bench.model().unchecked
+
+
+@pytest.mark.parametrize(
+    ("given", "tolerance"),
+    [
+        ("[[0.0679 0.9321]]", 0.00015),
+        ("array([[6.79e-02, 9.321e-01]], dtype=float32)", 0.00015),
+        ("6.79 %; 93.21%", 0.00015),
+        (np.array([[0.0679, 0.9321]], np.float32), 0.00015),
+        ((0.068, 0.932), 0.0006),
+    ],
+)
+def test_probabilities_are_read_as_people_print_them(given, tolerance):
+    [example] = read_examples({"a": given}, 2)
+    assert example.probabilities == pytest.approx([0.068, 0.932], abs=2e-4)
+    assert example.tolerance == pytest.approx(tolerance)
+
+
+@pytest.mark.parametrize("given", ["0.9", "positive", "nan nan", "7 93", "0,1 0,9", "", None])
+def test_bad_probabilities_are_explained(given):
+    with pytest.raises(InputError, match="Example 1 needs 2 numbers"):
+        read_examples({"a": given}, 2)
+
+
+def test_texts_that_were_not_cut_leave_the_length_open():
+    name = "k2_training_checkpoint"  # it masks everywhere, so only cutting shows its length
+    given = {k: v for k, v in CASES[name]["settings"].items() if k != "maxlen"}
+    shortest = read_examples({"rude": examples(name)["rude"]}, 3)
+    assert {12, 400} <= set(
+        find_settings(opened(*files(name)), shortest, given).undecided["maxlen"]
+    )

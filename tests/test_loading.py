@@ -1,0 +1,136 @@
+import json
+import re
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from tests.uploads import CASES, CLASSIFIERS, FOLDER, LAYERS, examples, files, opened
+from viz_attn import InputError, load_attention_layer, load_classifier
+from viz_attn.convert.settings import SETTINGS
+
+
+@pytest.mark.parametrize("name", CLASSIFIERS)
+def test_a_classifier_gives_what_keras_gave(name):
+    classifier = load_classifier(files(name), **CASES[name]["settings"])
+    for example in CASES[name]["examples"]:
+        ids, attention = np.array(example["ids"]), np.array(example["attention"])
+        fed = classifier.cut(classifier.tokenizer.encode(example["text"]).ids)
+        assert fed.tolist() == ids[ids != 0].tolist()
+        if not ids.any():
+            continue
+        result = classifier.explain(example["text"])
+        np.testing.assert_allclose(result.probabilities, example["probabilities"], atol=1e-5)
+        np.testing.assert_allclose(result.attention, attention[ids != 0], atol=1e-5)
+        assert result.padding_attention == pytest.approx(attention[ids == 0].sum(), abs=1e-5)
+    assert classifier.unchecked
+
+
+@pytest.mark.parametrize("name", LAYERS)
+def test_a_multi_head_layer_gives_what_keras_gave(name):
+    layer = load_attention_layer(files(name), **CASES[name]["settings"])
+    for run in CASES[name]["runs"]:
+        masks = {mask: run[mask] for mask in ("q_mask", "v_mask", "a_mask")}
+        maps = layer.attend(CASES[name]["input"], **masks)
+        np.testing.assert_allclose(maps.weights[0], run["attention"], atol=1e-5)
+        np.testing.assert_allclose(maps.output, run["output"], atol=1e-5)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_exactly_the_unrecorded_settings_are_asked_for(name):
+    draft, settings = opened(*files(name)), CASES[name]["settings"]
+    assert draft.missing(settings) == []
+    if "padding" in draft.missing({}):  # it is moot only once both masks are known to be on
+        settings = {"padding": "post"} | settings
+    for key in CASES[name]["settings"].keys() - {"class_names", "scaled"}:
+        with pytest.raises(InputError) as caught:
+            draft.build({k: v for k, v in settings.items() if k != key})
+        assert set(re.findall(r"\w+", str(caught.value))) & SETTINGS.keys() == {key}
+
+
+def test_one_error_lists_every_missing_setting():
+    with pytest.raises(InputError) as caught:
+        load_classifier(files("k2_checkpoint"))
+    listed = re.findall(r"^  (\w+): ", str(caught.value), re.MULTILINE)
+    assert set(listed) == CASES["k2_checkpoint"]["settings"].keys() - {"class_names"}
+
+
+@pytest.mark.parametrize(
+    ("name", "preset"),
+    [("k2_dense_ffn", "Keras IMDB ids"), ("k2_chinese_characters", "Chinese characters")],
+)
+def test_a_preset_fills_every_setting(name, preset):
+    settings = dict(CASES[name]["settings"])
+    del settings["class_names"]
+    assert opened(*files(name)).preset(preset) == settings
+
+
+def test_a_preset_yields_to_the_files_and_to_the_user():
+    name = "k2_lstm_masked_sigmoid"
+    given = {"padding": "pre", "attention_skips_padding": True}
+    classifier = load_classifier(FOLDER / name, preset="Keras IMDB ids", **given)
+    expected = examples(name)
+    np.testing.assert_allclose(classifier.predict(expected), [*expected.values()], atol=1e-5)
+    assert classifier.class_names == ("0", "1")
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [
+        ({"paddng": "pre"}, "Did you mean padding"),
+        ({"padding": "left"}, "'pre' or 'post', not 'left'"),
+        ({"lower": "false"}, "True or False"),
+        ({"lower": 1}, "True or False"),
+        ({"maxlen": 400}, "the files record 20"),
+        ({"oov_id": 90}, "has 90 rows"),
+        ({"start_id": -1}, "whole number or None"),
+        ({"class_names": ["only"]}, "2 different names"),
+        ({"class_names": ["same", "same"]}, "2 different names"),
+        ({"recurrent_activation": ["sigmoid"] * 2}, "lists 2 values"),
+        ({"layer_order": "a, b"}, "layer_order must be"),
+    ],
+)
+def test_a_bad_setting_is_named(setting, message):
+    with pytest.raises(InputError, match=message):
+        opened(*files("k2_checkpoint")).build(CASES["k2_checkpoint"]["settings"] | setting)
+
+
+def test_a_length_past_the_limit_is_refused():
+    name = "k3_raffel_no_bias"
+    with pytest.raises(InputError, match="between 1 and 2,000"):
+        opened(*files(name)).build(CASES[name]["settings"] | {"maxlen": 10**9})
+
+
+def test_a_model_that_was_never_padded_needs_no_sides():
+    settings = CASES["k3_raffel_no_bias"]["settings"] | {"maxlen": None}
+    del settings["padding"], settings["truncating"]
+    full = CASES["k3_raffel_no_bias"]["examples"][1]  # exactly as long as the original's input
+    result = opened(*files("k3_raffel_no_bias")).build(settings).explain(full["text"])
+    np.testing.assert_allclose(result.attention, full["attention"], atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("load", "source", "message"),
+    [
+        (load_classifier, "englsh", "Choose from english"),
+        (load_classifier, "nowhere/model.h5", "no file or folder"),
+        (load_classifier, [], "No files"),
+        (load_classifier, 7, "a name, a path or a list"),
+        (load_classifier, files("k2_multi_head"), "load_attention_layer"),
+        (load_attention_layer, files("k3_keras"), "load_classifier"),
+    ],
+)
+def test_the_wrong_source_is_explained(load, source, message):
+    with pytest.raises(InputError, match=message):
+        load(source)
+
+
+def test_the_command_takes_the_same_files_and_settings():
+    example = CASES["k2_savedmodel"]["examples"][4]
+    command = [sys.executable, "-c", "from viz_attn.cli import main; main()", "explain"]
+    command += [example["text"], "--json", "--model", *files("k2_savedmodel")]
+    command += ["--set", "preset=Keras IMDB ids", "--set", "class_names=bad,good"]
+    printed = json.loads(subprocess.check_output(command))
+    assert printed["probabilities"] == pytest.approx(example["probabilities"], abs=1e-5)
+    assert printed["class_names"] == ["bad", "good"]

@@ -1,0 +1,66 @@
+"""What the files turned out to hold, as a row of layers."""
+
+from dataclasses import asdict
+from html import escape
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from viz_attn.classifier import Classifier
+from viz_attn.convert.draft import Draft
+from viz_attn.convert.multi_head import ROLES, LayerDraft
+from viz_attn.convert.workbench import Workbench
+from viz_attn.keras_words import KerasWords
+
+STYLE = Path(__file__).with_suffix(".css")
+CELLS = {"gru": "GRU", "gru_reset_before": "GRU, reset before", "lstm": "LSTM"}
+POOLINGS = {"raffel": "Raffel", "key_query": "Key/query", "context": "Context"}
+
+Card = tuple[str, str]
+
+
+def show_layers(bench: Workbench) -> None:
+    opened = bench.opened
+    if isinstance(opened, LayerDraft):
+        shapes = [tensors[0].shape for tensors in opened.weights]
+        cards = [(role.title(), f"{a} → {b}") for role, (a, b) in zip(ROLES, shapes, strict=True)]
+    elif isinstance(opened, Draft):
+        cards = [vocabulary(opened), *layers(opened.structure.sizes, opened.recorded.get("maxlen"))]
+    else:
+        sizes = asdict(opened.network.architecture)
+        cards = [saved_vocabulary(opened), *layers(sizes, sizes["maxlen"])]
+    items = "".join(f"<li><b>{escape(name)}</b>{escape(detail)}</li>" for name, detail in cards)
+    chained = "" if isinstance(opened, LayerDraft) else " va-chain"
+    st.html(f'<ol class="va-layers{chained}" aria-label="Layers found">{items}</ol>')
+
+
+def format_of(bench: Workbench) -> str:
+    if isinstance(bench.opened, Classifier):
+        return "Saved by viz-attn"
+    contents = bench.opened.contents
+    return contents.format + (contents.keras_version and f", version {contents.keras_version[:12]}")
+
+
+def vocabulary(draft: Draft) -> Card:
+    words = draft.words
+    used = sum(number < words.rows for number in words.numbers.values())
+    count = f"{used:,}" if used == words.listed else f"{used:,} of {words.listed:,}"
+    return words.source.rpartition("/")[2], f"{count} tokens"
+
+
+def saved_vocabulary(classifier: Classifier) -> Card:
+    if isinstance(classifier.tokenizer, KerasWords):
+        return "Vocabulary", f"{len(classifier.tokenizer.vocabulary):,} tokens"
+    return "Vocabulary", "subwords"
+
+
+def layers(sizes: dict[str, Any], maxlen: int | None) -> list[Card]:
+    cards = [("Embedding", f"{sizes['vocab_size']:,} × {sizes['embedding_dim']:,}")]
+    for cell, units in zip(sizes["cell"], sizes["units"], strict=True):
+        cards.append((f"Bidirectional {CELLS[cell]}", f"2 × {units:,} units"))
+    length = f"over {maxlen:,} positions" if maxlen else "over the tokens"
+    cards.append((f"{POOLINGS[sizes['pooling']]} attention", length))
+    if sizes["dense_size"]:
+        cards.append(("Dense", " → ".join(f"{units:,}" for units in sizes["dense_size"])))
+    return [*cards, ("Output", f"{sizes['classes']:,} wide")]

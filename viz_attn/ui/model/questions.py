@@ -1,0 +1,150 @@
+"""Asking for just what the files leave out, and finding it from examples."""
+
+from contextlib import suppress
+from typing import Any
+
+import streamlit as st
+
+from viz_attn.classifier import Classifier
+from viz_attn.convert.draft import Draft
+from viz_attn.convert.examples import MOST_EXAMPLES
+from viz_attn.convert.multi_head import LayerDraft
+from viz_attn.convert.settings import PRESETS, SETTINGS, in_words
+from viz_attn.convert.workbench import Workbench
+from viz_attn.errors import InputError
+from viz_attn.ui.memory import remembered
+from viz_attn.ui.model.upload import show_problem
+from viz_attn.ui.plain import plain
+
+
+def ask(bench: Workbench) -> None:
+    opened = bench.opened
+    if isinstance(opened, Classifier):
+        if opened.unchecked:
+            ask_for_examples(bench)
+        return
+    if not bench.questions:
+        return
+    with st.container(border=True):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown("**The files don't record this, and it changes the result.**")
+            if isinstance(opened, Draft):
+                preset_buttons(bench, opened)
+        with st.container(horizontal=True, key="questions"):
+            for key in bench.questions:
+                question(bench, opened, key)
+            if isinstance(opened, Draft):
+                ask_for_names(bench)
+            else:
+                bench.answers.setdefault("scaled", True)
+                question(bench, opened, "scaled")
+        if isinstance(opened, Draft):
+            ask_for_examples(bench)
+
+
+def widget_key(name: str) -> str:
+    """A new model, a preset or a search starts the widgets afresh, from the answers."""
+    return f"{name}/{st.session_state.get('uploads')}/{st.session_state.get('refills', 0)}"
+
+
+def refill() -> None:
+    st.session_state["refills"] = st.session_state.get("refills", 0) + 1
+
+
+def preset_buttons(bench: Workbench, draft: Draft) -> None:
+    st.space("stretch")
+    st.caption("Usual values for", width="content")
+    for name in PRESETS:
+        if st.button(name):
+            bench.answers |= draft.preset(name)
+            refill()
+
+
+def question(bench: Workbench, draft: Draft | LayerDraft, key: str) -> None:
+    setting = SETTINGS[key]
+    labels = draft.choices(key) | setting.rare
+    if key in bench.answers:
+        labels.setdefault(bench.answers[key], str(bench.answers[key]))
+    values = {label: value for value, label in labels.items()}
+    free = setting.other is not None and key not in ("heads", "layer_order")
+    picked = st.selectbox(
+        setting.question,
+        values,
+        list(labels).index(bench.answers[key]) if key in bench.answers else None,
+        placeholder="Choose or type" if free else "Choose",
+        accept_new_options=free,
+        key=widget_key(key),
+    )
+    if picked is None:
+        bench.answers.pop(key, None)
+    elif picked in values:
+        bench.answers[key] = values[picked]
+    else:
+        bench.answers[key] = picked
+        with suppress(ValueError):  # building the model says what is wrong with it
+            bench.answers[key] = (setting.other or str)(picked)
+
+
+def ask_for_names(bench: Workbench) -> None:
+    count = max(2, bench.outputs)
+    example = "negative, positive" if count == 2 else f"{count} names, with commas between"
+    label, given = "What are the classes called? (optional)", bench.answers.get("class_names")
+    names = st.text_input(label, given or "", placeholder=example, key=widget_key("class_names"))
+    bench.answers["class_names"] = names.strip() or None
+
+
+def ask_for_examples(bench: Workbench) -> None:
+    """Rows of a text and its probabilities. There is always an empty one at the end."""
+    uploads = st.session_state.get("uploads")
+    rows: list[Any] = remembered("examples", uploads, lambda: [("", "")])
+    searching = isinstance(bench.opened, Draft)
+    st.markdown(
+        ("**Not sure?** " if searching else "")
+        + "Enter a few texts with the probabilities that your own model gave them."
+    )
+    hint = "0.9321" if bench.outputs == 1 else "as model.predict prints them"
+    i = 0
+    while i < len(rows):
+        with st.container(horizontal=True):
+            rows[i] = (
+                field(f"Example {i + 1}", rows[i][0], "A text", "stretch"),
+                field(f"Probabilities {i + 1}", rows[i][1], f"Probabilities: {hint}", 330),
+            )
+        if any(rows[-1]) and len(rows) < MOST_EXAMPLES:
+            rows.append(("", ""))
+        i += 1
+    pressed = st.button("Find the settings" if searching else "Check", icon=":material/search:")
+    if pressed:
+        bar = st.empty()
+        try:
+            bench.check([r for r in rows if any(r)], lambda done: bar.progress(done, "Trying…"))
+        except InputError as error:
+            bench.examples, bench.fit = [], None
+            bar.empty()
+            show_problem(str(error))
+        else:
+            refill()
+            st.rerun()
+    show_fit(bench)
+
+
+def field(label: str, value: str, placeholder: str, width: Any) -> str:
+    key = f"{label}/{st.session_state.get('uploads')}"
+    return st.text_input(
+        label, value, key=key, placeholder=placeholder, label_visibility="collapsed", width=width
+    )
+
+
+def show_fit(bench: Workbench) -> None:
+    if not bench.fit:
+        return
+    if not bench.fit.undecided:
+        st.markdown(":green[:material/check_circle:] Only one combination fits these examples.")
+        return
+    lines = [
+        f"- {SETTINGS[key].question} {plain(' / '.join(in_words(key, v) for v in values[:6]))}"
+        + (" / …" if len(values) > 6 else "")
+        for key, values in bench.fit.undecided.items()
+    ]
+    opening = ":orange[:material/help:] Settings were found that fit, but these texts can't decide:"
+    st.markdown("\n".join([opening, *lines, "", f"{bench.fit.advice} Or answer from memory."]))

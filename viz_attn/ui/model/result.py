@@ -1,0 +1,121 @@
+"""The loaded model at work, with the means to keep it."""
+
+import io
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import streamlit as st
+
+from viz_attn.attention_layer import AttentionLayer
+from viz_attn.caveats import caveats
+from viz_attn.charts import text as draw
+from viz_attn.classifier import Classifier
+from viz_attn.convert.workbench import Workbench
+from viz_attn.errors import InputError
+from viz_attn.files.vectors import read_vectors
+from viz_attn.maps import AttentionMaps
+from viz_attn.ui import classifiers
+from viz_attn.ui.classifier.heatmap import READING, STYLE
+from viz_attn.ui.classifier.notes import WARNING
+from viz_attn.ui.explorer import show_heads
+from viz_attn.ui.memory import remembered
+from viz_attn.ui.plain import plain
+from viz_attn.ui.text_box import text_box
+
+NAME = "yours"  # in the picker and the link
+ENGLISH = "The plot is thin, but the acting is wonderful."
+CHINESE = "房间很干净，可是早餐不太好。"
+RANDOM_VECTORS = 8
+
+
+def finished(bench: Workbench) -> Classifier | AttentionLayer | None:
+    """The model, once every question is answered."""
+    if count := len(bench.unanswered):
+        st.caption(f"{count} more to answer, and your model's attention appears here.")
+        return None
+    with st.spinner("Building your model…"):
+        return bench.model()
+
+
+def offer(bench: Workbench, model: Classifier | AttentionLayer) -> None:
+    """Its status and its download. A classifier also joins the picker of the other pages."""
+    if isinstance(model, Classifier):
+        title = bench.name + (" (unchecked)" if model.unchecked else "")
+        if classifiers.own().get(NAME) != (own := classifiers.Own(title, model)):
+            classifiers.add_classifier(NAME, own)
+        if model.unchecked:
+            st.badge("Unchecked", icon=":material/help:", color="orange")
+        elif bench.examples:
+            st.badge("Reproduces your examples", icon=":material/check:", color="green")
+    st.space("stretch")
+    st.download_button(
+        "Save as one .keras file",
+        partial(saved, model),
+        f"{bench.name.split('.')[0]}-viz-attn.keras",
+        on_click="ignore",
+        icon=":material/download:",
+        help="With its vocabulary and settings, so that it opens again with no questions.",
+    )
+
+
+def saved(model: Classifier | AttentionLayer) -> bytes:
+    with tempfile.TemporaryDirectory(prefix="viz-attn-") as folder:
+        model.save(Path(folder, "model.keras"))
+        return Path(folder, "model.keras").read_bytes()
+
+
+def show_classifier(classifier: Classifier) -> None:
+    def known(text: str) -> int:
+        return int((~classifier.tokenizer.encode(text).unknown).sum())
+
+    text = text_box(max(ENGLISH, CHINESE, key=lambda text: known(text.strip(".。")) / len(text)))
+    result = remembered("explanation", (classifier, text), lambda: classifier.explain(text))
+    weights = result.by_word(result.attention)
+    heatmap = draw.heatmap(result, weights, top := draw.top_of(weights))
+    st.html(STYLE)
+    st.html(draw.prediction(result))
+    st.html(heatmap + draw.legend(READING["attention"], top, False, heatmap))
+    if notes := caveats(classifier, result):
+        st.markdown(f"{WARNING} {plain(' '.join(notes))}")
+
+
+def show_layer(layer: AttentionLayer, name: str) -> None:
+    """On the visitor's vectors, or on random ones until there are some."""
+    inputs = {"x": "Vectors"}
+    if len(set(layer.widths)) > 1:
+        inputs = {"x": "Queries", "keys": "Keys", "values": "Values"}
+    files = {}
+    with st.container(horizontal=True, vertical_alignment="center"):
+        for (argument, label), width in zip(inputs.items(), layer.widths, strict=False):
+            files[argument] = st.file_uploader(f"{label}: an .npy of shape (tokens, {width})")
+        with st.container(width=230):
+            causal = st.toggle("See only the past")
+            padded = st.number_input("Padded tokens at the end", 0)
+
+    def attend() -> AttentionMaps:
+        random, arrays = np.random.default_rng(0), {}
+        for (argument, file), width in zip(files.items(), layer.widths, strict=False):
+            made_up = random.normal(size=(RANDOM_VECTORS, width))
+            arrays[argument] = read_vectors(file.name, file.getvalue()) if file else made_up
+        queries, keys = layer.attend(**arrays).visible.shape
+        if padded >= keys:
+            raise InputError(f"There are only {keys:,} tokens. Pad fewer than that.")
+        real = np.arange(keys) < keys - padded
+        q_mask, a_mask = real if queries == keys else None, "history_only" if causal else None
+        return layer.attend(q_mask=q_mask, v_mask=real, a_mask=a_mask, **arrays)
+
+    ids = [file and file.file_id for file in files.values()]
+    maps = remembered("layer", (layer, ids, causal, padded), attend)
+    notes = [] if all(ids) else ["These are random vectors, until you upload your own."]
+    show_heads(maps, name, "layer", notes=notes)
+    st.download_button(
+        "Download the layer's output", partial(npy, maps), "output.npy", on_click="ignore"
+    )
+
+
+def npy(maps: AttentionMaps) -> bytes:
+    stream = io.BytesIO()
+    np.save(stream, np.asarray(maps.output))
+    return stream.getvalue()

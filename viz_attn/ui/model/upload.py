@@ -1,0 +1,132 @@
+"""The place to drop files, and the sample that stands in until someone does."""
+
+import tempfile
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import regex
+import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from viz_attn.convert.draft import Draft
+from viz_attn.convert.words import SpareRows
+from viz_attn.convert.workbench import Workbench
+from viz_attn.errors import InputError
+from viz_attn.files.isolated import read_files
+from viz_attn.limits import limit
+from viz_attn.loading import BUNDLED, open_contents
+from viz_attn.ui.engine import ON_ITS_WAY, wait_for_keras
+from viz_attn.ui.memory import remembered
+
+SAMPLE = BUNDLED / "sample.zip"
+
+
+def uploader() -> Workbench | None:
+    """The visitor's latest model that could be read. Bad files leave it as it was."""
+    state = st.session_state
+    files = st.file_uploader(
+        "Drop a Keras model with its vocabulary, loose or zipped",
+        accept_multiple_files=True,
+        key=f"files/{state.get('uploads', 0)}",
+        max_upload_size=limit("upload_mb"),
+    )
+    outcome = st.container()
+    with st.container(horizontal=True, vertical_alignment="center", key="formats"):
+        st.caption(
+            "Weights: `.keras`, `.h5`, a checkpoint or a SavedModel. Vocabulary: Tokenizer JSON, a "
+            "word index or `vocab.txt`. Files are read as data, and only you can see them.",
+            width="stretch",
+        )
+        st.download_button(
+            "Download a sample",
+            SAMPLE.read_bytes,
+            SAMPLE.name,
+            on_click="ignore",
+            type="tertiary",
+            icon=":material/download:",
+        )
+    with outcome:
+        ids = [file.file_id for file in files]
+        if (found := remembered("upload", ids, lambda: attempt(files))) and accept(found):
+            state["workbench"], state["uploads"] = found, state.get("uploads", 0) + 1
+            forget(files)
+            st.rerun()  # with an empty uploader, ready for the next model
+    return state.get("workbench")
+
+
+def attempt(files: Sequence[UploadedFile]) -> Workbench | str | None:
+    """The files as a model, or why not. New files may complete earlier ones, or replace them."""
+    earlier = st.session_state.get("refused_files", [])
+    new = [file for file in files if file.file_id not in earlier]
+    problems = []
+    for group in [files, new] if 0 < len(new) < len(files) else [files] if files else []:
+        try:
+            with st.spinner("Reading the files…"):
+                return open_files(group)
+        except InputError as error:
+            problems.append(str(error))
+    st.session_state["refused_files"] = [file.file_id for file in files]
+    return "\n\n".join(dict.fromkeys(problems)) or None
+
+
+def open_files(files: Sequence[UploadedFile]) -> Workbench:
+    with tempfile.TemporaryDirectory(prefix="viz-attn-") as folder:
+        paths = []
+        for number, file in enumerate(files):
+            name = regex.sub(r'.*[/\\]|[\p{C}<>:"|?*]', "", file.name)[-60:].lstrip(".") or "file"
+            paths.append(Path(folder, str(number), name))
+            paths[-1].parent.mkdir()
+            paths[-1].write_bytes(file.getvalue())
+        contents = read_files(paths)
+    wait_for_keras()
+    return Workbench(contents.source.split("/")[0], open_contents(contents))
+
+
+def accept(found: Workbench | str) -> bool:
+    if isinstance(found, str):
+        show_problem(found)
+        return False
+    if isinstance(found.opened, Draft):
+        try:
+            found.opened.check_vocabulary({})
+        except SpareRows as error:
+            show_problem(str(error).partition(" If the embedding")[0])
+            if not st.button("It is the right one: the embedding has spare rows"):
+                return False
+            found.answers["spare_rows"] = True
+    return True
+
+
+def show_problem(message: str) -> None:
+    prose, found, code = message.partition("import pickle\n")
+    with st.container(border=True, horizontal=True, key="problem"):
+        st.markdown(":red[:material/error:]", width="content")
+        with st.container():
+            st.text(prose.strip())
+            if found:
+                st.code((found + code).partition("\n\n")[0], "python")
+
+
+def forget(files: Sequence[UploadedFile]) -> None:
+    """Streamlit would keep their bytes until the visitor leaves."""
+    if context := get_script_run_ctx():
+        for file in files:
+            context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
+
+
+def sample() -> Workbench:
+    wait_for_keras()
+    return opened_sample()
+
+
+@st.cache_resource(show_spinner=ON_ITS_WAY)
+def opened_sample() -> Workbench:
+    """Shared by all visitors, so nothing on the page may change it."""
+    bench = Workbench(SAMPLE.name, open_contents(read_files([SAMPLE])))
+    lines = zipfile.Path(SAMPLE, "examples.txt").read_text("utf-8").splitlines()
+    bench.check([line.split("\t") for line in lines])
+    bench.answers["class_names"] = ["negative", "positive"]
+    bench.model()
+    return bench
