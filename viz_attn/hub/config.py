@@ -59,6 +59,8 @@ def blueprint_of(config: Config) -> Blueprint:
         blueprint = read(config)
     except InputError:
         raise
+    except KeyError as error:
+        raise InputError(f"config.json lacks {error}. Save the model again.") from error
     except (ArithmeticError, AttributeError, TypeError, ValueError) as error:
         raise InputError(f"config.json holds a value of the wrong kind: {error}.") from error
     if blueprint.heads % blueprint.key_heads or (blueprint.rotary and blueprint.head_size % 2):
@@ -167,11 +169,11 @@ def rotary(c: Config, head_size: int) -> tuple[float, ...]:
         [math.pow(rope["rope_theta"], -i / head_size) for i in range(0, head_size, 2)]
     )
     if kind == "linear":
-        angles /= float(rope.get("factor"))
+        angles = angles / float(rope["factor"])
     if kind == "llama3":  # fast pairs stay, slow pairs slow down further, and the rest blend
         turns = angles * size(rope, "original_max_position_embeddings") / math.tau
-        edges = [float(rope.get(edge)) for edge in ("low_freq_factor", "high_freq_factor")]
-        angles *= np.interp(turns, edges, [1 / rope.get("factor"), 1])
+        edges = [float(rope[edge]) for edge in ("low_freq_factor", "high_freq_factor")]
+        angles = angles * np.interp(turns, edges, [1 / rope["factor"], 1])
     return tuple(angles.tolist())  # "dynamic" changes them only past the last position
 
 

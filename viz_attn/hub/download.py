@@ -8,7 +8,7 @@ from typing import Any
 
 import httpx2
 import huggingface_hub as hf
-from huggingface_hub import errors
+from huggingface_hub import constants, errors
 from huggingface_hub.utils import validate_repo_id
 from tqdm import tqdm
 
@@ -32,6 +32,8 @@ class Download:
     def run(self, progress: Callable[[int], None] | None = None) -> Path:
         """The model's folder. `progress` is told the bytes so far, and may raise to stop."""
         done = 0
+        if progress:  # Xet reports from its own threads, where raising is no way to stop it
+            constants.HF_HUB_DISABLE_XET = True
 
         class Bar(tqdm):
             def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -70,7 +72,7 @@ def on_disk(model: str) -> Path | None:
 def plan(model: str) -> Download:
     """What there is to fetch. A model that we can't run is refused before its weights are."""
     with explained(model):
-        present = hf.list_repo_files(model)
+        present = [file.rfilename for file in hf.model_info(model, timeout=20).siblings or []]
         folder = Path(hf.hf_hub_download(model, "config.json")).parent
         revision = folder.name
         blueprint_of(read_json(folder / "config.json"))

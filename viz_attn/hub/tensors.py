@@ -107,7 +107,7 @@ class Tensors:
 
     def __init__(self, folder: Path, family: str, blueprint: Blueprint) -> None:
         self.family, self.blueprint = family, blueprint
-        self.places = {}
+        self.places: dict[str, tuple[safe_open, str]] = {}
         for name in weight_files(folder):
             if not (folder / name).is_file():
                 raise InputError(

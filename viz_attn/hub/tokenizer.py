@@ -64,12 +64,12 @@ def from_old_files(paths: list[Path], family: str, settings: dict[str, Any]) -> 
         return Tokenizer.from_str(
             BertWordPieceTokenizer({word: i for i, word in enumerate(words)}).to_str()
         )
-    backend = Tokenizer.from_str(ByteLevelBPETokenizer(*map(str, paths)).to_str())
+    backend = Tokenizer.from_str(ByteLevelBPETokenizer(str(paths[0]), str(paths[1])).to_str())
     known = backend.get_vocab()
     special = ["<|endoftext|>"]
     if family == "roberta":
-        ends = [(name, known[name]) for name in ("</s>", "<s>")]
-        backend.post_processor = processors.RobertaProcessing(*ends, add_prefix_space=False)
+        end, start = ((name, known[name]) for name in ("</s>", "<s>"))
+        backend.post_processor = processors.RobertaProcessing(end, start, add_prefix_space=False)
         special = ["<s>", "</s>", "<pad>", "<unk>", "<mask>"]
     backend.add_special_tokens(
         [AddedToken(name, lstrip=name == "<mask>") for name in special if name in known]

@@ -115,7 +115,7 @@ class MultiHeadAttention(layers.Layer):
         wide = result_type(self.compute_dtype, "float32")  # q·k soon overflows float16
         queries, keys = ops.cast(queries, wide), ops.cast(keys, wide)
         scores = ops.matmul(queries * self.scale, ops.swapaxes(keys, 2, 3))
-        visible = visible_keys(*ops.shape(scores)[2:], v_mask, a_mask)
+        visible = visible_keys(ops.shape(queries)[2], ops.shape(keys)[2], v_mask, a_mask)
         return ops.cast(masked_softmax(scores, visible), self.compute_dtype)
 
     def mix(

@@ -112,7 +112,7 @@ def offer(name: str) -> None:
             if mb is None:
                 action("Look it up on Hugging Face", lambda: look_up(name, jobs))
             else:
-                action(f"Download {mb:,.0f} MB", start)
+                action(f"Download {max(mb, 1):,.0f} MB", start)
             st.button(
                 "Use tiny instead", on_click=lambda: st.session_state.update(transformer="tiny")
             )

@@ -1,0 +1,24 @@
+"""Who may see whom, and what does that do to attention?"""
+
+import streamlit as st
+
+from viz_attn.ui.masks import controls
+from viz_attn.ui.masks.lessons import show_lessons
+from viz_attn.ui.masks.scene import Scene, show_scene
+from viz_attn.ui.text_box import answered, text_box
+from viz_attn.ui.transformers import get_transformer, transformer_picker
+
+EXAMPLE = "The film was not as good as the book"
+
+with (top := st.container(horizontal=True, vertical_alignment="bottom")):
+    name = transformer_picker()
+text = text_box(EXAMPLE)
+recipe = controls.recipe_picker()
+
+if model := get_transformer(name):
+    with top:
+        layer, head = controls.head_picker(model)
+    scene = Scene(model, text, recipe, layer, head)
+    show_scene(scene)
+    answered()
+    show_lessons(scene)

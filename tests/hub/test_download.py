@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+from huggingface_hub import constants, hf_api
+
+from tests.hub.stand_in import CHECKPOINTS, stand_in
+from viz_attn import InputError, load_transformer
+from viz_attn.hub.download import on_disk, plan
+from viz_attn.shelf import SUGGESTED_MB
+
+
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.fixture
+def hub(empty_cache, monkeypatch):
+    with stand_in() as server:
+        template = server.address + "/{repo_id}/resolve/{revision}/{filename}"
+        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+        monkeypatch.setattr(constants, "ENDPOINT", server.address)
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+        monkeypatch.setattr(hf_api.api, "endpoint", server.address)
+        yield server
+
+
+def fetched(hub):
+    return {path.rpartition("/")[2] for method, path in hub.requests if method == "GET"}
+
+
+def test_the_size_comes_before_the_weights_and_progress_reaches_it(hub):
+    download, seen = plan("test/llama"), []
+    needed = [*CHECKPOINTS.glob("llama/*.safetensors"), *CHECKPOINTS.glob("llama/tokenizer*")]
+    assert download.size == sum(path.stat().st_size for path in needed)
+    assert not any(name.endswith(".safetensors") for name in fetched(hub))
+    assert on_disk("test/llama") is None
+
+    assert download.run(seen.append) == on_disk("test/llama")
+    assert seen == sorted(seen)
+    assert seen[-1] == download.size
+    assert "expected.npz" not in fetched(hub)
+
+
+def test_a_stopped_download_is_not_taken_for_a_model_and_can_go_on(hub):
+    download = plan("test/llama")
+
+    def stop(done):
+        if done == download.size:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        download.run(stop)
+    assert on_disk("test/llama") is None
+    assert download.run() == on_disk("test/llama")
+
+
+def test_a_model_on_disk_needs_no_request(hub):
+    first = load_transformer("test/roberta").attend("The cat").weights
+    hub.requests.clear()
+    np.testing.assert_array_equal(load_transformer("test/roberta").attend("The cat").weights, first)
+    assert not hub.requests
+
+
+def test_an_unsupported_model_is_refused_before_its_weights_are_fetched(hub, tmp_path):
+    hub.folder = tmp_path
+    (tmp_path / "t5").mkdir()
+    (tmp_path / "t5" / "config.json").write_text('{"model_type": "t5"}')
+    (tmp_path / "t5" / "model.safetensors").write_text("large")
+    with pytest.raises(InputError, match="'t5' isn't supported"):
+        load_transformer("test/t5")
+    assert "model.safetensors" not in fetched(hub)
+
+
+def test_a_misspelt_id_is_told_apart_from_being_offline(hub):
+    with pytest.raises(InputError, match="no open transformer called test/gtp2"):
+        load_transformer("test/gtp2")
+    hub.offline = True
+    with pytest.raises(InputError, match=r"offline.*tiny"):
+        load_transformer("test/gpt2")
+
+
+@pytest.mark.network
+def test_a_real_download_matches_transformers(empty_cache):
+    name = "sentence-transformers/all-MiniLM-L6-v2"
+    assert plan(name).size / 1e6 == pytest.approx(SUGGESTED_MB[name], abs=1)
+    maps = load_transformer(name).attend("The cat sat down")
+    recorded = [0.01806, 0.00129, 0.96310, 0.01592, 0.00064, 0.00099]
+    np.testing.assert_allclose(maps.weights[5, 11, 2], recorded, atol=1e-3)

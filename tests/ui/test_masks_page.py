@@ -1,0 +1,132 @@
+"""The Masks page and the model picker in a real browser, against the Python API."""
+
+import json
+from urllib.parse import parse_qs, urlparse
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.harness import serve
+from tests.hub.stand_in import CHECKPOINTS, stand_in
+from viz_attn import load_transformer
+
+TEXT = "a dog saw a dog"
+DRAWN = """plot => plot._fullData[0].z.map(row => Array.from(row, z => isNaN(z) ? null : z))"""
+
+
+@pytest.fixture(scope="module")
+def tiny():
+    return load_transformer()
+
+
+def plot(page, key):
+    return page.locator(f'[class*="st-key-{key}"] .js-plotly-plot')
+
+
+def drawn(page, key, length):
+    """A heatmap's values, with NaN where a cell is masked."""
+    expect(plot(page, key).locator(".ytick text")).to_have_count(length)
+    return np.array(plot(page, key).evaluate(DRAWN), float)
+
+
+def assert_shows(page, key, maps, layer, head):
+    expected = np.where(maps.visible, maps.weights[layer, head], np.nan)
+    np.testing.assert_allclose(drawn(page, key, len(expected)), expected, atol=1e-5)
+
+
+def in_link(page, name):
+    return parse_qs(urlparse(page.url).query).get(name, [""])[0]
+
+
+def until(page, condition):
+    for _ in range(600):
+        if condition():
+            return
+        page.wait_for_timeout(100)
+    pytest.fail(f"The page stayed as it was: {page.url}")
+
+
+def test_a_typed_sentence_shows_the_models_weights_before_and_after(visit, tiny):
+    page = visit("/masks", layer=1, head=2, window="on", reach=3, bug="true", jobs="true")
+    plot(page, "after").wait_for()
+    page.get_by_label("Text", exact=True).fill(TEXT)
+
+    tokens, real = tiny.tokenize(TEXT, left=2), np.arange(8) >= 2
+    window = np.tri(8) - np.tri(8, k=-4)
+    masked = tiny.attend(tokens, window, v_mask=real, q_mask=real)
+    assert_shows(page, "before", tiny.attend(tokens, "none"), 1, 2)
+    assert_shows(page, "after", masked, 1, 2)
+    assert_shows(page, "a_mask", tiny.attend(tokens, window), 1, 2)
+    assert_shows(page, "v_mask", tiny.attend(tokens, "none", v_mask=real), 1, 2)
+    np.testing.assert_array_equal(drawn(page, "mask_0", 8) == 1, masked.visible)
+    np.testing.assert_array_equal(drawn(page, "q_mask", 8).any(axis=1), real)
+    assert plot(page, "after").locator(".ytick text").all_text_contents()[-5:] == TEXT.split()
+    expect(plot(page, "after").locator(".legend")).to_have_text("masked")
+
+    expect(plot(page, "wrong").locator(".ytick text")).to_have_count(8)
+    leak = plot(page, "wrong").evaluate("plot => plot.data[0].customdata[0][7]")
+    assert leak.endswith("dog (7)<br>0.1250, though masked")
+
+
+def test_a_click_edits_the_mask_and_the_link_keeps_it(visit, tiny):
+    page = visit("/masks", text=TEXT, padding="none", layer=1, head=0)
+    drawn(page, "after", 6)
+
+    def click(version):
+        area = plot(page, f"mask_{version}").locator(".nsewdrag")
+        box = area.bounding_box()
+        spot = {"x": box["width"] * 4.3 / 6, "y": box["height"] * 1.6 / 6}
+        area.hover(position=spot, force=True)
+        expect(page.locator(".hovertext")).to_contain_text("a (1) → a (4)")
+        area.click(position=spot, force=True)
+
+    click(0)
+    until(page, lambda: not np.isnan(drawn(page, "after", 6)[1, 4]))
+    mask = np.tri(6)
+    mask[1, 4] = 1
+    assert_shows(page, "after", tiny.attend(TEXT, mask), 1, 0)
+    until(page, lambda: json.loads(in_link(page, "edits")) == [[1, 4, 1]])
+    page.reload()
+    assert_shows(page, "after", tiny.attend(TEXT, mask), 1, 0)
+    click(0)
+    until(page, lambda: in_link(page, "edits") == "[]")
+
+
+def test_awkward_texts_and_links_get_a_picture_or_a_sentence(visit):
+    page = visit("/masks", text="<b>hi</b> &amp;", edits="[[1]]", model="../secrets", layer=9)
+    expect(page.get_by_text("can't be restored")).to_be_visible()
+    expect(plot(page, "after").locator(".yaxislayer-above")).to_contain_text("<b>hi</b>&amp;")
+    page.get_by_label("Text", exact=True).fill("word " * 500)
+    expect(page.get_by_text("Reading stops after 64 tokens")).to_be_visible()
+    page.get_by_label("Text", exact=True).fill("")
+    expect(page.get_by_text("Type a few words")).to_be_visible()
+
+
+def test_a_download_waits_for_a_click_and_says_when_it_is_offline(open_page, tmp_path):
+    settings = {
+        "HF_HUB_CACHE": str(tmp_path),
+        "HF_HUB_OFFLINE": "0",
+        "VIZ_ATTN_TRANSFORMERS": "t/*",
+    }
+    with stand_in() as hub, serve(HF_ENDPOINT=hub.address, **settings) as address:
+        page = open_page(address + "/masks", model="t/gpt2", text="The cat", padding="none")
+        look_up = page.get_by_role("button", name="Look it up")
+        look_up.wait_for()
+        assert not hub.requests
+
+        hub.offline = True
+        look_up.click()
+        expect(page.get_by_text("seems to be offline")).to_be_visible()
+        hub.offline = False
+        hub.flowing.clear()
+        look_up.click()
+        page.get_by_role("button", name="Download 1 MB").click()
+        expect(page.get_by_text("Downloading t/gpt2")).to_be_visible()
+        hub.flowing.set()
+        assert_shows(page, "after", load_transformer(CHECKPOINTS / "gpt2").attend("The cat"), 0, 0)
+
+        page.get_by_role("combobox", name="Model").fill("other/model")
+        page.keyboard.press("Enter")
+        expect(page.get_by_text("doesn't offer other/model")).to_be_visible()
+        assert in_link(page, "model") == "t/gpt2"

@@ -1,0 +1,141 @@
+"""What unfolds below the three pictures. A folded part costs nothing."""
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from viz_attn import masks
+from viz_attn.arrays import FloatArray
+from viz_attn.ui import link
+from viz_attn.ui.masks import controls
+from viz_attn.ui.masks.scene import Scene, panel, queries_see
+
+SHOWN_DIMENSIONS = 24
+BUG = """\
+weights = softmax(scores - 1e12 * (1 - mask))  # the bug
+weights = where(mask, softmax(where(mask, scores, lowest)), 0)  # right"""
+HOW = r"""
+A query $i$ shares its weight among the keys that it may see, $V_i$:
+
+$$
+a_{ij} = \frac{\exp s_{ij}}{\sum_{k \in V_i} \exp s_{ik}} \text{ for } j \in V_i,
+\text{ else } 0 \qquad s_{ij} = \frac{q_i \cdot k_j}{\sqrt{d}}
+$$
+
+A key is in $V_i$ when both `a_mask[i, j]` and `v_mask[j]` are 1. `q_mask[i]` multiplies the
+layer's output, after the weights have done their work.
+
+In layer 0, *after* is *before* with the hidden cells removed and each row scaled back to 1. In
+later layers it isn't, because the earlier layers were masked too and hand on other vectors.
+
+A **causal** mask lets a language model learn every next word of a text in one pass, without
+reading the answers. A **prefix** lets a prompt be read in both directions. A **sliding window**
+makes the cost grow with the length rather than with its square. **Padding** fills the short texts
+of a batch; here, positions count from the first real token.
+"""
+
+
+def jobs(scene: Scene) -> None:
+    recipe, model = scene.recipe, scene.model
+    real = recipe.real
+    if real.all():
+        offer_padding("`v_mask` and `q_mask` have work to do only where there is padding.")
+        return
+    first, second, third = st.columns(3)
+    panel(first, "a_mask", "**`a_mask` alone** hides pairs", scene.attend(mask=recipe.a_mask)[1])
+    first.caption("Each query has its own row of the mask. It knows nothing of padding.")
+
+    hidden, picture = scene.attend(mask="none", v_mask=real)
+    panel(second, "v_mask", "**`v_mask` alone** hides padded keys", picture)
+    unpadded = model.attend(scene.tokens.take(np.flatnonzero(real)), "none").weights
+
+    def drift(weights: FloatArray) -> float:
+        return abs(weights[real][:, real] - unpadded[scene.layer, scene.head]).max()
+
+    second.caption(
+        f"Whole columns go. Padding now changes real tokens' weights by {drift(hidden):.3f};"
+        f" without the mask, by up to {drift(scene.attend(mask='none')[0]):.3f}."
+    )
+
+    outputs = [
+        model.attention_output(scene.tokens, scene.layer, mask="none", q_mask=q_mask)
+        for q_mask in (real, None)
+    ]
+    shown = outputs[0][:, :SHOWN_DIMENSIONS]
+    title = "**`q_mask` alone** zeroes output rows"
+    panel(third, "q_mask", title, scene.grid.output(shown, float(abs(shown).max())))
+    silent, loud = (abs(output[~real]).max() for output in outputs)
+    third.caption(
+        f"The first {shown.shape[1]} dimensions of the layer's output. The padded rows' largest"
+        f" value is {silent:g}; without the mask, {loud:.2f}. No key is hidden."
+    )
+
+
+def bug(scene: Scene) -> None:
+    if not scene.blind:
+        offer_padding("The bug needs a query that sees nothing. Here every query sees some key.")
+        return
+    head = scene.model.head_vectors(scene.tokens, scene.layer, scene.head, **scene.masks)
+    wrong = masks.softmax_by_subtraction(head.queries @ head.keys.T * head.scale, scene.visible)
+    left, middle, right = st.columns(3)
+    title = "**Wrong** :gray[· subtract a large number]"
+    panel(left, "wrong", title, scene.grid.weights(wrong, scene.visible))
+    panel(middle, "right", "**Right** :gray[· hidden means 0]", scene.attend(**scene.masks)[1])
+    future = np.triu(wrong, 1)[~scene.visible.any(axis=1)].sum(axis=1).max()
+    right.markdown(
+        "Much code hides a key by subtracting a large number from its score. But a softmax always"
+        f" adds up to 1, and here {queries_see(scene.blind)} nothing. In float32, any score less"
+        " 10¹² is just −10¹², so every hidden key gets the same weight,"
+        f" {1 / len(wrong):.2f}, and up to {future:.0%} of a row lands on the future."
+        "\n\nThe other rows are right, and `q_mask` would zero a padded row's output, so the bug"
+        " often goes unnoticed until someone draws the weights."
+    )
+    st.code(BUG, wrap_lines=True)
+
+
+def offer_padding(reason: str) -> None:
+    st.caption(reason)
+    st.button("Pad on the left, under a causal mask", key=reason, on_click=controls.pad_on_the_left)
+
+
+def keras_code(scene: Scene) -> None:
+    blueprint = scene.model.blueprint
+    st.code(scene.recipe.keras_code(blueprint.heads, blueprint.head_size), wrap_lines=True)
+    st.caption(
+        "Keras's own `MultiHeadAttention` takes the same arrays as `attention_mask=a_mask[None]`,"
+        " `value_mask=` and `query_mask=`."
+    )
+
+
+def table(scene: Scene) -> None:
+    names = [f"{i} {label}" for i, label in enumerate(scene.grid.labels)]
+    recipe, key = scene.recipe, f"mask_table_{controls.version()}"
+
+    def edit() -> None:
+        rows = st.session_state[key]["edited_rows"].items()
+        current = recipe.a_mask
+        cells = {(int(i), names.index(j)): value for i, row in rows for j, value in row.items()}
+        controls.flip(recipe, {cell for cell in cells if cells[cell] != current[cell]})
+
+    st.caption("`a_mask`, with a row for each query. Move with the arrow keys; Space flips a cell.")
+    mask = pd.DataFrame(recipe.a_mask, pd.Index(names, name="Query"), names)
+    with st.form("mask_table", border=False):  # redrawing after each edit would lose the focus
+        st.data_editor(mask, key=key, disabled=["_index"])
+        st.form_submit_button("Apply", on_click=edit)
+
+
+PARTS = {
+    "jobs": ("Three masks, three jobs", jobs),
+    "bug": ("The classic bug", bug),
+    "code": ("In Keras", keras_code),
+    "table": ("Edit as a table", table),
+    "how": ("How this works", lambda scene: st.markdown(HOW)),
+}
+
+
+def show_lessons(scene: Scene) -> None:
+    for name, (title, show) in PARTS.items():
+        section = st.expander(title, key=link.bind(name, False), on_change="rerun")
+        if section.open:
+            with section:
+                show(scene)

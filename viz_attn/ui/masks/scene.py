@@ -1,0 +1,93 @@
+"""One head of a model, on one text, under the chosen masks."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+import streamlit as st
+
+from viz_attn import masks
+from viz_attn.arrays import FloatArray
+from viz_attn.charts.labels import token_labels
+from viz_attn.charts.masks import Grid
+from viz_attn.mask_recipe import MaskRecipe
+from viz_attn.passages import Passage
+from viz_attn.transformer import Transformer
+from viz_attn.ui.masks import controls
+from viz_attn.ui.plain import plain
+from viz_attn.ui.theme import ink
+
+
+class Scene:
+    def __init__(
+        self, model: Transformer, text: str, recipe: MaskRecipe, layer: int, head: int
+    ) -> None:
+        self.model, self.layer, self.head = model, layer, head
+        self.tokens = t = model.tokenize(text, recipe.left, recipe.right, controls.MOST_TOKENS)
+        self.recipe = r = replace(recipe, tokens=len(t) - recipe.left - recipe.right)
+        self.grid = Grid(token_labels(Passage(text, t.labels, t.spans)), ink())
+        self.masks: dict[str, Any] = {"mask": r.a_mask, "v_mask": r.v_mask, "q_mask": r.q_mask}
+        self.visible = masks.visible(len(t), len(t), r.a_mask, r.v_mask)
+        self.blind = int((~self.visible.any(axis=1)).sum())  # queries that see nothing
+
+    def attend(self, **how: Any) -> tuple[FloatArray, go.Figure]:
+        """The head's weights when the whole model runs with these masks, and their picture."""
+        maps = self.model.attend(self.tokens, **how)
+        weights = maps.weights[self.layer, self.head]
+        return weights, self.grid.weights(weights, maps.visible)
+
+
+def panel(place: Any, key: str, title: str, figure: go.Figure, **options: Any) -> None:
+    place.markdown(title)
+    place.plotly_chart(figure, key=key, config={"displayModeBar": False}, **options)
+
+
+def show_scene(scene: Scene) -> None:
+    recipe, key = scene.recipe, f"mask_{controls.version()}"
+    before, unmasked = scene.attend(mask="none")
+    _, masked = scene.attend(**scene.masks)
+
+    def edit() -> None:
+        points = st.session_state[key].selection.points
+        controls.flip(recipe, {(point["y"], point["x"]) for point in points})
+
+    left, middle, right = st.columns(3)
+    picture = scene.grid.mask(recipe.a_mask, masks.checked(recipe.v_mask, (recipe.length,), ""))
+    clickable = {"on_select": edit, "selection_mode": "points"}
+    panel(left, key, "**The mask** :gray[· click a cell to flip it]", picture, **clickable)
+    panel(middle, "before", "**Before** :gray[· attention with no mask]", unmasked)
+    panel(right, "after", "**After** :gray[· attention under the mask]", masked)
+    with st.container(horizontal=True):
+        st.caption(reading(scene, before), width="stretch")
+        if recipe.edits:
+            st.button("Undo edits", icon=":material/undo:", on_click=controls.set_edits, args=([],))
+
+
+def reading(scene: Scene, before: FloatArray) -> str:
+    model, tokens = scene.model, scene.tokens
+    share = (before * ~scene.visible)[scene.recipe.real].sum(axis=1).mean()
+    notes = [f"Each row shows where one token looks, in layer {scene.layer}, head {scene.head}"]
+    notes += [f"of {plain(model.name)}."]
+    if scene.visible.all():
+        notes += ["Nothing is hidden, so the two pictures agree."]
+    else:
+        notes += [
+            f"With no mask, real tokens give {share:.0%} of their attention to the striped keys."
+            " With it they give exactly 0: the model runs again, masked in every layer."
+        ]
+    if scene.blind:
+        notes += [f"{queries_see(scene.blind)} nothing: such a row holds no weight at all."]
+    if model.causal and np.triu(scene.visible, 1).any():
+        notes += ["This model was trained under a causal mask: it has never seen later tokens."]
+    if tokens.unknown.any():
+        unknown = dict.fromkeys(np.array(tokens.labels)[tokens.unknown].tolist())
+        notes += [f"Unknown to the model: {plain(' '.join(unknown)[:100])}."]
+    rest = tokens.text[tokens.spans[-1][1] :].strip()
+    if rest and len(tokens) >= min(controls.MOST_TOKENS, model.max_tokens):
+        notes += [f"Reading stops after {scene.recipe.tokens} tokens, at “{plain(rest[:30])}”."]
+    return " ".join(notes)
+
+
+def queries_see(count: int) -> str:
+    return "1 query sees" if count == 1 else f"{count} queries see"
