@@ -3,6 +3,7 @@
 from viz_attn.classifier import Classifier
 from viz_attn.errors import InputError
 from viz_attn.files.npz import load_maps
+from viz_attn.files.tables.table import Table, read_table
 from viz_attn.loading import load_attention_layer, load_classifier
 from viz_attn.maps import AttentionMaps
 from viz_attn.positions import position_encoding, sentence_vector
@@ -15,6 +16,7 @@ __all__ = [
     "Classifier",
     "Explanation",
     "InputError",
+    "Table",
     "Transformer",
     "head_scores",
     "load_attention_layer",
@@ -22,5 +24,6 @@ __all__ = [
     "load_maps",
     "load_transformer",
     "position_encoding",
+    "read_table",
     "sentence_vector",
 ]

@@ -16,6 +16,8 @@ DEFAULTS = {
     "unpacked_mb": 2_000,
     "vocabulary_mb": 200,
     "reading_seconds": 120,
+    "table_rows": 1_000_000,
+    "table_cells": 50_000_000,
     "classes": 1_000,
 }
 

@@ -1,0 +1,1 @@
+"""Tables of texts: bytes → rows of cells (grid) → named columns (layout) → a `Table`."""

@@ -1,0 +1,59 @@
+"""CSV and TSV, quoted or not."""
+
+import csv
+import re
+from collections.abc import Iterator
+
+SEPARATORS = "\t;,|"
+SNIFFED_CHARACTERS, SNIFFED_LINES = 30_000, 100
+
+csv.field_size_limit(2**31 - 1)  # an overlong text is refused later, by its row
+
+
+def separator_of(text: str) -> str:
+    from clevercsv import Detector  # slow to import
+
+    if declared := re.match(r'"?sep=(.)"?\n', text):  # Excel's own convention
+        return declared[1]
+    lines = text[:SNIFFED_CHARACTERS].splitlines()[:SNIFFED_LINES]
+    sample = "\n".join(lines[:-1] if len(lines) > 1 and len(text) > SNIFFED_CHARACTERS else lines)
+    found = Detector().detect(sample, delimiters=list(SEPARATORS))
+    if found and found.delimiter:
+        return found.delimiter
+    return next((s for s in SEPARATORS if all(s in line for line in lines if line.strip())), ",")
+
+
+def records(text: str, separator: str, stray: list[int]) -> Iterator[list[str]]:
+    """Each row's cells. A row whose quotes don't pair up is read as written, and put in `stray`."""
+    lines = text.removesuffix("\n").split("\n")
+    if separator == "\t" and unquoted(text, lines):
+        yield from (line.split("\t") for line in lines)
+        return
+    first = next((line for line in lines if separator in line), "")
+    spaced = bool(first) and re.search(rf'{re.escape(separator)} "', text) is not None
+    spaced = spaced and first.count(separator) == first.count(separator + " ")
+    done = rows = 0
+    while done < len(lines):
+        start, rest = done, (lines[i] + "\n" for i in range(done, len(lines)))
+        reader = csv.reader(rest, delimiter=separator, skipinitialspace=spaced, strict=True)
+        try:
+            for cells in reader:
+                done, rows = start + reader.line_num, rows + 1
+                yield cells
+        except csv.Error:
+            yield lines[done].split(separator)
+            done, rows = done + 1, rows + 1
+            stray.append(rows)
+
+
+def unquoted(text: str, lines: list[str]) -> bool:
+    """Whether a TSV's quotes belong to its texts: each line is a row, and no writer quotes so."""
+    if '"' not in text:
+        return True
+    tabs = {line.count("\t") for line in lines if line.strip()}
+    cells = (cell for line in lines if '"' in line for cell in line.split("\t") if '"' in cell)
+    return len(tabs) == 1 and tabs != {0} and not all(map(well_quoted, cells))
+
+
+def well_quoted(cell: str) -> bool:
+    return len(cell) > 1 and cell[0] == cell[-1] == '"' and '"' not in cell[1:-1].replace('""', "")

@@ -1,0 +1,146 @@
+"""Where a table lies in its grid: below any title, under a header or none, and how wide."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from viz_attn.errors import InputError
+from viz_attn.files.tables.columns import LABEL_NAMES, NUMBER, TEXT_NAMES, Column, spread
+from viz_attn.files.tables.grid import ABOVE_THE_DATA, Grid, check_rows
+from viz_attn.labels import label_key
+
+Row = list[str]
+SAMPLE = 5_000  # rows that the columns are judged by
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    grid: Grid
+    header: Row | None
+    columns: list[Column]  # cells beyond the last have spilled out of it
+    numbers: list[int]  # of the rows of data, from 1
+    skipped: dict[str, list[int]]
+    notes: tuple[str, ...]
+
+    def row(self, number: int) -> Row:
+        """With at least one cell for each column."""
+        return widened(self.grid.rows[number - 1], len(self.columns))
+
+
+def find_layout(grid: Grid, header: bool | None = None) -> Layout:
+    """`header` says whether there is one. By default that is found out."""
+    numbers = [number for number, row in enumerate(grid.rows, 1) if "".join(row).strip()]
+    if not numbers:
+        raise InputError(f"{grid.name} is empty. Copy or save it again.")
+    empty = sorted(set(range(numbers[0], numbers[-1])).difference(numbers))
+    rows = [grid.rows[number - 1] for number in numbers]
+    later = spread(rows[min(ABOVE_THE_DATA, len(rows) // 2) :], SAMPLE)
+    names, start, notes = grid.keys and list(grid.keys), 0, grid.notes
+    width = usual_width(later, grid.separator)
+    if grid.keys is None:
+        start, known = first_row(rows, later, width)
+        if header is None and not known and (header := is_header(rows[start:], width)):
+            notes += (f"Row {numbers[start]} was taken for the names of the columns.",)
+        names = rows[start] if header or (known and header is None) else None
+    above, first = numbers[:start], start + (grid.keys is None and names is not None)
+    repeats = {n for n in numbers[first:] if grid.rows[n - 1] == names}
+    data = [number for number in numbers[first:] if number not in repeats]
+    if not data:
+        raise InputError(f"{grid.name} has the names of its columns, but no rows below them.")
+    check_rows(grid.name, len(data))
+    sample = [grid.rows[number - 1] for number in spread(data, SAMPLE)]
+    if names:
+        width = max(reach(names), usual_reach(sample, 0.95) if width > 1 else 1)
+    whole = [row for row in sample if reach(row) <= width] or sample
+    cells = zip(*(widened(row, width)[:width] for row in whole), strict=True)
+    titles = distinct(widened(names or [], width)[:width])
+    columns = [Column.of(*pair) for pair in zip(titles, cells, strict=True)]
+    skipped = {
+        "stood above the table": above,
+        "held nothing": [number for number in empty if number > data[0]],
+        "repeated the header": sorted(repeats),
+    }
+    return Layout(grid, names or None, columns, data, skipped, notes)
+
+
+def usual_width(rows: Sequence[Row], separator: str) -> int:
+    """How many columns the rows have, going by them alone."""
+    lengths = Counter(map(len, rows))
+    if separator != "," or max(lengths.values()) >= len(rows) * 0.9:
+        return usual_reach(rows, 0.05)
+    # Commas in texts without quotes. If nothing beside them repeats, each line is one text.
+    beside = (Column.of("", [widened(row, 2)[i] for row in rows]) for i in (0, 1, -1))
+    if any(column.repeats and column.count > len(rows) * 0.8 for column in beside):
+        return max(2, usual_reach(rows, 0.95))
+    return 1
+
+
+def usual_reach(rows: Sequence[Row], share: float) -> int:
+    """The last column that this share of the rows gets to."""
+    return sorted(map(reach, rows), reverse=True)[int(len(rows) * share)]
+
+
+def first_row(rows: Sequence[Row], later: Sequence[Row], width: int) -> tuple[int, bool]:
+    """Where the table begins, and whether that row has a well-known name of a column."""
+    top = rows[:ABOVE_THE_DATA]
+    needed = min(width, max(2, sorted(map(filled, later))[len(later) // 5]))
+    for place, row in enumerate(top):
+        named = any(label_key(cell) in TEXT_NAMES + LABEL_NAMES for cell in row if len(cell) < 20)
+        if named and filled(row) >= min(width, 2) and not like_the_rest(row, rows[place + 1 :]):
+            return place, True
+    # pandas leaves the first name empty
+    full = (
+        i for i, row in enumerate(top) if filled(row) + (filled(row) > 1 > len(row[0])) >= needed
+    )
+    return next(full, 0), False
+
+
+def is_header(rows: Sequence[Row], width: int) -> bool:
+    """Whether the first row is unlike the others."""
+    first, sample = rows[0], spread(rows[1:], SAMPLE)
+    if not sample or like_the_rest(first, rows[1:]):
+        return False
+    if any(len(cell) > 150 or cell.rstrip().endswith((".", "!", "。", "！")) for cell in first):
+        return False
+    columns = [Column.of("", [widened(row, width)[i] for row in sample]) for i in range(width)]
+    if width > 1 and any(column.repeats or column.numeric for column in columns):
+        return True
+    names = [Column.of("", [cell]) for cell in first]
+    return all(name.words <= 1 for name in names) and any(c.words >= 3 for c in columns)
+
+
+def like_the_rest(row: Row, rest: Sequence[Row]) -> bool:
+    """Whether it has a number, or a cell that recurs in its column."""
+    if any(NUMBER.fullmatch(cell) for cell in row):
+        return not any(label_key(cell) in (TEXT_NAMES[0], LABEL_NAMES[0]) for cell in row)
+    cells = [(i, cell.strip().casefold()) for i, cell in enumerate(row) if cell.strip()]
+    others = [other for other in spread(rest, SAMPLE) if other != row]
+    recurring = (
+        sum(i < len(other) and other[i].strip().casefold() == cell for other in others)
+        for i, cell in cells
+        if cell not in (TEXT_NAMES[0], LABEL_NAMES[0])
+    )
+    return any(recurring)
+
+
+def distinct(names: Row) -> Row:
+    seen: Counter[str] = Counter()
+    titles = []
+    for number, name in enumerate(names, 1):
+        title = " ".join(name.split()) or f"Column {number}"
+        seen[title] += 1
+        titles.append(title if seen[title] == 1 else f"{title} (column {number})")
+    return titles
+
+
+def filled(row: Row) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def reach(row: Row) -> int:
+    """The number of the last cell that holds something."""
+    return next((i for i in range(len(row), 0, -1) if row[i - 1].strip()), 0)
+
+
+def widened(row: Row, width: int) -> Row:
+    return row if len(row) >= width else row + [""] * (width - len(row))

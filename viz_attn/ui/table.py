@@ -1,0 +1,187 @@
+"""The visitor's table: dropping it, choosing its columns, and a preview. All pages share it."""
+
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from viz_attn.errors import InputError
+from viz_attn.files.tables.columns import Column
+from viz_attn.files.tables.grid import read_grid
+from viz_attn.files.tables.layout import Layout, find_layout
+from viz_attn.files.tables.table import Table, label_of, read_table, take, text_of
+from viz_attn.limits import limit
+from viz_attn.loading import BUNDLED
+from viz_attn.ui.memory import remembered
+from viz_attn.ui.model.upload import forget, show_problem
+from viz_attn.ui.plain import plain
+from viz_attn.wording import counted
+
+NO_LABELS = " "  # no column has this name
+PREVIEW_ROWS, PREVIEW_CHARACTERS = 50, 300
+
+
+@dataclass(eq=False)
+class Upload:
+    name: str
+    data: bytes
+    id: str
+    choices: dict[str, Any] = field(default_factory=dict)  # Streamlit forgets them between pages
+    latest: tuple[object, Layout] | None = None
+
+    def layout(self) -> Layout:
+        encoding, sheet, header = way = [*map(self.choices.get, ("encoding", "sheet", "header"))]
+        if self.latest is None or self.latest[0] != way:
+            with st.spinner("Reading the table…"):
+                grid = read_grid(self.name, self.data, encoding or None, sheet)
+                self.latest = way, find_layout(grid, header)
+        return self.latest[1]
+
+    def show(self, name: str, value: Any, *outdated: str) -> dict[str, Any]:
+        """A widget's arguments: it shows this value, and a change makes other choices outdated."""
+        key = f"table/{self.id}/{name}"
+
+        def keep() -> None:
+            self.choices[name] = st.session_state[key]
+            for other in outdated:
+                self.choices.pop(other, None)
+
+        st.session_state[key] = value
+        return {"key": key, "on_change": keep}
+
+
+@cache
+def example_table(language: str = "english") -> Table:
+    return read_table(BUNDLED / f"{language}-reviews.csv")
+
+
+def pick_table() -> Table | None:
+    """The visitor's table, once it can be used. Problems are shown in place."""
+    drop_table()
+    return settle_table()
+
+
+def drop_table() -> None:
+    """The uploader. A file that can't be read leaves the earlier table as it was."""
+    state = st.session_state
+    file = st.file_uploader(
+        "Drop a table of texts: CSV, TSV, Excel or JSON Lines",
+        key=f"table file/{state.get('tables dropped', 0)}",
+        max_upload_size=limit("upload_mb"),
+    )
+    if file is None:
+        return
+    upload = remembered(
+        "table file", file.file_id, lambda: Upload(file.name, file.getvalue(), file.file_id)
+    )
+    try:
+        upload.layout()
+    except InputError as error:
+        show_problem(str(error))
+        if "encoding" in str(error):
+            encoding_box(upload)
+        return
+    state["table"], state["tables dropped"] = upload, state.get("tables dropped", 0) + 1
+    forget([file])
+    st.rerun()  # with an empty uploader, ready for the next table
+
+
+def settle_table() -> Table | None:
+    """The choice of columns, with a preview and notes on what was read."""
+    upload: Upload | None = st.session_state.get("table")
+    if upload is None:
+        return None
+    table = layout = problem = None
+    with st.expander(plain(upload.name), expanded=True, icon=":material/table:"):
+        controls, preview = st.columns([2, 3], gap="medium")
+        with controls:
+            try:
+                layout = upload.layout()
+                table = choose_columns(upload, layout)
+            except InputError as error:
+                problem = str(error)
+            more_options(upload, layout)
+        if layout:
+            with preview:
+                show_preview(layout, table)
+        if table:
+            st.caption(plain(" ".join([f"{counted(len(table), 'text')} read.", *table.notes])))
+    if problem:
+        show_problem(problem)
+    return table
+
+
+def choose_columns(upload: Upload, layout: Layout) -> Table:
+    choices, problem = upload.choices, None
+    text: Column | None = None
+    label: Column | None = None
+    labelled = choices.get("label")
+    try:
+        text = text_of(layout, choices.get("text"))
+        label = label_of(layout, text, False if labelled == NO_LABELS else labelled)
+        labelled = label.name if label else NO_LABELS
+    except InputError as error:
+        problem = error
+    names = [column.name for column in layout.columns if column.count]
+    with st.container(horizontal=True):
+        st.selectbox("Text column", names, **upload.show("text", text and text.name))
+        st.selectbox(
+            "Label column",
+            [*names, NO_LABELS],
+            format_func=lambda name: "No labels" if name == NO_LABELS else name,
+            **upload.show("label", labelled),
+        )
+    if problem:
+        raise problem
+    assert text
+    return remembered("table", (layout, text, label), lambda: take(layout, text, label))
+
+
+def more_options(upload: Upload, layout: Layout | None) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        with st.popover("More options", type="tertiary"):
+            if layout and len(sheets := layout.grid.sheets) > 1:
+                shown = upload.show("sheet", sheets[0], "text", "label", "header")
+                st.selectbox("Sheet", sorted(sheets), **shown)
+            if not (layout and layout.grid.sheets):
+                encoding_box(upload)
+            if layout and layout.grid.keys is None:
+                shown = upload.show("header", bool(layout.header), "text", "label")
+                st.toggle("The first row names the columns", **shown)
+        if layout is None:
+            st.button("Undo my choices", type="tertiary", on_click=upload.choices.clear)
+        st.button("Remove", icon=":material/close:", type="tertiary", on_click=remove_table)
+
+
+def encoding_box(upload: Upload) -> None:
+    shown = upload.show("encoding", upload.choices.get("encoding", ""), "text", "label")
+    st.text_input("Encoding", placeholder="Such as cp1251 or shift_jis", **shown)
+
+
+def show_preview(layout: Layout, table: Table | None) -> None:
+    """What was read; or, until the columns are settled, all of them."""
+    if table:
+        rows, columns = table.rows, {table.text_column: table.texts}
+        if table.label_column and table.labels:
+            columns = {table.label_column: table.labels} | columns
+    else:
+        rows = layout.numbers[:PREVIEW_ROWS]
+        columns = {
+            column.name: [layout.row(number)[i] for number in rows]
+            for i, column in enumerate(layout.columns[:30])
+        }
+    cells = {
+        name: [cell[:PREVIEW_CHARACTERS] for cell in column[:PREVIEW_ROWS]]
+        for name, column in columns.items()
+    }
+    frame = pd.DataFrame(cells, pd.Index(rows[:PREVIEW_ROWS], name="Row"))
+    st.dataframe(frame, height=122, row_height=28)
+
+
+def remove_table() -> None:
+    st.session_state.pop("table", None)
+    kept = st.session_state.get("remembered", {})
+    for slot in [slot for slot in kept if slot.startswith("table")]:
+        del kept[slot]
