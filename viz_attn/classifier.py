@@ -43,7 +43,7 @@ class Classifier:
         """Probabilities (texts, classes)."""
         if isinstance(texts, str):
             raise InputError("predict takes a list of texts. For one text, pass [text].")
-        rows = [self.cut(self.tokenizer.encode(text).ids) for text in texts]
+        rows = [self.tokenizer.encode(text).ids for text in texts]
         return self.output.probabilities(self.logits(rows))
 
     def explain(self, text: str, label: str | None = None) -> Explanation:
@@ -51,39 +51,56 @@ class Classifier:
 
         `label` picks one of several independent labels.
         """
-        everything = self.tokenizer.encode(text)
+        [explanation] = self.explain_many([text], label)
         if not text.strip():
             raise InputError("There is no text to read. Type a sentence.")
-        tokens = everything.take(self.fed(everything.ids))
-        if all(start == end for start, end in tokens.spans):
+        if explanation is None:
             raise InputError("The model knows nothing in this text. Try some ordinary words.")
-        ids = self.pad([everything.ids])[0]
-        fed = ids != 0
-        weights, values = self.runner.attend(ids)  # (T,), (T, width)
-        pooled = weights @ values
+        return explanation
+
+    def explain_many(
+        self, texts: Sequence[str], label: str | None = None
+    ) -> list[Explanation | None]:
+        """As `explain`, in batches. None stands for a text in which the model reads nothing."""
+        encoded = [self.tokenizer.encode(text) for text in texts]
+        explanations: list[Explanation | None] = [None] * len(texts)
+        for batch in self.batches([tokens.ids for tokens in encoded]):
+            found = self._explain_batch([encoded[i] for i in batch], label)
+            for i, explanation in zip(batch, found, strict=True):
+                if any(start < end for start, end in explanation.spans):
+                    explanations[i] = explanation
+        return explanations
+
+    def _explain_batch(self, texts: Sequence[Tokens], label: str | None) -> Iterator[Explanation]:
+        output, ids = self.output, self.pad([tokens.ids for tokens in texts])
+        weights, values = self.runner.attend(ids)  # (B, T), (B, T, width)
+        pooled = (weights[:, None] @ values)[:, 0]
         logits = self.runner.decide(pooled)
-        prediction, direction = self.output.predict(logits, label)
-        slope, bias = self.runner.slope(pooled, direction)
-        contributions = weights * (values @ slope)
-        return Explanation(
-            text=text,
-            tokens=tokens.labels,
-            spans=tokens.spans,
-            unknown=tokens.unknown,
-            read=self.read(everything),
-            class_names=self.class_names,
-            probabilities=self.output.probabilities(logits),
-            prediction=prediction,
-            confidence=float(self.output.confidence(logits, direction)),
-            logits=logits,
-            direction=direction,
-            margin=float(logits @ direction),
-            attention=weights[fed],
-            padding_attention=float(weights[~fed].sum()),
-            contributions=contributions[fed],
-            padding_contribution=float(contributions[~fed].sum()),
-            bias=float(bias),
-        )
+        predictions, directions = zip(*(output.predict(row, label) for row in logits), strict=True)
+        slopes, biases = self.runner.slope(pooled, directions)
+        contributions = weights * (values @ slopes[..., None])[..., 0]
+        probabilities = output.probabilities(logits)
+        for i, (everything, fed) in enumerate(zip(texts, ids != 0, strict=True)):
+            tokens = everything.take(self.fed(everything.ids))
+            yield Explanation(
+                text=tokens.text,
+                tokens=tokens.labels,
+                spans=tokens.spans,
+                unknown=tokens.unknown,
+                read=self.read(everything),
+                class_names=self.class_names,
+                probabilities=probabilities[i],
+                prediction=predictions[i],
+                confidence=float(output.confidence(logits[i], directions[i])),
+                logits=logits[i],
+                direction=directions[i],
+                margin=float(logits[i] @ directions[i]),
+                attention=weights[i, fed],
+                padding_attention=float(weights[i, ~fed].sum()),
+                contributions=contributions[i, fed],
+                padding_contribution=float(contributions[i, ~fed].sum()),
+                bias=float(biases[i]),
+            )
 
     def study(self, text: str, label: str | None = None) -> Study:
         """The explanation, with leave-one-out and integrated gradients on request."""

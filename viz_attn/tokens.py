@@ -14,6 +14,7 @@ from viz_attn.errors import InputError
 from viz_attn.limits import limit
 
 Span = tuple[int, int]
+BATCH_TEXTS = 512  # the library keeps a hundred bytes for each token of a batch
 
 WORD = regex.compile(
     r"""(?(DEFINE)(?<letter>[[\w'’]--\p{Han}]))
@@ -36,14 +37,27 @@ class Tokens:
         return len(self.ids)
 
     def take(self, positions: IntArray) -> "Tokens":
+        """Those at these positions, which must rise."""
+        if len(positions) == len(self):
+            return self
         spans = tuple(self.spans[i] for i in positions)
         labels = tuple(self.labels[i] for i in positions)
         return Tokens(self.text, self.ids[positions], spans, labels, self.unknown[positions])
 
 
+@dataclass(frozen=True, eq=False)
+class Encoded:
+    rows: list[IntArray]  # each text's ids
+    tokens: int  # found in all the texts: dropped ones too, but no added ones
+    unknown: int  # of those
+
+
 class Tokenizer(Protocol):
     def encode(self, text: str) -> Tokens:
         """Every token of the text, however long."""
+
+    def encode_many(self, texts: Sequence[str]) -> Encoded:
+        """The same ids, without the work of tying them to characters."""
 
     def get_config(self) -> dict[str, Any]:
         """The constructor's arguments, as JSON values."""
@@ -80,6 +94,15 @@ class Subwords:
         ids = np.array(encoding.ids, np.int32)
         return Tokens(text, ids, tuple(spans), tuple(labels), ids == self.unknown_id)
 
+    def encode_many(self, texts: Sequence[str]) -> Encoded:
+        rows: list[IntArray] = []
+        for start in range(0, len(texts), BATCH_TEXTS):
+            batch = [checked(text) for text in texts[start : start + BATCH_TEXTS]]
+            rows += [np.array(e.ids, np.int32) for e in self.backend.encode_batch_fast(batch)]
+        ids = np.concatenate([np.empty(0, np.int32), *rows])
+        added = len(rows) * self.backend.num_special_tokens_to_add(False)
+        return Encoded(rows, len(ids) - added, int(np.sum(ids == self.unknown_id)))
+
     def get_config(self) -> dict[str, Any]:
         return {"definition": self.definition}
 
@@ -90,7 +113,7 @@ def checked(text: str) -> str:
         raise InputError(f"A text must be a string, not {type(text).__name__}.")
     if len(text) > (most := limit("text_characters")):
         raise InputError(f"The text has {len(text):,} characters. Shorten it to {most:,}.")
-    if broken := regex.search(r"\p{Cs}", text):
+    if not text.isascii() and (broken := regex.search(r"\p{Cs}", text)):
         raise InputError(f"Character {broken.start() + 1:,} is not valid Unicode. Retype it.")
     return text
 

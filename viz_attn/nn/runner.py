@@ -42,21 +42,14 @@ class Runner:
         self.network, self.rnn, self.even = network, network.rnns[0], even
         # Whether `without_each` holds for this network.
         self.shares_states = not (even or network.rnns[1:] or network.architecture.sees_padding)
-        pooled = tf.TensorSpec([(network.hidden or [network.classifier])[0].kernel.shape[0]])
-        self.attend = compiled(self._attend, IDS)
-        self.decide = compiled(self._decide, pooled)
-        self.slope = compiled(self._slope, pooled, VECTOR)
+        width = (network.hidden or [network.classifier])[0].kernel.shape[0]
+        pooled = tf.TensorSpec([None, width])
+        self.logits = self._from_ids(self._finish)  # (B, T) → (B, outputs)
+        self.attend = self._from_ids(self._weigh)  # (B, T) → weights (B, T), values (B, T, width)
+        self.decide = compiled(network.decide, pooled)
+        self.slope = compiled(self._slopes, pooled, tf.TensorSpec([None, None]))
         self.without_each = compiled(self._without_each, IDS, IDS, IDS)
-        self._few = compiled(self._few_logits, tf.TensorSpec([None, None], tf.int32))
-        self._many = compiled(self._many_logits, IDS, tf.TensorSpec([None, ROWS, None], tf.int32))
         self._path = compiled(self._path_gradients, IDS, tf.TensorSpec([ROWS]), VECTOR)
-
-    def logits(self, rows: IntArray) -> FloatArray:
-        """(B, T) → (B, outputs)."""
-        if rows.size < WORTH_COMPILING or len(rows) < ROWS / 2:
-            return self._few(rows)
-        distinct, picks = np.unique(rows, return_inverse=True)  # each is projected only once
-        return np.concatenate(self._many(distinct, in_groups(picks)))[: len(rows)]
 
     def path_gradients(
         self, ids: IntArray, scales: FloatArray, direction: FloatArray
@@ -77,36 +70,46 @@ class Runner:
         """From the first recurrent layer's output to logits."""
         return self.network.decide(weighted_sum(*self._weigh(h, present)))
 
-    def _states(self, ids: Tensor) -> Tensor:
-        return self.rnn.recur(self.network.project(ids), self.network.seen(ids != 0, 0))
+    def _from_ids(self, ending: Callable[[Tensor, Tensor], Any]) -> Callable[[IntArray], Any]:
+        """The first recurrent layer and then `ending`, by whichever way is faster for the batch."""
+        network = self.network
 
-    def _attend(self, ids: Tensor) -> tuple[Tensor, Tensor]:
-        """One text's weights (T,) and values (T, width)."""
-        weights, values = self._weigh(self._states(ids[None]), ids[None] != 0)
-        return weights[0], values[0]
+        def plainly(ids: Tensor) -> Any:
+            return ending(self.rnn.recur(network.project(ids), network.seen(ids != 0, 0)), ids != 0)
 
-    def _decide(self, pooled: Tensor) -> Tensor:
-        return self.network.decide(pooled[None])[0]
+        def fused(distinct: Tensor, groups: Tensor) -> Any:
+            projected = network.project(distinct)
 
-    def _slope(self, pooled: Tensor, direction: Tensor) -> tuple[Tensor, Tensor]:
-        """∂margin/∂pooled (width,), and the part of the margin that the dense biases make."""
+            def run(picks: Tensor) -> Any:
+                present = tf.gather(distinct, picks) != 0
+                h = sweeps.picked_states(self.rnn, projected, picks, network.seen(present, 0))
+                return ending(h, present)
+
+            floats = (tf.float32,) * 2 if ending == self._weigh else tf.float32
+            return tf.map_fn(run, groups, fn_output_signature=floats, parallel_iterations=2)
+
+        few = compiled(plainly, tf.TensorSpec([None, None], tf.int32))
+        many = compiled(fused, IDS, tf.TensorSpec([None, ROWS, None], tf.int32))
+
+        def either(rows: IntArray) -> Any:
+            if rows.size < WORTH_COMPILING or len(rows) < ROWS / 2:
+                return few(rows)
+            distinct, picks = np.unique(rows, return_inverse=True)  # each is projected only once
+            groups = many(distinct, in_groups(picks))
+            return tf.nest.map_structure(lambda x: x.reshape(-1, *x.shape[2:])[: len(rows)], groups)
+
+        return either
+
+    def _slopes(self, pooled: Tensor, directions: Tensor) -> tuple[Tensor, Tensor]:
+        """∂margin/∂pooled (B, width), and the part of the margin that dense biases make (B,)."""
         biases = [layer.bias.value for layer in [*self.network.hidden, self.network.classifier]]
-        margin = tf.reduce_sum(self._decide(pooled) * direction)
-        slope, *by_bias = tf.gradients(margin, [pooled, *biases])
-        return slope, sum(tf.reduce_sum(b * g) for b, g in zip(biases, by_bias, strict=True))
 
-    def _few_logits(self, ids: Tensor) -> Tensor:
-        return self._finish(self._states(ids), ids != 0)
+        def slope(row: tuple[Tensor, Tensor]) -> tuple[Tensor, Tensor]:
+            margin = tf.reduce_sum(self.network.decide(row[0][None]) * row[1])
+            found, *by_bias = tf.gradients(margin, [row[0], *biases])
+            return found, sum(tf.reduce_sum(b * g) for b, g in zip(biases, by_bias, strict=True))
 
-    def _many_logits(self, distinct: Tensor, groups: Tensor) -> Tensor:
-        projected = self.network.project(distinct)
-
-        def run(picks: Tensor) -> Tensor:
-            present = tf.gather(distinct, picks) != 0
-            h = sweeps.picked_states(self.rnn, projected, picks, self.network.seen(present, 0))
-            return self._finish(h, present)
-
-        return tf.map_fn(run, groups, fn_output_signature=tf.float32, parallel_iterations=2)
+        return tf.vectorized_map(slope, (pooled, directions))
 
     def _without_each(self, ids: Tensor, owners: Tensor, words: Tensor) -> Tensor:
         """Logits (words, outputs) with each word deleted in turn."""
