@@ -9,7 +9,7 @@ from viz_attn.ui.heads.run import Run
 from viz_attn.ui.text_box import answered, text_box
 from viz_attn.ui.transformers import get_transformer, transformer_picker
 
-EXAMPLE = "Mr Pickering fed the old grey cat, and then the old grey cat followed Mr"
+EXAMPLE = "The old man sold his car. Why had the old man sold his"
 
 file = upload.opened()
 with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -3,7 +3,6 @@
 import streamlit as st
 
 from viz_attn.errors import InputError
-from viz_attn.ui.memory import remembered
 from viz_attn.ui.positions import order, panels
 from viz_attn.ui.text_box import text_box
 from viz_attn.ui.transformers import get_transformer, transformer_picker
@@ -37,7 +36,7 @@ if (how := st.expander("How this works", key="how", on_change="rerun")).open:
 with messages:
     model = get_transformer(name)
 if model:
-    table = remembered("positions/table", model.name, lambda: model.position_table)
+    table = panels.table_of(model)
     if "learned" in kinds:
         with places["learned"]:
             panels.show_learned(model, table, settings)

@@ -131,12 +131,11 @@ def sentence_vector(
     if kind in MULTIPLIERS:
         return (encoding * words).sum(axis=0)
     size = np.sqrt(np.mean(words**2)) or 1  # a transformer's inputs are about 1 in each dimension
-    query, keys, bias = words.mean(axis=0) / size, words / size, np.zeros(length)
+    query, keys = words.mean(axis=0) / size, words / size
+    bias = encoding[::-1, head] if kind == "alibi" else 0
     if kind == "rotary":
         query, keys = rotated(query[None], encoding[-1:])[0], rotated(keys, encoding)
-    elif kind == "alibi":
-        bias = encoding[::-1, head]
-    else:
+    elif kind != "alibi":
         added = encoding / size if kind == "learned" else encoding
         query, keys = query + added[-1], keys + added
     scores = keys @ query / np.sqrt(dim) + bias

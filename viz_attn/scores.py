@@ -20,7 +20,7 @@ def _unknown(maps: AttentionMaps) -> FloatArray:
 
 def _share(maps: AttentionMaps, queries: IntArray, keys: IntArray) -> FloatArray:
     """The weight on these cells, over the number of their queries: (layers, heads)."""
-    seeing = maps.visible.any(axis=1)[queries]
+    seeing = maps.visible.sum(axis=1)[queries] > 0
     if not seeing.any():
         return _unknown(maps)
     return maps.weights[:, :, queries, keys].sum(axis=-1) / len(np.unique(queries[seeing]))

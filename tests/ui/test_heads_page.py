@@ -118,7 +118,9 @@ def test_step_by_step_works_out_a_picked_cell(visit, tiny):
     for step in ("Output", "Values", "Scores", "Scaling", "Mask", "Softmax"):
         page.get_by_text(re.compile(rf"^\d {step}$")).click()
         expect_address(page, f"step={step.lower()}")
-    page.locator("path[aria-label*='key: 2; query: 5; weight']").last.click(force=True)
+    page.locator("[aria-label^='key: 2; query: 5; value'][aria-label*=weight]").last.click(
+        force=True
+    )
     expect_worked_out(5, 2)
 
 
@@ -170,3 +172,18 @@ def test_bad_input_gets_a_picture_or_a_sentence(visit, tiny):
     box.fill(LONG * 3)
     expect(page.locator("figcaption")).to_contain_text(f"stopped after {tiny.max_tokens:,} tokens")
     expect(page.locator(".attends s")).to_be_attached()
+
+
+def test_the_view_survives_a_visit_to_another_page_but_a_pin_not_a_merge(visit):
+    page = visit("/heads", text=TEXT, pin="[2,1]")
+    page.get_by_role("radio", name="Layer 2, head 1").click()
+    page.get_by_role("button", name="Lines").click()
+    expect_address(page, "layer=2&head=1&style=lines")
+    page.get_by_role("link", name="Classifier").click()
+    expect(page.locator(".stage")).to_have_count(0)
+    page.get_by_role("link", name="Heads").click()
+    expect(page.locator(".title")).to_have_text("Layer 2, head 1")
+    expect(page.get_by_role("button", name="Lines")).to_have_attribute("aria-pressed", "true")
+    expect(page.locator(".readout")).to_contain_text("Pinned")
+    page.get_by_text("Merge word pieces").click()
+    expect(page.locator(".readout")).to_contain_text("Point at a token")

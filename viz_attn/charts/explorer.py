@@ -100,7 +100,7 @@ class Explorer:
                     "top": float(tops[at]),
                     "habit": sentences[at[0] * heads + at[1]],
                     "score": "" if np.isnan(scores[at]) else f"{scores[at]:.2f}",
-                    "note": _set_aside(shares[at]) if options.aside else "",
+                    "note": _set_aside(shares.item(at)) if options.aside else "",
                     "off": not options.mean and at in off,
                 }
                 for at in np.ndindex(layers, heads)

@@ -12,8 +12,7 @@ from viz_attn.arrays import BoolArray, FloatArray
 from viz_attn.charts.colours import MASKED, colour
 from viz_attn.steps import Steps
 
-WINDOW = 14  # tokens along a side: few enough to print every number
-ROW = 22  # pixels
+WINDOW = 16  # tokens along a side: few enough to print every number
 GREY = "#8a8a96"
 STRIPES = alt.LinearGradient(
     gradient="linear",
@@ -69,14 +68,17 @@ def cell_matrix(
     )
     size = alt.ExprRef("bandwidth('x') < 22 ? 0 : 10")  # a phone has no room for numbers
     pick = alt.selection_point("cell", fields=["query", "key"], toggle=False)
-    return alt.layer(
+    layers = [
         base.mark_rect(fill=STRIPES).transform_filter("datum.masked"),
-        base.transform_filter(f"datum.query == {cell[0]} && datum.key == {cell[1]}")
-        .mark_rect(filled=False, stroke=ink, strokeWidth=2),
+        base.transform_filter(f"datum.query == {cell[0]} && datum.key == {cell[1]}").mark_rect(
+            filled=False, stroke=ink, strokeWidth=2
+        ),
         base.mark_rect(cursor="pointer").encode(_colour(title, top, signed)).add_params(pick),
-        base.mark_text(fontSize=size, color=ink, aria=False, cursor="pointer").encode(text="text:N")
+        base.mark_text(fontSize=size, color=ink, aria=False, cursor="pointer")
+        .encode(text="text:N")
         .add_params(pick),
-    ).properties(height=ROW * len(rows) + 150)  # fmt: skip
+    ]
+    return alt.LayerChart(layer=layers, height=min(44 * len(rows), 350) + 150)
 
 
 def vectors(

@@ -1,6 +1,6 @@
 // Every head as a thumbnail: one canvas, under one radio button a head.
 
-const GRID = { gap: 4, label: 16, margin: 3, largest: 120, tallest: 310 };
+const GRID = { gap: 4, label: 16, margin: 3, largest: 120, tallest: 290 };
 
 class Grid {
   constructor(section, choose) {
@@ -125,7 +125,7 @@ function tableLayout({ shape: [layers, heads] }, width) {
 function flowLayout(data, width) {
   const { gap, margin } = GRID;
   const order = data.order ?? [...data.heads.keys()];
-  const across = Math.max(Math.floor(width / (order.length > 12 ? 62 : 88)), 1);
+  const across = Math.max(Math.floor(width / (order.length > 12 ? 62 : order.length > 4 ? 88 : 130)), 1);
   const pitch = Math.floor((width + gap) / across), size = pitch - gap;
   const down = size + (data.order ? 35 : 21);
   const boxes = [], labels = [];

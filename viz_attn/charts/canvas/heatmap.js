@@ -5,15 +5,15 @@ const DOT = 2; // pixels
 
 function drawHeatmap(canvas, head, area, { width, height, ink, font }) {
   const { query, key, rows, columns } = area;
-  const title = 18, readable = (width - 90) / columns >= 9 || (height - 80) / rows >= 9;
-  const [left, top] = readable ? [title + 62, title + 52] : [title + 30, title + 16];
-  let across = Math.min((width - left - 8) / columns, 64);
-  let down = Math.min((height - top - 2) / rows, 64);
+  const title = 18, readable = (width - 110) / columns >= 9 || (height - 72) / rows >= 9;
+  const [left, top] = readable ? [title + (width > 480 ? 84 : 62), title + 52] : [title + 30, title + 16];
+  let across = Math.min((width - left - 8) / columns, 90);
+  let down = Math.min((height - top - 2) / rows, 90);
   if (!head.cross) across = down = Math.min(across, down);
   const [wide, tall] = [Math.round(across * columns), Math.round(down * rows)];
   [across, down] = [wide / columns, tall / rows];
-  const x = left + Math.max(Math.floor((width - wide) / 2 - left * 0.75), 0), y = top;
-  const context = blank(canvas, width, head.cross ? y + tall + 2 : height);
+  const x = left + Math.max(Math.floor((width - wide) / 2 - left * 0.85), 0), y = top;
+  const context = blank(canvas, width, y + tall + 2);
 
   paintCells(context, head, area, [x, y, wide, tall]);
   Object.assign(context, { strokeStyle: ink, fillStyle: ink, textBaseline: "middle" });

@@ -73,7 +73,7 @@ def show_guesses(run: Run) -> None:
 
     best, before, after = ids[0], next(iter(runs.values())), list(runs.values())[-1]
     ending = " ".join(run.text[: max(end for _, end in run.maps.spans)].split()[-4:])[-40:]
-    sentence = f"After “…{ending}”, the best guess is “{words[best]}”, at {before[best]:.1%}."
+    sentence = f"After “{ending}”, the best guess is “{words[best]}”, at {before[best]:.1%}."
     if run.off:
         sentence += f" With {list(runs)[-1]}, it gets {after[best]:.1%}"
         leader = likeliest[-1][0]

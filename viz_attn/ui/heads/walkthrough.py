@@ -58,10 +58,11 @@ def show_steps(run: Run, view: View, by_word: bool) -> None:
         "heads/steps", (run.inputs, view.layer, view.head), lambda: steps_of(run, view)
     )
     key = link.bind("step", "vectors", STEPS)
-    step = st.pills(
+    st.pills(
         "Step", TITLES, format_func=TITLES.__getitem__, key=key, required=True,
         label_visibility="collapsed",
     )  # fmt: skip
+    step = st.session_state[key]
     left, right = st.columns([3, 2], gap="medium")
     with right:
         pin = run.maps.queries.word_starts[list(view.pin)].tolist() if by_word else list(view.pin)

@@ -9,7 +9,7 @@ from viz_attn.arrays import FloatArray
 from viz_attn.charts import positions as charts
 from viz_attn.charts.labels import shortened
 from viz_attn.positions import MULTIPLIERS, difference, sentence_vector
-from viz_attn.tokens import WORD, Tokens, checked, word_numbers, word_spans
+from viz_attn.tokens import WORD, Tokens, checked
 from viz_attn.transformer import Transformer
 from viz_attn.ui import link
 from viz_attn.ui.plain import plain
@@ -50,10 +50,10 @@ def pair_of(model: Transformer, text: str, other: str) -> Pair:
     if other.strip():
         others, second = embedded(model, other)
         other = others.text
-    else:
-        numbers = word_numbers(tokens.text, tokens.spans)
+    else:  # the words reversed, each keeping its own pieces and the space before it
+        numbers = np.array([tokens.text.count(" ", 0, end) for _, end in tokens.spans])
         others, second = tokens, first[np.argsort(-numbers, kind="stable")]
-        other = " ".join(tokens.text[a:b] for a, b in word_spans(tokens.spans, numbers)[::-1])
+        other = " ".join(tokens.text[: tokens.spans[-1][1]].split()[::-1])
     notes = {
         "The two texts hold different words, so even bag of words tells them apart.": (
             sorted(tokens.ids) != sorted(others.ids)

@@ -102,6 +102,10 @@ def formula_figures(kind: str, settings: Settings) -> dict[str, go.Figure]:
     return figures(kind, encoding, settings)
 
 
+def table_of(model: Transformer) -> FloatArray | None:
+    return remembered("positions/table", model.name, lambda: model.position_table)
+
+
 def show_learned(model: Transformer, table: FloatArray | None, settings: Settings) -> None:
     if table is None:
         st.caption(f"{plain(model.name)} is rotary, so it has no table. GPT-2 and BERT models do.")
