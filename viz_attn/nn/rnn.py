@@ -54,7 +54,7 @@ class BiRNN(keras.layers.Layer):
 
     def project(self, x: Tensor) -> Tensor:
         """The part that is linear in the input: (..., D) → (..., 2, gates × U)."""
-        return tf.einsum("...d,rdg->...rg", x, self.kernel)
+        return tf.tensordot(x, self.kernel, [[-1], [1]])  # einsum has a far slower gradient
 
     def recur(self, projected: Tensor, mask: Tensor | None = None) -> Tensor:
         """Walk the projected tokens (B, T, 2, gates × U) in both directions."""
