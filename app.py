@@ -16,6 +16,7 @@ def main() -> None:
             st.Page(PAGES / "heads.py", title="Heads"),
             st.Page(PAGES / "masks.py", title="Masks"),
             st.Page(PAGES / "positions.py", title="Positions"),
+            st.Page(PAGES / "dataset.py", title="Dataset"),
             st.Page(PAGES / "model.py", title="Your model"),
         ]
     )

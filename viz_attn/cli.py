@@ -9,7 +9,7 @@ from pathlib import Path
 
 from viz_attn.errors import InputError
 
-COMMANDS = ["explain"]  # the modules of viz_attn.commands
+COMMANDS = ["explain", "evaluate", "train"]  # the modules of viz_attn.commands
 
 
 def parser() -> argparse.ArgumentParser:

@@ -15,7 +15,7 @@ from viz_attn.files.tables.table import Table, label_of, read_table, take, text_
 from viz_attn.limits import limit
 from viz_attn.loading import BUNDLED
 from viz_attn.ui.memory import remembered
-from viz_attn.ui.model.upload import forget, show_problem
+from viz_attn.ui.model.upload import forget
 from viz_attn.ui.plain import plain
 from viz_attn.wording import counted
 
@@ -55,6 +55,10 @@ class Upload:
 @cache
 def example_table(language: str = "english") -> Table:
     return read_table(BUNDLED / f"{language}-reviews.csv")
+
+
+def has_table() -> bool:
+    return "table" in st.session_state
 
 
 def pick_table() -> Table | None:
@@ -178,6 +182,10 @@ def show_preview(layout: Layout, table: Table | None) -> None:
     }
     frame = pd.DataFrame(cells, pd.Index(rows[:PREVIEW_ROWS], name="Row"))
     st.dataframe(frame, height=122, row_height=28)
+
+
+def show_problem(message: str) -> None:
+    st.error(plain(message), icon=":material/error:")
 
 
 def remove_table() -> None:

@@ -73,7 +73,7 @@ def by_name(columns: Sequence[Column], names: Sequence[str]) -> list[Column]:
 
 def find_text(file: str, columns: Sequence[Column]) -> Column:
     filled = [column for column in columns if column.count]
-    written = [column for column in filled if not column.numeric]
+    written = [c for c in filled if not c.numeric and label_key(c.name) != LABEL_NAMES[0]]
     varied = [column for column in written if not column.repeats] or written
     longest = max((column.words for column in varied), default=0)
     named = by_name([column for column in written if column.words * 8 > longest], TEXT_NAMES)
@@ -83,7 +83,7 @@ def find_text(file: str, columns: Sequence[Column]) -> Column:
         found = [c for c in found if c not in labels and c.words > 1] or found
     if not found:
         names = listed([column.name for column in filled])
-        raise InputError(f"{file} has no column of texts, only numbers: {names}.")
+        raise InputError(f"{file} has no column of texts, only {names}. Give a table of texts.")
     return only(file, found, "texts")
 
 
@@ -91,11 +91,12 @@ def find_label(file: str, columns: Sequence[Column]) -> Column | None:
     """Among the columns beside the text. None if nothing could be labels."""
     named = [column for column in columns if label_key(column.name) == LABEL_NAMES[0]]
     possible = [column for column in columns if column.count and not column.free]
+    varying = [column for column in possible if column.distinct > 1 or len(columns) == 1]
     found = (
         [column for column in named if column.count]
         or by_name(possible, LABEL_NAMES)
-        or [column for column in possible if column.repeats and column.distinct > 1]
-        or [column for column in possible if not column.numeric or column.distinct <= 2]
+        or [column for column in varying if column.repeats]
+        or [column for column in varying if not column.numeric or column.distinct <= 2]
     )
     return only(file, found, "labels") if found else None
 

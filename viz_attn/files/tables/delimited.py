@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 SEPARATORS = "\t;,|"
+TOLD = r'(?i)"?sep=([\t;,|])"?\n|"?(?:text|label)"?([\t;,|])'  # by Excel, or by the header
 SNIFFED_CHARACTERS, SNIFFED_LINES = 30_000, 100
 
 csv.field_size_limit(2**31 - 1)  # an overlong text is refused later, by its row
@@ -13,9 +14,9 @@ csv.field_size_limit(2**31 - 1)  # an overlong text is refused later, by its row
 def separator_of(text: str) -> str:
     from clevercsv import Detector  # slow to import
 
-    if declared := re.match(r'"?sep=(.)"?\n', text):  # Excel's own convention
-        return declared[1]
-    lines = text[:SNIFFED_CHARACTERS].splitlines()[:SNIFFED_LINES]
+    if told := re.match(TOLD, text):
+        return told[1] or told[2]
+    lines = text[:SNIFFED_CHARACTERS].replace("\0", "").splitlines()[:SNIFFED_LINES]
     sample = "\n".join(lines[:-1] if len(lines) > 1 and len(text) > SNIFFED_CHARACTERS else lines)
     found = Detector().detect(sample, delimiters=list(SEPARATORS))
     if found and found.delimiter:
@@ -29,9 +30,7 @@ def records(text: str, separator: str, stray: list[int]) -> Iterator[list[str]]:
     if separator == "\t" and unquoted(text, lines):
         yield from (line.split("\t") for line in lines)
         return
-    first = next((line for line in lines if separator in line), "")
-    spaced = bool(first) and re.search(rf'{re.escape(separator)} "', text) is not None
-    spaced = spaced and first.count(separator) == first.count(separator + " ")
+    spaced = f'{separator} "' in text and spaced_out(lines, separator)
     done = rows = 0
     while done < len(lines):
         start, rest = done, (lines[i] + "\n" for i in range(done, len(lines)))
@@ -44,6 +43,13 @@ def records(text: str, separator: str, stray: list[int]) -> Iterator[list[str]]:
             yield lines[done].split(separator)
             done, rows = done + 1, rows + 1
             stray.append(rows)
+
+
+def spaced_out(lines: list[str], separator: str) -> bool:
+    """Whether it was typed as `a, "b, c"`, so that a quote after a space opens a cell."""
+    some = [line for line in lines[:SNIFFED_LINES] if separator in line]
+    widths = set(map(len, csv.reader(some, delimiter=separator, skipinitialspace=True)))
+    return len(widths) == 1 and some[0].count(separator) == some[0].count(separator + " ")
 
 
 def unquoted(text: str, lines: list[str]) -> bool:

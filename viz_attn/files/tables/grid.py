@@ -52,7 +52,7 @@ def read_grid(
         raise InputError(f"{name} is not a workbook, so it has no sheet {sheet!r}.")
     text, notes = decoded(name, data, encoding)
     text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    if re.match(r'\s*(\[\s*)?\{\s*"', text):
+    if re.match(r'((```|#|//).*\n)*\s*(\[\s*)?\{\s*"', text):  # even if a comment spoils it
         return from_json(name, text, notes)
     separator, stray = separator_of(text), list[int]()
     check_cells(name, text.count(separator))

@@ -57,7 +57,7 @@ def find_layout(grid: Grid, header: bool | None = None) -> Layout:
     columns = [Column.of(*pair) for pair in zip(titles, cells, strict=True)]
     skipped = {
         "stood above the table": above,
-        "held nothing": [number for number in empty if number > data[0]],
+        "held nothing": [number for number in empty if number > numbers[start]],
         "repeated the header": sorted(repeats),
     }
     return Layout(grid, names or None, columns, data, skipped, notes)
@@ -86,7 +86,7 @@ def first_row(rows: Sequence[Row], later: Sequence[Row], width: int) -> tuple[in
     needed = min(width, max(2, sorted(map(filled, later))[len(later) // 5]))
     for place, row in enumerate(top):
         named = any(label_key(cell) in TEXT_NAMES + LABEL_NAMES for cell in row if len(cell) < 20)
-        if named and filled(row) >= min(width, 2) and not like_the_rest(row, rows[place + 1 :]):
+        if named and filled(row) >= min(width, 2) and not like_the_rest(row, rows):
             return place, True
     # pandas leaves the first name empty
     full = (
@@ -98,7 +98,7 @@ def first_row(rows: Sequence[Row], later: Sequence[Row], width: int) -> tuple[in
 def is_header(rows: Sequence[Row], width: int) -> bool:
     """Whether the first row is unlike the others."""
     first, sample = rows[0], spread(rows[1:], SAMPLE)
-    if not sample or like_the_rest(first, rows[1:]):
+    if not sample or like_the_rest(first, rows):
         return False
     if any(len(cell) > 150 or cell.rstrip().endswith((".", "!", "。", "！")) for cell in first):
         return False

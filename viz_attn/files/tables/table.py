@@ -106,14 +106,14 @@ def take(layout: Layout, text: Column, label: Column | None) -> Table:
             if width > 1:
                 changed[JOINED if spilled else BEYOND].append(number)
         name = "" if label_at is None else cells[label_at].strip()
-        if not cells[at].strip():
+        if not (written := cells[at].strip()):
             skipped["had no text"].append(number)
-        elif len(cells[at]) > most:
+        elif len(written) > most:
             skipped[f"had a text of over {most:,} characters"].append(number)
         elif label and not name:
             skipped["had no label"].append(number)
         else:
-            texts.append(cells[at])
+            texts.append(written)
             labels.append(name)
             rows.append(number)
     reasons = {reason: numbers for reason, numbers in skipped.items() if numbers}

@@ -1,0 +1,35 @@
+"""Over my whole table, where is the model wrong, and what does it rely on?"""
+
+import streamlit as st
+
+from viz_attn.ui.classifiers import classifier_picker, get_classifier
+from viz_attn.ui.dataset import overview, parts, picks
+from viz_attn.ui.dataset.work import Work
+from viz_attn.ui.table import drop_table, example_table, has_table, settle_table
+
+for style in picks.STYLES:
+    st.html(style)
+left, right = st.columns([2, 3], gap="large")
+with left:
+    name = classifier_picker()
+with right:
+    drop_table()
+
+with st.container(key="own_table"):
+    if has_table():
+        table = settle_table()
+    else:
+        table = example_table("chinese" if name == "chinese" else "english")
+        left.caption(f"An example of {len(table)} model-labelled reviews, until you drop a table.")
+
+if table:
+    status = st.container(key="progress")
+    work = Work(get_classifier(name), table)
+    result = overview.get_evaluation(work)
+    measure = overview.show_headline(result)
+    with st.container(key="remarks", gap="xsmall"):
+        overview.show_notes(name, work, result)
+    overview.show_cells(work, result, measure)
+    parts.show_parts(work, result)
+    with status:
+        work.carry_on()

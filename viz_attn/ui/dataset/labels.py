@@ -1,0 +1,50 @@
+"""Matching a table's labels to the model's classes."""
+
+import streamlit as st
+
+from viz_attn.evaluation import Evaluation
+from viz_attn.labels import match_labels
+from viz_attn.ui.dataset.work import Work
+from viz_attn.ui.memory import remembered
+from viz_attn.ui.plain import plain
+
+MOST_MENUS = 40
+LEFT_OUT = ""
+
+
+def get_mapping(work: Work) -> dict[str, str | None]:
+    """The class of each label. Changes to it are kept."""
+    table, classes = work.table, work.classifier.class_names
+    kept = remembered("table mappings", table, dict)
+    if classes not in kept:
+        kept[classes] = match_labels(table.labels or [], classes)
+    return kept[classes]
+
+
+def show_mapping(work: Work, result: Evaluation) -> None:
+    """Unfolded when a label has no class by itself."""
+    mapping, classes = get_mapping(work), result.class_names
+    found = match_labels(mapping, classes)
+    unmatched = not all(found.values())
+    if not mapping or (all(label == name for label, name in mapping.items()) and not result.swap):
+        return
+    labels = sorted(found, key=lambda label: found[label] is not None)
+
+    def keep(label: str, key: str) -> None:
+        mapping[label] = st.session_state[key] or None
+
+    with st.expander("Match labels to classes", expanded=unmatched):
+        with st.container(horizontal=True):
+            for label in labels[:MOST_MENUS]:
+                st.session_state[key := f"class of {label}"] = mapping[label] or LEFT_OUT
+                st.selectbox(
+                    plain(f"“{label[:40]}” is"),
+                    [LEFT_OUT, *classes],
+                    format_func=lambda name: name or "Not judged",
+                    key=key,
+                    on_change=keep,
+                    args=[label, key],
+                    width=170,
+                )
+        if len(labels) > MOST_MENUS:
+            st.caption(f"{len(labels) - MOST_MENUS:,} more labels can be renamed in the file.")

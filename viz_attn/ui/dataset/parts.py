@@ -1,0 +1,134 @@
+"""What unfolds below the matrix. A folded part costs nothing."""
+
+from collections.abc import Callable
+from itertools import islice
+from pathlib import PurePath
+
+import pandas as pd
+import streamlit as st
+
+from viz_attn.charts.dataset import Bar, bar_lists
+from viz_attn.evaluation import Evaluation
+from viz_attn.explain import MEASURES
+from viz_attn.predictions import as_csv, prediction_rows
+from viz_attn.reliance import Reliance
+from viz_attn.results import Verdict
+from viz_attn.survey import Survey
+from viz_attn.ui import link
+from viz_attn.ui.dataset.picks import show_picks
+from viz_attn.ui.dataset.texts import show_texts
+from viz_attn.ui.dataset.work import Work
+from viz_attn.ui.memory import remembered
+
+CLASSES_AT_ONCE = 4
+PREVIEW_ROWS, PREVIEW_CHARACTERS = 200, 300
+VERDICTS: dict[Verdict, str] = {
+    "yes": "Points at what matters",
+    "partly": "Finds only part",
+    "no": "Misses what matters",
+    "undecided": "No few words decide",
+    "too short": "Too short to tell",
+}
+
+
+def relied_words(work: Work, result: Evaluation) -> None:
+    job = work.job(Reliance)
+    words = remembered("table words", (job, job.done), job.words)
+    left, right = st.columns([2, 3], gap="large")
+    with left:
+        if len(words) > CLASSES_AT_ONCE:
+            key = link.bind("words_for", result.class_names[0], result.class_names)
+            name = st.selectbox("Class", result.class_names, key=key)
+            words = {name: words[name]}
+        found = {(name, each.word): each for name, all_ in words.items() for each in all_}
+        picked = tuple(st.session_state.get("word") or ())
+        chosen = picked if picked in found else next(iter(found), ())
+        bars = {
+            f"For {name}": [Bar(w.word, w.score, f"{len(w.rows):,}", (name, w.word)) for w in all_]
+            for name, all_ in words.items()
+        }
+        show_picks("words", bar_lists(bars, "texts", chosen), "word")
+        st.caption(
+            "A bar is what a word adds to the margin, on average over the texts predicted as its"
+            " class. A word that has nothing to do with the class is a shortcut. Click one to read"
+            " its texts."
+        )
+    if chosen:
+        name, word = chosen
+        title = f"“{word}” in texts predicted {name}"
+        title += f" (and in {others:,} more)" if (others := found[chosen].elsewhere) else ""
+        with right:
+            show_texts("word", work, title, found[chosen].rows, "contribution")
+
+
+def trust_check(work: Work, result: Evaluation) -> None:
+    job = work.job(Survey)
+    summary = job.summary()
+    given = [verdict for verdict in VERDICTS if verdict in summary.rows]
+    picked = st.session_state.get("verdict")
+    chosen = picked if picked in given else "no" if "no" in given else given[0]
+    counts = [Bar(VERDICTS[v], summary.counts[v], str(summary.counts[v]), v) for v in given]
+    html = bar_lists({"Attention": counts}, "texts", chosen)
+    note = summary.sentence
+    if summary.falls:
+        falls = [
+            Bar(MEASURES.get(name, "Random words"), fall, f"{100 * fall:.1f}")
+            for name, fall in summary.falls.items()
+        ]
+        html += bar_lists({"Without the top fifth by": falls}, "points lost")
+        note += " The more probability is lost, the better that method found what matters."
+    if summary.tau is not None:
+        note += f" Attention agrees with leave-one-out at a mean τ of {summary.tau:.2f}."
+    if work.classifier.trained_to_agree:
+        note += " This model was trained to make them agree. Ordinary attention isn't this good."
+    left, right = st.columns([2, 3], gap="large")
+    with left:
+        show_picks("verdicts", html, "verdict")
+        st.caption(note)
+    with right:
+        show_texts("verdict", work, VERDICTS[chosen], summary.rows[chosen], "attention")
+
+
+def predictions(work: Work, result: Evaluation) -> None:
+    table, job = work.table, work.job(Reliance)
+    header, *rows = islice(prediction_rows(table, result, job.top_words), PREVIEW_ROWS + 1)
+    frame = pd.DataFrame(rows, columns=header).set_index("row")
+    st.dataframe(frame.assign(text=frame["text"].str[:PREVIEW_CHARACTERS]), height=280)
+    done = len(result.rows)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.download_button(
+            "Download predictions",
+            lambda: as_csv(prediction_rows(table, result, job.top_words)),
+            f"{PurePath(table.name.removesuffix('.gz')).stem}-predictions.csv",
+            "text/csv",
+            on_click="ignore",
+            icon=":material/download:",
+        )
+        note = f"The first {len(rows)} rows are shown. " if len(rows) < done else ""
+        if min(done, job.done) < len(table):
+            note += (
+                f"So far the file has {done:,} of the {len(table):,} texts, and top words for "
+                f"{min(done, job.done):,}."
+            )
+        st.caption(note or "Top words are those that added most to the prediction.")
+
+
+PARTS: dict[str, tuple[str, Callable[[Work, Evaluation], None]]] = {
+    "words": ("Words it relies on", relied_words),
+    "trust": ("Trust check", trust_check),
+    "predictions": ("Predictions", predictions),
+}
+
+
+def show_parts(work: Work, result: Evaluation) -> None:
+    names = st.pills(
+        "More",
+        PARTS,
+        selection_mode="multi",
+        format_func=lambda name: PARTS[name][0],
+        key=link.bind("more", ["words"], lambda names: set(names) <= set(PARTS)),
+        label_visibility="collapsed",
+    )
+    for name in reversed(dict.fromkeys(names)):
+        with st.container(key=f"part_{name}"):
+            PARTS[name][1](work, result)

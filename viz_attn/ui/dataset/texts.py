@@ -1,0 +1,72 @@
+"""Some of a table's texts as heatmaps, a few at a time."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from viz_attn.arrays import IntArray
+from viz_attn.charts import dataset as charts
+from viz_attn.charts import text as draw
+from viz_attn.results import Explanation, percent
+from viz_attn.ui.dataset.picks import show_picks
+from viz_attn.ui.dataset.work import Work
+from viz_attn.ui.memory import remembered
+from viz_attn.ui.plain import plain
+from viz_attn.ui.text_box import set_text
+
+AT_ONCE = 5
+READING = {
+    "attention": "Stronger colour is more attention.",
+    "contribution": "Blue is for the prediction, orange against.",
+}
+
+
+def show_texts(
+    name: str, work: Work, title: str, rows: Sequence[int] | IntArray, measure: str
+) -> None:
+    """`rows` are places in the table. `name` tells this list from the others on the page."""
+    table, pages = work.table, -(-len(rows) // AT_ONCE)
+    place = remembered(f"table {name} page", (table, work.classifier, title), lambda: {"page": 0})
+    page = min(place["page"], max(0, pages - 1))
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.markdown(f"**{plain(title)}**", width="stretch")
+        if pages > 1:
+            last = min(len(rows), (page + 1) * AT_ONCE)
+            st.caption(f"{page * AT_ONCE + 1:,}–{last:,} of {len(rows):,}", width="content")
+            for label, to in {"Previous": page - 1, "Next": page + 1}.items():
+                st.button(
+                    label,
+                    key=f"{name} {label}",
+                    type="tertiary",
+                    disabled=not 0 <= to < pages,
+                    on_click=place.update,
+                    kwargs={"page": to},
+                )
+    shown = [int(row) for row in rows[page * AT_ONCE : (page + 1) * AT_ONCE]]
+    if not shown:
+        return
+    found = remembered(
+        f"table {name} texts",
+        (table, work.classifier, shown),
+        lambda: work.classifier.explain_many([table.texts[row] for row in shown]),
+    )
+    opened = show_picks(f"{name}_texts", cards(work, dict(zip(shown, found, strict=True)), measure))
+    if opened in shown:
+        set_text(table.texts[opened])
+        st.switch_page("pages/classifier.py")
+
+
+def cards(work: Work, found: dict[int, Explanation | None], measure: str) -> str:
+    table, signed = work.table, measure == "contribution"
+    values = {
+        row: e.by_word(e.contributions if signed else e.attention) for row, e in found.items() if e
+    }
+    top, parts = draw.top_of(*values.values()) if values else 1, []
+    for row, e in found.items():
+        about = [f"Row {table.rows[row]}"]
+        about += [f"labelled {table.labels[row]}"] if table.labels else []
+        if e:
+            about.append(f"predicted {e.prediction} {percent(e.confidence)}")
+        picture = draw.heatmap(e, values[row], top) if e else draw.skipped(table.texts[row][:300])
+        parts.append(charts.card(" · ".join(about), picture, row))
+    return "".join(parts) + draw.legend(READING[measure], top, signed, *parts)
