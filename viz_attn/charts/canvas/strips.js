@@ -40,7 +40,8 @@ class Strip {
     });
     const labels = axis ? head.keys : head.queries;
     const top = found.filter(([level]) => weightOf(level) >= 0.0005).sort((a, b) => b[0] - a[0]);
-    const named = top.slice(0, 3).map(([level, i]) => `${labels[i]} ${printed(level)}`);
+    const quoted = (label) => label.replace(/^\p{P}+$/u, "“$&”"); // or ". 0.998" reads badly
+    const named = top.slice(0, 3).map(([level, i]) => `${quoted(labels[i])} ${printed(level)}`);
     this.node.querySelector("b").textContent = axis
       ? `“${head.queries[query]}” attends to`
       : `“${head.keys[key]}” is attended to by`;

@@ -29,6 +29,7 @@ KINDS = {
     "alibi": ("ALiBi", "Lowers each attention score by its distance."),
 }
 VIEWS = ("surface", "heatmap", "similarity")
+TALLEST_SURFACE = 280  # pixels: a taller one is wider than a phone
 WITH_A_TABLE = "distilbert/distilgpt2"
 PLOTLY = {"scrollZoom": False, "displaylogo": False, "modeBarButtons": [["toImage"]]}
 HOW = Path(__file__).with_name("how_this_works.md").read_text("utf-8")
@@ -67,7 +68,7 @@ def settings_picker(kinds: list[str]) -> Settings:
 
 
 def slider(label: str, name: str, default: int, values: range) -> int:
-    return st.slider(label, values[0], values[-1], key=link.bind(name, default, values), width=220)
+    return st.slider(label, values[0], values[-1], key=link.bind(name, default, values), width=160)
 
 
 def across(kinds: list[str]) -> int:
@@ -128,7 +129,9 @@ def show_learned(model: Transformer, table: FloatArray | None, settings: Setting
 def figures(kind: str, encoding: FloatArray, settings: Settings) -> dict[str, go.Figure]:
     picture = charts.picture_of(kind, encoding[:, : settings.width])
     draw = {
-        "surface": lambda: charts.surface(picture, settings.height + 40, settings.paper),
+        "surface": lambda: charts.surface(
+            picture, min(settings.height + 40, TALLEST_SURFACE), settings.paper
+        ),
         "heatmap": lambda: charts.heatmap(picture, settings.height),
         "similarity": lambda: charts.heatmap(charts.similarity_of(kind, encoding), settings.height),
     }
