@@ -16,6 +16,7 @@ from viz_attn.nn import RaffelPooling
 
 WORDS, MAXLEN = 6_000, 40
 TEXTS = (
+    "It is a long film.",
     "It wasn't bad, but the ending is a mess.",
     "The first hour is a warm and funny portrait of a family that can't stop talking, and the cast "
     "is lovely, but then the story wanders off, the jokes repeat themselves, and by the last scene "

@@ -76,6 +76,18 @@ def test_spans_are_in_order_and_hold_their_labels(number, text):
     assert list(tokens.spans) == sorted(tokens.spans)
 
 
+@given(st.integers(0, len(TOKENIZERS) - 1), st.lists(TEXTS, max_size=3))
+def test_many_texts_at_once_get_the_same_ids(number, texts):
+    real, ours = tokenizers(number)
+    assert [row.tolist() for row in ours.encode_many(texts).rows] == real.texts_to_sequences(texts)
+
+
+def test_dropped_words_are_counted_and_the_start_is_not():
+    encoded = KerasWords({"a": 2}, start_id=1).encode_many(["a b", "c A a"])
+    assert [row.tolist() for row in encoded.rows] == [[1, 2], [1, 2, 2]]
+    assert (encoded.tokens, encoded.unknown) == (5, 2)
+
+
 def test_tokens_appear_as_typed_whatever_was_done_to_them():
     words = KerasWords({"wellmade": 5, "film": 6}, filters="", deleted=string.punctuation, oov_id=1)
     tokens = words.encode('İİ "Well-made" -- FILM!')

@@ -4,11 +4,12 @@ import re
 import string
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
-from viz_attn.tokens import Span, Tokens, checked
+from viz_attn.tokens import Encoded, Span, Tokens, checked
 
 KERAS_FILTERS = '!"#$%&()*+,-./:;<=>?@[\\]^_`{|}~\t\n'
 ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
@@ -41,37 +42,50 @@ class KerasWords:
         ids, spans, labels, unknown = zip(*rows, strict=True) if rows else ((), (), (), ())
         return Tokens(text, np.array(ids, np.int32), spans, labels, np.array(unknown, bool))
 
+    def encode_many(self, texts: Sequence[str]) -> Encoded:
+        rows, tokens, unknown = [], 0, 0
+        for text in texts:
+            known = list(map(self.vocabulary.get, self.tokens(checked(text))))
+            tokens, unknown = tokens + len(known), unknown + known.count(None)
+            ids = [self.start_id, *(self.oov_id if i is None else i for i in known)]
+            rows.append(np.array([i for i in ids if i is not None], np.int32))
+        return Encoded(rows, tokens, unknown)
+
+    def tokens(self, text: str) -> list[str]:
+        """As they are looked up."""
+        cleaned = self.lowered(text).translate(self.table)
+        if pattern := SPLITS[self.split]:
+            return re.findall(pattern, cleaned)
+        return list(filter(None, cleaned.split(self.separator)))
+
     def cut(self, text: str) -> Iterator[tuple[str, Span]]:
-        """Each token as it is looked up, and where it was typed."""
-        cleaned, origin = self.clean(text)
-        for first, last in self.edges(cleaned):
+        """Each token, and where it was typed."""
+        lowered = self.lowered(text)
+        places: Sequence[int] = range(len(text))
+        if len(lowered) != len(text):  # İ becomes two characters
+            places = [i for i, character in enumerate(text) for _ in character.lower()]
+        pieces = [self.table.get(ord(character), character) for character in lowered]
+        origin = [place for place, piece in zip(places, pieces, strict=True) for _ in piece]
+        cleaned, last = "".join(pieces), 0
+        for token in self.tokens(text):
+            while self.split == "separator" and cleaned.startswith(self.separator, last):
+                last += len(self.separator)
+            first = cleaned.index(token, last)
+            last = first + len(token)
             start, end = origin[first], origin[last - 1] + 1
             if (typed := text[start:end]).strip():
                 start, end = end - len(typed.lstrip()), start + len(typed.rstrip())
-            yield cleaned[first:last], (start, end)
+            yield token, (start, end)
 
-    def clean(self, text: str) -> tuple[str, Sequence[int]]:
-        """The text that is split, and for each of its characters a place in the original."""
-        origin: Sequence[int] = range(len(text))
+    def lowered(self, text: str) -> str:
         if self.lower == "ascii":
-            text = text.translate(ASCII_LOWER)
-        elif self.lower:
-            if len(lowered := text.lower()) != len(text):  # İ becomes two characters
-                origin = [i for i, character in enumerate(text) for _ in character.lower()]
-            text = lowered
-        table = dict.fromkeys(self.filters, self.separator) | dict.fromkeys(self.deleted, "")
-        pieces = [table.get(character, character) for character in text]
-        return "".join(pieces), [i for i, piece in zip(origin, pieces, strict=True) for _ in piece]
+            return text.translate(ASCII_LOWER)
+        return text.lower() if self.lower else text
 
-    def edges(self, cleaned: str) -> Iterator[Span]:
-        if pattern := SPLITS[self.split]:
-            yield from (match.span() for match in re.finditer(pattern, cleaned))
-            return
-        start = 0
-        for piece in cleaned.split(self.separator):
-            if piece:
-                yield start, start + len(piece)
-            start += len(piece) + len(self.separator)
+    @cached_property
+    def table(self) -> dict[int, str]:
+        replaced = dict.fromkeys(map(ord, self.filters), self.separator)
+        return replaced | dict.fromkeys(map(ord, self.deleted), "")
 
     def get_config(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}

@@ -91,7 +91,7 @@ def complete(draft: Draft, settings: dict[str, Any], examples: Any) -> Classifie
     if fit.undecided:
         reason = "The examples are reproduced, but they can't decide:"
         raise ask_for(reason, fit.undecided, fit.advice)
-    return draft.build(settings | fit.decided, unchecked=False)
+    return draft.build(settings | fit.decided, unchecked=not fit.convincing)
 
 
 def as_paths(source: Source) -> list[Path]:

@@ -27,7 +27,7 @@ def enter(page, label, value):
     settle(page)
 
 
-def expect_prediction(page, example, names=("0", "1")):
+def expect_prediction(page, example, names=("class 0", "class 1")):
     page.get_by_label("Text", exact=True).fill(example["text"])
     best = np.argmax(example["probabilities"])
     expected = f"{names[best]} {percent(example['probabilities'][best])}"
@@ -95,7 +95,7 @@ def test_the_sample_can_be_downloaded_and_uploaded(visit, tmp_path):
     shown = page.locator(".va-prediction strong").inner_text().split()[-1]
     upload(page, tmp_path / "sample.zip")
     page.get_by_role("button", name="Keras Tokenizer").click()
-    expect(page.locator(".va-prediction strong")).to_have_text(re.compile(rf"^\d {shown}$"))
+    expect(page.locator(".va-prediction strong")).to_have_text(re.compile(rf"^class \d {shown}$"))
 
 
 def test_a_bare_layer_runs_on_uploaded_vectors(visit, tmp_path):

@@ -1,3 +1,5 @@
+import zipfile
+
 import numpy as np
 import pytest
 
@@ -6,7 +8,7 @@ from viz_attn import InputError, load_classifier
 from viz_attn.convert.examples import read_examples
 from viz_attn.convert.search import find_settings
 from viz_attn.convert.workbench import Workbench
-from viz_attn.loading import complete
+from viz_attn.loading import BUNDLED, complete
 
 NAME = "k2_lstm_masked_sigmoid"
 
@@ -35,6 +37,22 @@ def test_what_short_texts_cannot_decide_is_named():
     with pytest.raises(InputError, match=r"can't decide:\n  truncating: .*\n.*longer") as caught:
         complete(opened(*files(NAME)), {}, list(examples(NAME).items())[:1])
     assert caught.value.missing == ("truncating",)
+
+
+def test_a_fit_that_could_be_luck_leaves_the_model_unchecked():
+    text, probabilities = list(examples(NAME).items())[2]
+    given = {"padding": "pre", "attention_skips_padding": True}
+    assert not complete(opened(*files(NAME)), given, {text: probabilities}).unchecked
+    bench = Workbench("m", opened(*files("k2_checkpoint")))
+    bench.answers = bench.opened.preset("Keras IMDB ids")
+    bench.check(list(examples("k2_checkpoint").items())[:1])  # thousands of combinations
+    assert bench.model().unchecked
+
+
+def test_the_samples_examples_decide_all_its_settings():
+    lines = zipfile.Path(BUNDLED / "sample.zip", "examples.txt").read_text().splitlines()
+    sample = complete(opened(BUNDLED / "sample.zip"), {}, [line.split("\t") for line in lines])
+    assert (sample.padding, sample.truncating, sample.unchecked) == ("post", "pre", False)
 
 
 def test_probabilities_of_another_model_fit_nothing():

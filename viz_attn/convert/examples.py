@@ -1,5 +1,6 @@
 """Texts with the probabilities that the user's own model gave them."""
 
+import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -68,6 +69,12 @@ def decimals(given: Any) -> list[Decimal]:
         return [Decimal(str(number)) for number in np.ravel(given)]
     words = re.findall(r"[^\s,;\[\]()]+", re.sub(r"^\s*array|dtype=\w+|\s+(?=%)", "", given))
     return [Decimal(w[:-1]).scaleb(-2) if w.endswith("%") else Decimal(w) for w in words]
+
+
+def luck(examples: Sequence[Example]) -> float:
+    """Roughly the chance that a wrong model gives these numbers. A repeated text counts once."""
+    chances = {e.text: (2 * e.tolerance) ** min(len(e.probabilities) - 1, 2) for e in examples}
+    return math.prod(chances.values())
 
 
 def reproduces(classifier: Classifier, examples: Sequence[Example]) -> bool:

@@ -15,15 +15,15 @@ import numpy as np
 
 from viz_attn.convert import words
 from viz_attn.convert.draft import Draft
-from viz_attn.convert.examples import Example, shown
+from viz_attn.convert.examples import Example, luck, shown
 from viz_attn.convert.settings import SETTINGS, USUAL_LENGTHS, Settings
 from viz_attn.convert.trial import Row, Trial
 from viz_attn.errors import InputError
-from viz_attn.keras_words import KerasWords
 
 FRAME = ("maxlen", "padding", "truncating")
 BODY = ("layer_order", "recurrent_activation", "rnn_skips_padding", "attention_skips_padding")
 HEAD = ("dense_activation", "output_activation")
+MOST_LUCK = 0.05  # the expected number of combinations that fit by chance
 TIERS = (40, 128, 300, 512)  # of maxlen
 
 Progress = Callable[[float], object]
@@ -34,6 +34,7 @@ Options = dict[str, list[Any]]
 class Fit:
     decided: Settings  # the examples allow only this value
     undecided: Options  # they allow each of these
+    convincing: bool  # the examples have too many digits for any combination to fit by chance
 
     @property
     def advice(self) -> str:
@@ -92,13 +93,14 @@ def find_settings(
     readings = read_every_way(draft, examples, choices, hunches | known)
     ids = sorted({0, *(i for rows in readings for row in rows for i in row)})
     trial = Trial(draft, ids, combinations(choices, BODY), combinations(choices, HEAD))
-    misses = []
+    misses, tried = [], 0
     for lengths in length_tiers(choices["maxlen"]):
         frames = combinations(choices | {"maxlen": lengths}, FRAME)
         feeds = [Feed(alike, frame, rows) for rows, alike in readings.items() for frame in frames]
         found = sift(trial, feeds, examples, progress)
+        tried += len(feeds) * len(trial.bodies) * len(trial.heads)
         if not isinstance(found, Miss):
-            return summarise(draft, given, unknown, found)
+            return Fit(*summarise(draft, given, unknown, found), tried * luck(examples) < MOST_LUCK)
         misses.append(found)
     raise InputError(min(misses).message("maxlen" in unknown))
 
@@ -148,28 +150,26 @@ def read_every_way(
 ) -> dict[tuple[Row, ...], list[Settings]]:
     """The examples' ids → the settings that give them."""
     vocabulary, readings = draft.words, defaultdict(list)
+    texts = [example.text for example in examples]
     for cutting in combinations(choices, words.KEYS[:3]):
         cutter = vocabulary.tokenizer(cutting | dict.fromkeys(words.KEYS[3:], 0), only=())
-        texts = [[token for token, _ in cutter.cut(example.text)] for example in examples]
+        tokens = {token for text in texts for token in cutter.tokens(text)}
         for numbering in combinations(choices, words.KEYS[3:]):
             free = [None, *vocabulary.free_ids(numbering["index_offset"])]
             allowed = {"start_id": free, "oov_id": [*free, vocabulary.rows - 1]}
             if all(numbering[k] in [*ids, vouched.get(k)] for k, ids in allowed.items()):
-                tokenizer = vocabulary.tokenizer(cutting | numbering, set().union(*texts))
-                ids = tuple(numbered(tokenizer, tokens) for tokens in texts)
+                tokenizer = vocabulary.tokenizer(cutting | numbering, tokens)
+                ids = tuple(tuple(row.tolist()) for row in tokenizer.encode_many(texts).rows)
                 if all(i < vocabulary.rows for row in ids for i in row):
                     readings[ids].append(cutting | numbering)
     return readings
 
 
-def numbered(tokenizer: KerasWords, tokens: list[str]) -> Row:
-    ids = [tokenizer.start_id, *(tokenizer.vocabulary.get(t, tokenizer.oov_id) for t in tokens)]
-    return tuple(i for i in ids if i is not None)
-
-
-def summarise(draft: Draft, given: Settings, unknown: list[str], fitting: list[Settings]) -> Fit:
+def summarise(
+    draft: Draft, given: Settings, unknown: list[str], fitting: list[Settings]
+) -> tuple[Settings, Options]:
     values = {key: list(dict.fromkeys(s[key] for s in fitting if key in s)) for key in unknown}
     if None in values.get("maxlen", ()):  # no text was cut, so any greater length may fit too
         values["maxlen"] += [n for n in USUAL_LENGTHS if n > TIERS[0]]
     decided = {key: found[0] for key, found in values.items() if len(found) == 1}
-    return Fit(decided, {key: values[key] for key in draft.missing(given | decided)})
+    return decided, {key: values[key] for key in draft.missing(given | decided)}

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from viz_attn.convert.draft import Draft, network, options
 from viz_attn.convert.settings import Settings
 from viz_attn.errors import InputError
 from viz_attn.output import Sigmoids, Softmax
+
+if TYPE_CHECKING:
+    from viz_attn.nn.rewiring import Rewired
 
 MOST_WORK = 1e12  # multiplications for one example: about a minute
 BATCH_NUMBERS = 2**21  # in the widest RNN's output, which bounds the memory of one run
@@ -26,6 +29,7 @@ class Trial:
     bodies: list[Settings]  # the candidates, up to the pooled vector
     heads: list[Settings]  # and after it
     networks: dict[str, Any] = field(default_factory=dict)  # by order of layers
+    models: dict[str, "Rewired"] = field(default_factory=dict)  # by body
 
     def check_work(self, rows: set[Row], bodies: int) -> None:
         size = 20_000 + sum(w.size for rnn in self.draft.structure.rnns for w in rnn.weights)
@@ -35,17 +39,22 @@ class Trial:
                 "(maxlen), and add an example of one or two common words."
             )
 
-    def probabilities(self, rows: list[Row], body: Settings) -> FloatArray:
-        """(rows, heads, classes)"""
+    def model(self, body: Settings) -> "Rewired":
         from viz_attn.nn.rewiring import Rewired
 
-        order = body["layer_order"]
+        order, settings = body["layer_order"], body | self.heads[0]
         structure = self.draft.orders[order]
         if order not in self.networks:
             table = structure.embedding.arrays[0][self.ids]
-            settings = body | self.heads[0] | {"maxlen": structure.positions or 2}
-            self.networks[order] = network(structure, settings, table)
-        model = Rewired(self.networks[order], options(structure, body | self.heads[0]))
+            length = {"maxlen": structure.positions or 2}  # without a bias, any length runs
+            self.networks[order] = network(structure, settings | length, table)
+        if (key := repr(body)) not in self.models:
+            self.models[key] = Rewired(self.networks[order], options(structure, settings))
+        return self.models[key]
+
+    def probabilities(self, rows: list[Row], body: Settings) -> FloatArray:
+        """(rows, heads, classes)"""
+        model, structure = self.model(body), self.draft.structure
         pooled: dict[Row, FloatArray] = {}
         for batch in batches(set(rows), BATCH_NUMBERS // max(b.outputs for b in structure.rnns)):
             pooled.update(zip(batch, model.pool(np.searchsorted(self.ids, batch)), strict=True))

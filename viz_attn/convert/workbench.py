@@ -43,7 +43,8 @@ class Workbench:
             opened = self.opened
             model = opened if isinstance(opened, Classifier) else opened.build(self.answers)
             if isinstance(model, Classifier) and self.examples:
-                model = replace(model, unchecked=not reproduces(model, self.examples))
+                lucky = self.fit is not None and not self.fit.convincing
+                model = replace(model, unchecked=lucky or not reproduces(model, self.examples))
             self.built = inputs, model
         return self.built[1]
 

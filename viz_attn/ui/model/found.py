@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from html import escape
 from pathlib import Path
+from textwrap import indent
 from typing import Any
 
 import streamlit as st
@@ -12,6 +13,7 @@ from viz_attn.convert.draft import Draft
 from viz_attn.convert.multi_head import ROLES, LayerDraft
 from viz_attn.convert.workbench import Workbench
 from viz_attn.keras_words import KerasWords
+from viz_attn.wording import counted
 
 STYLE = Path(__file__).with_suffix(".css")
 CELLS = {"gru": "GRU", "gru_reset_before": "GRU, reset before", "lstm": "LSTM"}
@@ -42,6 +44,25 @@ def format_of(bench: Workbench) -> str:
     return contents.format + (contents.keras_version and f", version {contents.keras_version[:12]}")
 
 
+def show_settings(bench: Workbench) -> None:
+    """What the files record, and the answers as Python takes them."""
+    if isinstance(opened := bench.opened, Classifier):
+        return
+    with st.popover("Settings", type="tertiary"):
+        if opened.recorded:
+            st.caption("Read from the files")
+            st.code(keywords(opened.recorded), "python", wrap_lines=True)
+        if bench.answers:
+            loader = "load_classifier" if isinstance(opened, Draft) else "load_attention_layer"
+            st.caption("Your answers, in Python")
+            call = f"viz_attn.{loader}(\n    files,\n{indent(keywords(bench.answers), '    ')}\n)"
+            st.code(call, "python", wrap_lines=True)
+
+
+def keywords(settings: dict[str, Any]) -> str:
+    return "\n".join(f"{key}={value!r}," for key, value in settings.items())
+
+
 def vocabulary(draft: Draft) -> Card:
     words = draft.words
     used = sum(number < words.rows for number in words.numbers.values())
@@ -63,4 +84,7 @@ def layers(sizes: dict[str, Any], maxlen: int | None) -> list[Card]:
     cards.append((f"{POOLINGS[sizes['pooling']]} attention", length))
     if sizes["dense_size"]:
         cards.append(("Dense", " → ".join(f"{units:,}" for units in sizes["dense_size"])))
-    return [*cards, ("Output", f"{sizes['classes']:,} wide")]
+    return [
+        *cards,
+        ("Output", counted(sizes["classes"], "unit")),
+    ]

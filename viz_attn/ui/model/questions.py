@@ -9,12 +9,15 @@ from viz_attn.classifier import Classifier
 from viz_attn.convert.draft import Draft
 from viz_attn.convert.examples import MOST_EXAMPLES
 from viz_attn.convert.multi_head import LayerDraft
+from viz_attn.convert.search import Fit
 from viz_attn.convert.settings import PRESETS, SETTINGS, in_words
 from viz_attn.convert.workbench import Workbench
 from viz_attn.errors import InputError
 from viz_attn.ui.memory import remembered
 from viz_attn.ui.model.upload import show_problem
 from viz_attn.ui.plain import plain
+
+OPEN = ":orange[:material/help:]"
 
 
 def ask(bench: Workbench) -> None:
@@ -26,8 +29,12 @@ def ask(bench: Workbench) -> None:
     if not bench.questions:
         return
     with st.container(border=True):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown("**The files don't record this, and it changes the result.**")
+        with st.container(
+            horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"
+        ):
+            st.markdown(
+                "**The files don't record this, and it changes the result.**", width="content"
+            )
             if isinstance(opened, Draft):
                 preset_buttons(bench, opened)
         with st.container(horizontal=True, key="questions"):
@@ -52,12 +59,12 @@ def refill() -> None:
 
 
 def preset_buttons(bench: Workbench, draft: Draft) -> None:
-    st.space("stretch")
-    st.caption("Usual values for", width="content")
-    for name in PRESETS:
-        if st.button(name):
-            bench.answers |= draft.preset(name)
-            refill()
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", width="content"):
+        st.caption("Usual values for", width="content")
+        for name in PRESETS:
+            if st.button(name):
+                bench.answers |= draft.preset(name)
+                refill()
 
 
 def question(bench: Workbench, draft: Draft | LayerDraft, key: str) -> None:
@@ -89,8 +96,9 @@ def ask_for_names(bench: Workbench) -> None:
     count = max(2, bench.outputs)
     example = "negative, positive" if count == 2 else f"{count} names, with commas between"
     label, given = "What are the classes called? (optional)", bench.answers.get("class_names")
-    names = st.text_input(label, given or "", placeholder=example, key=widget_key("class_names"))
-    bench.answers["class_names"] = names.strip() or None
+    typed = given if isinstance(given, str) else ""
+    names = st.text_input(label, typed, placeholder=example, key=widget_key("class_names"))
+    bench.answers["class_names"] = names.strip() or [f"class {i}" for i in range(count)]
 
 
 def ask_for_examples(bench: Workbench) -> None:
@@ -125,7 +133,8 @@ def ask_for_examples(bench: Workbench) -> None:
         else:
             refill()
             st.rerun()
-    show_fit(bench)
+    if bench.fit:
+        show_fit(bench.fit)
 
 
 def field(label: str, value: str, placeholder: str, width: Any) -> str:
@@ -135,16 +144,17 @@ def field(label: str, value: str, placeholder: str, width: Any) -> str:
     )
 
 
-def show_fit(bench: Workbench) -> None:
-    if not bench.fit:
-        return
-    if not bench.fit.undecided:
+def show_fit(fit: Fit) -> None:
+    if not fit.convincing:
+        st.markdown(
+            f"{OPEN} Among so many combinations, one could fit by chance. Add another example, or "
+            "give more digits."
+        )
+    elif not fit.undecided:
         st.markdown(":green[:material/check_circle:] Only one combination fits these examples.")
-        return
-    lines = [
-        f"- {SETTINGS[key].question} {plain(' / '.join(in_words(key, v) for v in values[:6]))}"
-        + (" / …" if len(values) > 6 else "")
-        for key, values in bench.fit.undecided.items()
-    ]
-    opening = ":orange[:material/help:] Settings were found that fit, but these texts can't decide:"
-    st.markdown("\n".join([opening, *lines, "", f"{bench.fit.advice} Or answer from memory."]))
+    if fit.undecided:
+        lines = [f"{OPEN} These texts can't decide:"]
+        for key, values in fit.undecided.items():
+            answers = [*(in_words(key, value) for value in values[:6]), *["…"] * (len(values) > 6)]
+            lines.append(f"- {SETTINGS[key].question} :gray[{plain(' · '.join(answers))}]")
+        st.markdown("\n".join([*lines, "", f"{fit.advice} Or answer from memory."]))

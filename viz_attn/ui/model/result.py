@@ -21,6 +21,7 @@ from viz_attn.ui.classifier.heatmap import READING, STYLE
 from viz_attn.ui.classifier.notes import WARNING
 from viz_attn.ui.explorer import show_heads
 from viz_attn.ui.memory import remembered
+from viz_attn.ui.model.found import show_settings
 from viz_attn.ui.plain import plain
 from viz_attn.ui.text_box import text_box
 
@@ -33,7 +34,7 @@ RANDOM_VECTORS = 8
 def finished(bench: Workbench) -> Classifier | AttentionLayer | None:
     """The model, once every question is answered."""
     if count := len(bench.unanswered):
-        st.caption(f"{count} more to answer, and your model's attention appears here.")
+        st.caption(f"{count} more to answer, and your model's attention appears.")
         return None
     with st.spinner("Building your model…"):
         return bench.model()
@@ -46,10 +47,14 @@ def offer(bench: Workbench, model: Classifier | AttentionLayer) -> None:
         if classifiers.own().get(NAME) != (own := classifiers.Own(title, model)):
             classifiers.add_classifier(NAME, own)
         if model.unchecked:
-            st.badge("Unchecked", icon=":material/help:", color="orange")
+            hint = "A wrong setting gives a wrong picture. Enter examples below to check them."
+            st.badge("Unchecked", icon=":material/help:", color="orange", help=hint)
         elif bench.examples:
             st.badge("Reproduces your examples", icon=":material/check:", color="green")
+            if bench.fit and (count := len(bench.fit.undecided)):
+                st.caption(f"They leave {count} of the settings open.", width="content")
     st.space("stretch")
+    show_settings(bench)
     st.download_button(
         "Save as one .keras file",
         partial(saved, model),
@@ -78,7 +83,7 @@ def show_classifier(classifier: Classifier) -> None:
     st.html(draw.prediction(result))
     st.html(heatmap + draw.legend(READING["attention"], top, False, heatmap))
     if notes := caveats(classifier, result):
-        st.markdown(f"{WARNING} {plain(' '.join(notes))}")
+        st.markdown("  \n".join(f"{WARNING} {plain(note)}" for note in notes))
 
 
 def show_layer(layer: AttentionLayer, name: str) -> None:

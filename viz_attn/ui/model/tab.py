@@ -15,6 +15,7 @@ def show_upload() -> None:
         name = plain(bench.name) if own else "The sample, until you drop yours"
         st.markdown(f"**{name}** &nbsp; :gray[{plain(found.format_of(bench))}]", width="content")
     found.show_layers(bench)
+    picture = st.container()  # a classifier's comes before its questions, which can be many
     if own:
         questions.ask(own)
 
@@ -23,6 +24,7 @@ def show_upload() -> None:
         with heading:
             result.offer(own, model)
     if isinstance(model, Classifier):
-        result.show_classifier(model)
+        with picture:
+            result.show_classifier(model)
     elif model:
         result.show_layer(model, bench.name)

@@ -11,6 +11,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from viz_attn.convert.draft import Draft
+from viz_attn.convert.examples import read_examples
 from viz_attn.convert.words import SpareRows
 from viz_attn.convert.workbench import Workbench
 from viz_attn.errors import InputError
@@ -35,8 +36,8 @@ def uploader() -> Workbench | None:
     outcome = st.container()
     with st.container(horizontal=True, vertical_alignment="center", key="formats"):
         st.caption(
-            "Weights: `.keras`, `.h5`, a checkpoint or a SavedModel. Vocabulary: Tokenizer JSON, a "
-            "word index or `vocab.txt`. Files are read as data, and only you can see them.",
+            "Weights: .keras, .h5, a checkpoint or a SavedModel. Vocabulary: Tokenizer JSON, a "
+            "word index or vocab.txt. Files are read as data, and only you can see them.",
             width="stretch",
         )
         st.download_button(
@@ -81,7 +82,7 @@ def open_files(files: Sequence[UploadedFile]) -> Workbench:
             paths[-1].write_bytes(file.getvalue())
         contents = read_files(paths)
     wait_for_keras()
-    return Workbench(contents.source.split("/")[0], open_contents(contents))
+    return Workbench(contents.source.split("/")[0].removesuffix(".index"), open_contents(contents))
 
 
 def accept(found: Workbench | str) -> bool:
@@ -124,9 +125,10 @@ def sample() -> Workbench:
 @st.cache_resource(show_spinner=ON_ITS_WAY)
 def opened_sample() -> Workbench:
     """Shared by all visitors, so nothing on the page may change it."""
-    bench = Workbench(SAMPLE.name, open_contents(read_files([SAMPLE])))
+    draft = Draft.of(read_files([SAMPLE]))
+    answers = draft.preset("Keras Tokenizer") | {"class_names": ["negative", "positive"]}
     lines = zipfile.Path(SAMPLE, "examples.txt").read_text("utf-8").splitlines()
-    bench.check([line.split("\t") for line in lines])
-    bench.answers["class_names"] = ["negative", "positive"]
+    examples = read_examples([line.split("\t") for line in lines], draft.outputs)
+    bench = Workbench(SAMPLE.name, draft, answers, examples)
     bench.model()
     return bench
