@@ -11,7 +11,7 @@ IN_CI = bool(os.environ.get("CI"))
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40)
 settings.load_profile("seeded")
-expect.set_options(timeout=90_000)
+expect.set_options(timeout=60_000)
 
 
 def pytest_addoption(parser):
