@@ -123,7 +123,7 @@ class Grid:
         }
 
     def _figure(self, traces: list[Trace], across: dict[str, Any]) -> go.Figure:
-        down = self._axis("Query") | {
+        down: dict[str, Any] = self._axis("Query") | {
             "range": [len(self.labels) - 0.5, -0.5],
             "tickangle": 0,
         }

@@ -12,7 +12,11 @@ from tests.hub.stand_in import CHECKPOINTS, stand_in
 from viz_attn import load_transformer
 
 TEXT = "a dog saw a dog"
-DRAWN = """plot => plot._fullData[0].z.map(row => Array.from(row, z => isNaN(z) ? null : z))"""
+DRAWN = """([selector, length]) => {
+  const rows = document.querySelector(selector)?._fullData?.[0].z;
+  return rows?.length === length && rows.map(row => Array.from(row, z => isNaN(z) ? null : z));
+}"""
+PLOT = '[class*="st-key-{}"] .js-plotly-plot'
 
 
 @pytest.fixture(scope="module")
@@ -21,13 +25,13 @@ def tiny():
 
 
 def plot(page, key):
-    return page.locator(f'[class*="st-key-{key}"] .js-plotly-plot')
+    return page.locator(PLOT.format(key))
 
 
 def drawn(page, key, length):
     """A heatmap's values, with NaN where a cell is masked."""
-    expect(plot(page, key).locator(".ytick text")).to_have_count(length)
-    return np.array(plot(page, key).evaluate(DRAWN), float)
+    rows = page.wait_for_function(DRAWN, arg=[PLOT.format(key), length], polling=100)
+    return np.array(rows.json_value(), float)
 
 
 def assert_shows(page, key, maps, layer, head):
@@ -61,7 +65,8 @@ def test_a_typed_sentence_shows_the_models_weights_before_and_after(visit, tiny)
     assert_shows(page, "v_mask", tiny.attend(tokens, "none", v_mask=real), 1, 2)
     np.testing.assert_array_equal(drawn(page, "mask_0", 8) == 1, masked.visible)
     np.testing.assert_array_equal(drawn(page, "q_mask", 8).any(axis=1), real)
-    assert plot(page, "after").locator(".ytick text").all_text_contents()[-5:] == TEXT.split()
+    labels = ["[PAD]₁", "[PAD]₂", "[START]", *TEXT.split()]
+    expect(plot(page, "after").locator(".ytick text")).to_have_text(labels)
     expect(plot(page, "after").locator(".legend")).to_have_text("masked")
 
     expect(plot(page, "wrong").locator(".ytick text")).to_have_count(8)
@@ -124,6 +129,7 @@ def test_a_download_waits_for_a_click_and_says_when_it_is_offline(open_page, tmp
         page.get_by_role("button", name="Download 1 MB").click()
         expect(page.get_by_text("Downloading t/gpt2")).to_be_visible()
         hub.flowing.set()
+        expect(page.get_by_text("Downloading t/gpt2")).to_be_hidden()
         assert_shows(page, "after", load_transformer(CHECKPOINTS / "gpt2").attend("The cat"), 0, 0)
 
         page.get_by_role("combobox", name="Model").fill("other/model")
