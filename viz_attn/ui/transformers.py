@@ -57,6 +57,7 @@ def get_transformer(name: str) -> Transformer | None:
         if (folder := shelf.folder_of(name)) is None:
             offer(name)
             return None
+        st.empty()  # clears the finished download, which would stay until the end of this run
         wait_for_keras()
         with st.spinner(ON_ITS_WAY):
             return loaded().load(name, folder)
@@ -138,6 +139,6 @@ def show_progress(job: Job) -> None:
     if not job.is_alive():
         st.rerun()
     size = job.download.size if job.download else 0
-    amount = f"{job.done / 1e6:,.0f} of {size / 1e6:,.0f} MB" if size else "connecting…"
+    amount = f"{job.done / 1e6:,.0f} of {max(size / 1e6, 1):,.0f} MB" if size else "connecting…"
     st.progress(min(job.done / (size or 1), 1), f"Downloading {plain(job.model)}: {amount}")
     st.button("Stop", on_click=job.stop, disabled=job.stopping)
