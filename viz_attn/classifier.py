@@ -43,7 +43,7 @@ class Classifier:
         """Probabilities (texts, classes)."""
         if isinstance(texts, str):
             raise InputError("predict takes a list of texts. For one text, pass [text].")
-        rows = [self.tokenizer.encode(text).ids for text in texts]
+        rows = self.tokenizer.encode_many(list(texts)).rows
         return self.output.probabilities(self.logits(rows))
 
     def explain(self, text: str, label: str | None = None) -> Explanation:
