@@ -25,7 +25,8 @@ def test_a_folder_and_its_zip_are_read_like_the_loose_files(name, tmp_path):
     members |= {
         "run 1/README.txt": "Trained on Tuesday.",
         "run 1/history.pkl": pickle.dumps({"loss": [1]}),
-        "run 1/labels.json": '{"bad": 0, "good": 1}',
+        "run 1/stopwords.txt": "a\nthe\n",
+        "run 1/label2id.json": '{"bad": 0, "good": 1}',
         "run 1/__init__.py": "",
         "run 1/.ipynb_checkpoints/old.h5": WEIGHTS.read_bytes(),
         "__MACOSX/run 1/._vocab.txt": b"\0\5",

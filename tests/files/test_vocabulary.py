@@ -22,6 +22,7 @@ LINES = "\n".join(TOKENS)
         ("words.json", json.dumps(NUMBERS, ensure_ascii=False).encode("utf-8-sig")),
         ("words.json", json.dumps(NUMBERS, indent=2).encode("utf-16")),
         ("words.json", json.dumps(dict(enumerate(TOKENS))).encode()),
+        ("words.json", json.dumps({t: float(n) for t, n in NUMBERS.items()}).encode()),
         ("words.json", json.dumps(TOKENS).encode()),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

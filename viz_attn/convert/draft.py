@@ -189,8 +189,10 @@ def network(
     from viz_attn.nn.classifier import BiRNNAttention
 
     dtype = "float16" if table.dtype == np.float16 else "float32"
-    model = BiRNNAttention(embedding_initializer="zeros", embedding_dtype=dtype, **fields)
-    model.embedding.set_weights([table])
+    once = [table.astype(dtype, copy=False)]  # born with its values: no second table is made
+    model = BiRNNAttention(
+        embedding_initializer=lambda shape, dtype: once.pop(), embedding_dtype=dtype, **fields
+    )
     layers = [*model.rnns, model.pooling, *model.hidden, model.classifier]
     for layer, block in zip(layers, structure.blocks, strict=True):
         layer.set_weights(block.weights)

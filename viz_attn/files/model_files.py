@@ -14,7 +14,10 @@ from viz_attn.files.gather import File, gather
 from viz_attn.files.hdf5 import read_hdf5
 from viz_attn.files.saved import check_metadata
 
-ABOUT_WORDS = re.compile(r"(vocab|word|token|char|dict|index|idx|2id)[^/]*$", re.IGNORECASE)
+ABOUT_WORDS = re.compile(  # which files of a folder may be its vocabulary
+    r"(^|/)(?![^/]*(label|class|stop))[^/]*(vocab|word|token|char|dict|index|idx|2id)[^/]*$",
+    re.IGNORECASE,
+)
 ABOUT_WEIGHTS = re.compile(r"\.(h5|hdf5|keras|zip|index|data-[^/]*|pth?|onnx)$", re.IGNORECASE)
 
 

@@ -37,13 +37,19 @@ def read_text(file: File) -> str:
 
 def read_json(file: File) -> Any:
     try:
-        value = json.loads(read_text(file))
+        value = json.loads(read_text(file), parse_float=whole_if_it_is)
         return json.loads(value) if isinstance(value, str) else value  # json.dump(x.to_json(), f)
     except json.JSONDecodeError as error:
         raise InputError(
             f"{file.name} is cut off or is not valid JSON: see line {error.lineno:,}, column "
             f"{error.colno:,}. Write it again with json.dump or tokenizer.to_json()."
         ) from error
+
+
+def whole_if_it_is(written: str) -> float:
+    """pandas writes 1 as 1.0, and people write num_words=1e4."""
+    value = float(written)
+    return int(value) if value.is_integer() else value
 
 
 def from_json(name: str, value: Any) -> Vocabulary:

@@ -76,10 +76,13 @@ def open_files(files: Sequence[UploadedFile]) -> Workbench:
     with tempfile.TemporaryDirectory(prefix="viz-attn-") as folder:
         paths = []
         for number, file in enumerate(files):
-            name = regex.sub(r'.*[/\\]|[\p{C}<>:"|?*]', "", file.name)[-60:].lstrip(".") or "file"
+            name = regex.sub(r'.*[/\\]|[\p{C}<>:"|?*]', "", file.name).lstrip(".") or "file"
             paths.append(Path(folder, str(number), name))
             paths[-1].parent.mkdir()
-            paths[-1].write_bytes(file.getvalue())
+            try:
+                paths[-1].write_bytes(file.getvalue())
+            except OSError as error:
+                raise InputError(f"{name[:100]} can't be stored: {error.strerror}.") from error
         contents = read_files(paths)
     wait_for_keras()
     return Workbench(contents.source.split("/")[0].removesuffix(".index"), open_contents(contents))
