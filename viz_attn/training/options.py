@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from viz_attn.errors import InputError
 from viz_attn.limits import limit
+from viz_attn.wording import counted
 
 Rule = tuple[str, Callable[[Any], bool]]  # what a value must be, in words and as a test
 
@@ -28,7 +29,7 @@ class Options:
     epochs: int | None = None
     batch_size: int | None = None
     learning_rate: float = 0.005
-    adversarial: float = 0.7
+    adversarial: float | None = None
     validation: float | None = None
     stop_early: bool = True
     pretrained: bool = True
@@ -55,7 +56,9 @@ class Options:
             counts | {"dense_activation": len(given.get("dense_size", ()))}
         ).items():
             if isinstance(given.get(name), list | tuple) and len(given[name]) != count:
-                raise InputError(f"{name} has {len(given[name])} values for {count} layers.")
+                raise InputError(
+                    f"{name} has {len(given[name])} values for {counted(count, 'layer')}."
+                )
         return cls(**own, network=network)
 
 
@@ -67,7 +70,7 @@ def rules() -> dict[str, Rule]:
         "epochs": optional(whole(1, 10_000)),
         "batch_size": optional(size),
         "learning_rate": number("above 0, and at most 1", lambda x: 0 < x <= 1),
-        "adversarial": number("from 0", lambda x: 0 <= x < math.inf),
+        "adversarial": optional(number("from 0", lambda x: 0 <= x < math.inf)),
         "validation": optional(number("between 0 and 1", lambda x: 0 < x < 1)),
         "stop_early": flag,
         "pretrained": flag,

@@ -57,7 +57,8 @@ class Report:
 
     @property
     def summary(self) -> str:
-        return self.comparison + " This model may have learned nothing." * (not self.learned)
+        doubt = " That could be chance: this model may have learned nothing."
+        return self.comparison + ("" if self.learned else doubt)
 
     @property
     def comparison(self) -> str:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 FEWEST_ROWS = 20
-SEVERAL = list | tuple | set | frozenset
+SEVERAL = list | tuple | set | frozenset | np.ndarray
 
 
 class RareClasses(InputError):
@@ -100,10 +100,11 @@ def readable(text: Any, number: int) -> str:
 
 
 def names_in(label: Any) -> frozenset[str]:
-    if isinstance(label, np.ndarray):
-        raise InputError("Give each text its class's name or number, not a one-hot array.")
     if isinstance(label, SEVERAL):
-        return frozenset().union(*map(names_in, label))
+        names = frozenset().union(*map(names_in, label))
+        if len(label) > 1 and names == {"0", "1"}:
+            raise InputError("Give each text its class's name or number, not a one-hot row.")
+        return names
     whole = isinstance(label, Real) and str(label).endswith(".0")  # a gap makes a column floats
     return frozenset([str(label)[:-2] if whole else str(label)])
 
@@ -124,7 +125,10 @@ def rare_classes(sizes: Counter[str], rows: int, drop: bool) -> set[str]:
             f"{rows:,} rows, such as {listed([min(sizes)])}. Choose another label column."
         )
     if len(sizes) > (most := limit("classes")):
-        raise InputError(f"There are {len(sizes):,} classes, and the limit is {most:,}.")
+        raise InputError(
+            f"There are {len(sizes):,} classes, and the limit is {most:,}. "
+            "If the labels are free text or ids, choose another label column."
+        )
     rare = {name for name, size in sizes.items() if size == 1}
     if rare and not drop and len(sizes) > 1:
         names = listed(sorted(rare))

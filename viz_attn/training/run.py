@@ -4,7 +4,7 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -54,7 +54,9 @@ def train(
 class Training:
     """Making one checks the input, quickly. `run` does the work, and any thread may `stop` it."""
 
-    def __init__(self, texts: Iterable[str], labels: Iterable[Any] | None, **options: Any) -> None:
+    def __init__(
+        self, texts: Iterable[str], labels: Iterable[Any] | None, /, **options: Any
+    ) -> None:
         self.options = Options.of(options)
         self.rows = usable_rows(texts, labels, self.options.drop_rare)
         self.random = np.random.default_rng(self.options.seed)
@@ -100,11 +102,7 @@ class Training:
 
     def result(self) -> Trained:
         """The best model, once `run` has ended."""
-        model = self.trainer.classifier
-        sides = model.padding, model.truncating
-        return Trained(
-            model.network, model.tokenizer, model.class_names, *sides, report=self.report
-        )
+        return self.model
 
     def update(self, **changes: Any) -> None:
         self.report = replace(self.report, **changes)
@@ -137,8 +135,12 @@ class Training:
         return self.options.stop_early and not better
 
     def finish(self, ending: Ending) -> Report:
-        self.trainer.classifier.network.set_weights(self.kept)
+        best = self.trainer.classifier
+        best.network.set_weights(self.kept)
         self.update(ending=ending, seconds_left=0.0, example=self.explain_example())
+        parts = {part.name: getattr(best, part.name) for part in fields(best)}
+        self.model = Trained(**parts, report=self.report)
+        del self.trainer, self.kept  # several times the model's own memory
         return self.report
 
     def choose_example(self) -> int:

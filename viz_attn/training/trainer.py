@@ -18,6 +18,7 @@ from viz_attn.training.vectors import WordVectors
 
 SMOOTHING = 0.05  # of the targets, which keeps the model from certainty
 WORD_DROPOUT = 0.1
+USUAL_PUSH, SMALL_TABLE = 0.7, 15_000
 
 
 class Trainer:
@@ -34,7 +35,10 @@ class Trainer:
         words = vocabulary.words_of(tokenizer)
 
         architecture["vocab_size"] = len(words)
-        self.learner = Learner(architecture, options.learning_rate, options.adversarial, random)
+        push = options.adversarial
+        if push is None:  # it nearly doubles the work, which only a small table repays
+            push = USUAL_PUSH if len(chosen) < SMALL_TABLE else 0
+        self.learner = Learner(architecture, options.learning_rate, push, random)
         self.classifier = Classifier(
             self.learner.network, tokenizer, rows.class_names, options.padding, options.truncating
         )

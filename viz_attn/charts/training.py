@@ -1,0 +1,68 @@
+"""A training run's curves."""
+
+from typing import Any
+
+import altair as alt
+
+from viz_attn.charts.colours import colour
+from viz_attn.training.report import Report
+
+STYLES = {  # colour and dashes
+    "Held out": (colour(1), [1, 0]),
+    "Training": (colour(-1), [6, 3]),
+    "Majority class": ("#8a8a96", [2, 3]),
+}
+
+
+def accuracy_curves(report: Report) -> alt.LayerChart:
+    lines: dict[str, list[float | None]] = {
+        "Held out": [check.score.accuracy for check in report.checks],
+        "Training": [check.training_accuracy for check in report.checks],
+        "Majority class": [report.baseline.accuracy] * len(report.checks),
+    }
+    return curves(report, lines, "Accuracy", "~%")
+
+
+def loss_curves(report: Report) -> alt.LayerChart:
+    lines: dict[str, list[float | None]] = {
+        "Held out": [check.loss for check in report.checks],
+        "Training": [check.training_loss for check in report.checks],
+    }
+    return curves(report, lines, "Loss", "~f")
+
+
+def curves(
+    report: Report, lines: dict[str, list[float | None]], title: str, style: str
+) -> alt.LayerChart:
+    """A line for each kind of row, and a dot on the model that is kept."""
+    rows: list[dict[str, Any]] = [
+        {"rows": name, "epoch": check.epoch, "value": round(value, 3), "kept": check is report.best}
+        for name, values in lines.items()
+        for check, value in zip(report.checks, values, strict=True)
+        if value is not None
+    ]
+    names = list(lines)
+    colours, dashes = zip(*(STYLES[name] for name in names), strict=True)
+    legend = alt.Legend(title=None, orient="bottom", symbolType="stroke")
+    base = alt.Chart({"values": rows}).encode(
+        alt.X("epoch:Q", title="Epoch", axis=alt.Axis(grid=False, tickCount=5, format="~f")),
+        alt.Y(
+            "value:Q",
+            title=title,
+            scale=alt.Scale(zero=False),
+            axis=alt.Axis(format=style, tickCount=4),
+        ),
+        tooltip=[
+            alt.Tooltip("rows:N", title="Rows"),
+            alt.Tooltip("epoch:Q", title="Epoch", format=".2f"),
+            alt.Tooltip("value:Q", title=title, format=style),
+        ],
+    )
+    drawn = base.mark_line(point=alt.OverlayMarkDef(size=200, opacity=0)).encode(
+        alt.Color("rows:N", scale=alt.Scale(domain=names, range=colours), legend=legend),
+        alt.StrokeDash("rows:N", scale=alt.Scale(domain=names, range=dashes), legend=legend),
+    )
+    kept = base.mark_circle(size=90, opacity=1, color=colour(1))
+    return (drawn + kept.transform_filter("datum.kept && datum.rows == 'Held out'")).properties(
+        height=250
+    )

@@ -1,0 +1,1 @@
+"""The part of the Your model page that trains on a table."""

@@ -1,0 +1,98 @@
+"""A run as it goes and as it ended: the score, the curves, and one text's heatmap."""
+
+from functools import partial
+
+import streamlit as st
+
+from viz_attn.charts import text as draw
+from viz_attn.charts.training import accuracy_curves, loss_curves
+from viz_attn.training.report import Report, duration
+from viz_attn.ui import classifiers
+from viz_attn.ui.classifier.heatmap import STYLE
+from viz_attn.ui.classifier.notes import WARNING
+from viz_attn.ui.memory import remembered
+from viz_attn.ui.model.result import saved
+from viz_attn.ui.model.upload import show_problem
+from viz_attn.ui.plain import plain
+from viz_attn.ui.training.job import Job
+
+NAME = "trained"  # in the picker and the link
+STEADY = '<style>[data-stale="true"] { opacity: 1 !important }</style>'  # or a slow poll blinks
+ENDINGS = {
+    "finished": "Finished",
+    "no longer improving": "No longer improving",
+    "stopped": "Stopped",
+}
+
+
+@st.fragment(run_every=1)
+def show_live(job: Job) -> None:
+    """Only this polls, and it is on the page only while a run lasts."""
+    if job.done.is_set():
+        st.rerun()
+    report = job.report
+    st.html(STEADY)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"**Training on {plain(job.name)}**", width="stretch")
+        st.button(
+            "Stop",
+            icon=":material/stop:",
+            on_click=job.training.stop,
+            disabled=job.training.stopping,
+        )
+    status = "Reading the words…"
+    if report:
+        status = f"Epoch {report.epoch:.1f} of at most {report.epochs}"
+        if report.seconds_left:
+            status += f" · up to {duration(report.seconds_left)} left"
+    done = report.epoch / report.epochs if report else 0
+    st.progress(done, "Stopping…" if job.training.stopping else status)
+    if report:
+        show_report(report, f"Best so far: {report.comparison}")
+    st.caption("It carries on while you visit the other pages. Stop keeps the best model so far.")
+
+
+def show_outcome(job: Job) -> None:
+    if job.model is None:
+        return show_problem(job.problem or "")
+    report = job.model.report
+    remembered("chosen job", job, lambda: classifiers.choose(NAME))  # once
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(
+            f"**Trained on {plain(job.name)}** &nbsp; :gray[{ENDINGS[report.ending or 'finished']} "
+            f"after {duration(report.seconds)}. Kept the model of epoch {report.best.epoch:.1f}.]",
+            width="stretch",
+        )
+        st.page_link(
+            "pages/classifier.py",
+            label="Try it",
+            icon=":material/edit:",
+            query_params={"model": NAME},
+        )
+        st.download_button(
+            "Download the model",
+            partial(saved, job.model),
+            f"{job.name.split('.')[0] or 'model'}.keras",
+            on_click="ignore",
+            icon=":material/download:",
+            help="One file, with its vocabulary. Closing or reloading this tab loses the model.",
+        )
+    show_report(report, report.summary, warn=not report.learned)
+
+
+def show_report(report: Report, score: str, warn: bool = False) -> None:
+    st.markdown(f"{WARNING if warn else ''} {plain(score)}")
+    charts = remembered(
+        "curves", report.checks, lambda: (accuracy_curves(report), loss_curves(report))
+    )
+    for column, chart in zip(st.columns(2, gap="large"), charts, strict=True):
+        column.altair_chart(chart, width="stretch")
+    if example := report.example:
+        weights = example.by_word(example.attention)
+        heatmap = draw.heatmap(example, weights, top := draw.top_of(weights))
+        reading = f"Attention on a held-out text, whose label is “{report.example_label}”."
+        st.html(STYLE)
+        st.html(draw.prediction(example))
+        st.html(heatmap + draw.legend(reading, top, False, heatmap))
+    if report.notes:
+        st.caption(plain(" ".join(report.notes)))
