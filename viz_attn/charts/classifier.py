@@ -25,8 +25,9 @@ def bars(labels: Sequence[str], values: FloatArray, unit: str, title: str) -> al
         roomy = f"width > {7 * max(map(len, labels)) * len(labels)}"  # pixels for level labels
         axis = alt.Axis(
             labelExpr=named,
-            labelAngle=alt.ExprRef(f"{roomy} ? 0 : -60"),
+            labelAngle=alt.ExprRef(f"{roomy} ? 0 : -90"),
             labelAlign=alt.ExprRef(f"{roomy} ? 'center' : 'right'"),
+            labelBaseline=alt.ExprRef(f"{roomy} ? 'top' : 'middle'"),
             labelOverlap=True,
             labelLimit=90,
         )
