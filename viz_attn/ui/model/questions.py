@@ -13,6 +13,7 @@ from viz_attn.convert.search import Fit
 from viz_attn.convert.settings import PRESETS, SETTINGS, in_words
 from viz_attn.convert.workbench import Workbench
 from viz_attn.errors import InputError
+from viz_attn.ui.engine import wait_for_keras
 from viz_attn.ui.memory import remembered
 from viz_attn.ui.model.upload import show_problem
 from viz_attn.ui.plain import plain
@@ -123,6 +124,7 @@ def ask_for_examples(bench: Workbench) -> None:
         i += 1
     pressed = st.button("Find the settings" if searching else "Check", icon=":material/search:")
     if pressed:
+        wait_for_keras()
         bar = st.empty()
         try:
             bench.check([r for r in rows if any(r)], lambda done: bar.progress(done, "Trying…"))

@@ -19,6 +19,7 @@ from viz_attn.maps import AttentionMaps
 from viz_attn.ui import classifiers
 from viz_attn.ui.classifier.heatmap import READING, STYLE
 from viz_attn.ui.classifier.notes import WARNING
+from viz_attn.ui.engine import wait_for_keras
 from viz_attn.ui.explorer import show_heads
 from viz_attn.ui.memory import remembered
 from viz_attn.ui.model.found import show_settings
@@ -36,6 +37,7 @@ def finished(bench: Workbench) -> Classifier | AttentionLayer | None:
     if count := len(bench.unanswered):
         st.caption(f"{count} more to answer, and your model's attention appears.")
         return None
+    wait_for_keras()
     with st.spinner("Building your model…"):
         return bench.model()
 

@@ -16,6 +16,7 @@ from viz_attn.convert.words import SpareRows
 from viz_attn.convert.workbench import Workbench
 from viz_attn.errors import InputError
 from viz_attn.files.isolated import read_files
+from viz_attn.files.saved import saved_config
 from viz_attn.limits import limit
 from viz_attn.loading import BUNDLED, open_contents
 from viz_attn.ui.engine import ON_ITS_WAY, wait_for_keras
@@ -84,7 +85,8 @@ def open_files(files: Sequence[UploadedFile]) -> Workbench:
             except OSError as error:
                 raise InputError(f"{name[:100]} can't be stored: {error.strerror}.") from error
         contents = read_files(paths)
-    wait_for_keras()
+    if saved_config(contents, "BiRNNAttention"):  # any other shows its questions without Keras
+        wait_for_keras()
     return Workbench(contents.source.split("/")[0].removesuffix(".index"), open_contents(contents))
 
 
