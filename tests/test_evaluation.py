@@ -102,7 +102,12 @@ def test_right_labels_and_poor_models_are_not_called_swapped(simple, texts, labe
 
 @pytest.mark.parametrize(
     ("texts", "labels", "cause"),
-    [("good", None, "list"), ([], None, "list"), (["a"], [0, 1], "2 labels"), ([1], None, "string")],
+    [
+        ("good", None, "list"),
+        ([], None, "list"),
+        (["a"], [0, 1], "2 labels"),
+        ([1], None, "string"),
+    ],
 )
 def test_bad_arguments(simple, texts, labels, cause):
     with pytest.raises(InputError, match=cause):

@@ -24,7 +24,10 @@ def test_labels_are_matched_only_when_it_is_clear(expected):
 
 def test_what_is_given_wins():
     given = {"Ham": "POSITIVE", "negative": None}
-    assert match_labels(["ham", "negative"], CLASSES, given) == {"ham": "positive", "negative": None}
+    assert match_labels(["ham", "negative"], CLASSES, given) == {
+        "ham": "positive",
+        "negative": None,
+    }
     with pytest.raises(InputError, match="no class 'good'. It has “negative” and “positive”"):
         match_labels(["ham"], CLASSES, {"ham": "good"})
     with pytest.raises(InputError, match="No row has the label 'egg'"):

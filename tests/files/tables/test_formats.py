@@ -128,6 +128,7 @@ def test_one_text_a_line_keeps_its_commas(read):
     lines = ["Well, it was fine.", "No commas here.", 'One, two, "three" times.', "Yes, go."]
     table = read("\n".join(lines))
     assert (table.texts, table.labels, table.notes) == (lines, None, ())
+    assert read("text\nWell, yes\nOh, no\n").texts == ["Well, yes", "Oh, no"]
 
 
 def test_excel_numbers_and_sheets(read):
@@ -212,7 +213,7 @@ def test_what_a_writer_wrote_is_read_or_accounted_for(read, rows, separator, quo
 
 
 @REUSING
-@given(st.binary(max_size=60) | st.lists(PIECES | st.sampled_from('{}[]:1\0')).map("".join))
+@given(st.binary(max_size=60) | st.lists(PIECES | st.sampled_from("{}[]:1\0")).map("".join))
 def test_any_bytes_give_texts_or_a_message(read, content):
     try:
         table = read(content)

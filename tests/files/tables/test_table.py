@@ -27,7 +27,12 @@ def lines(header, pattern):
         ("id,x,y", "{i},{two},{s}", "y", "x"),
         ("review_id,ReviewText,stars", "r{i},{s},{three}", "ReviewText", "stars"),
         ("title,TEXT ,shop,Label", "{s},{s}!,{two},{three}", "TEXT", "Label"),
-        ("user,tweet,airline_sentiment,day", "u{i},{s},{two},{three}", "tweet", "airline_sentiment"),
+        (
+            "user,tweet,airline_sentiment,day",
+            "u{i},{s},{two},{three}",
+            "tweet",
+            "airline_sentiment",
+        ),
         ("id,source,text", "{i},web,{s}", "text", None),
         ("text,label", "{s},", "text", None),
         ("x,x", "{s},{two}", "x", "x (column 2)"),

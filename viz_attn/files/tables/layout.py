@@ -36,7 +36,8 @@ def find_layout(grid: Grid, header: bool | None = None) -> Layout:
     rows = [grid.rows[number - 1] for number in numbers]
     later = spread(rows[min(ABOVE_THE_DATA, len(rows) // 2) :], SAMPLE)
     names, start, notes = grid.keys and list(grid.keys), 0, grid.notes
-    width = usual_width(later, grid.separator)
+    lone = [*map(label_key, rows[0])] == TEXT_NAMES[:1]  # then every comma below is in a text
+    width = 1 if lone else usual_width(later, grid.separator)
     if grid.keys is None:
         start, known = first_row(rows, later, width)
         if header is None and not known and (header := is_header(rows[start:], width)):

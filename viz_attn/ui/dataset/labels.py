@@ -7,6 +7,7 @@ from viz_attn.labels import match_labels
 from viz_attn.ui.dataset.work import Work
 from viz_attn.ui.memory import remembered
 from viz_attn.ui.plain import plain
+from viz_attn.wording import listed
 
 MOST_MENUS = 40
 LEFT_OUT = ""
@@ -34,11 +35,11 @@ def show_mapping(work: Work, result: Evaluation) -> None:
         mapping[label] = st.session_state[key] or None
 
     with st.expander("Match labels to classes", expanded=unmatched):
-        with st.container(horizontal=True):
+        with st.container(horizontal=True, vertical_alignment="bottom"):
             for label in labels[:MOST_MENUS]:
                 st.session_state[key := f"class of {label}"] = mapping[label] or LEFT_OUT
                 st.selectbox(
-                    plain(f"“{label[:40]}” is"),
+                    plain(f"{listed([label])} is"),
                     [LEFT_OUT, *classes],
                     format_func=lambda name: name or "Not judged",
                     key=key,

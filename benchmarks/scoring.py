@@ -1,0 +1,59 @@
+"""Scoring a table: IMDB's test reviews against Keras's `predict`, and ten times the rows."""
+
+import argparse
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+import viz_attn
+from benchmarks.harness import report
+
+KERAS_BATCH = 32  # its default
+KERAS_BATCHES = 8  # timed; padded to one length, every batch costs the same
+
+
+def seconds(function: Callable[..., object], *arguments: object) -> float:
+    start = time.perf_counter()
+    function(*arguments)
+    return time.perf_counter() - start
+
+
+def keras_seconds(classifier: viz_attn.Classifier, texts: list[str], length: int) -> float:
+    """`predict` alone on ready ids, scaled up from a few batches to all the texts."""
+    rows = classifier.tokenizer.encode_many(texts[: KERAS_BATCH * KERAS_BATCHES]).rows
+    ids = np.stack([np.pad(row[:length], (0, max(0, length - len(row)))) for row in rows])
+
+    def predict(some: np.ndarray) -> None:
+        classifier.network.predict(some, KERAS_BATCH, verbose=0)
+
+    predict(ids[: 2 * KERAS_BATCH])  # traces it
+    return seconds(predict, ids) * len(texts) / len(ids)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="holds imdb/test.tsv.gz")
+    parser.add_argument("--rows", type=int, default=25_000, help="fewer, for a quick look")
+    options, classifier = parser.parse_args(), viz_attn.load_classifier()
+    table = viz_attn.read_table(options.data / "imdb" / "test.tsv.gz")
+    texts, labels = table.texts[: options.rows], (table.labels or [])[: options.rows]
+    tenth, length = len(texts) // 10, classifier.most_tokens
+
+    viz_attn.evaluate(classifier, texts[:100])  # compiles it
+    few = seconds(viz_attn.evaluate, classifier, texts[:tenth], labels[:tenth])
+    whole = seconds(viz_attn.evaluate, classifier, texts, labels)
+    keras = keras_seconds(classifier, texts, length)
+    report(f"evaluate, {len(texts):,} reviews", whole, keras, f"predict, {length:,} wide", "s")
+    print(
+        f"Ours includes tokenising. Keras's does not, and is scaled up from {KERAS_BATCHES} "
+        f"batches of {KERAS_BATCH}.\nTen times the rows take {whole / few:.1f} times as long: "
+        f"{few:.1f} s for {tenth:,}."
+    )
+    words = seconds(viz_attn.relied_words, classifier, texts[:tenth])
+    print(f"The words that it relies on, in {tenth:,} reviews: {words:.1f} s.")
+
+
+if __name__ == "__main__":
+    main()
