@@ -28,7 +28,7 @@ def test_what_is_given_wins():
         "ham": "positive",
         "negative": None,
     }
-    with pytest.raises(InputError, match="no class 'good'. It has “negative” and “positive”"):
+    with pytest.raises(InputError, match=r"no class 'good'. It has “negative” and “positive”"):
         match_labels(["ham"], CLASSES, {"ham": "good"})
     with pytest.raises(InputError, match="No row has the label 'egg'"):
         match_labels(["ham"], CLASSES, {"egg": "positive"})

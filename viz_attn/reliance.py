@@ -35,7 +35,7 @@ class Reliance(Rounds):
         self._entries: list[tuple[IntArray, IntArray, FloatArray]] = []  # row, word, contribution
 
     def work(self, rows: IntArray, texts: list[str]) -> None:
-        numbers, owners, words, values = self._numbers, [], [], []
+        numbers, owners, words, values = self._numbers, list[int](), list[int](), list[float]()
         for row, found in zip(rows.tolist(), self.classifier.explain_many(texts), strict=True):
             if found is None:
                 continue
@@ -65,7 +65,7 @@ class Reliance(Rounds):
             spelled, predicted = list(self._numbers), self._predicted.copy()
         classes, read = predicted[rows], np.sum(predicted >= 0)
         totals, counts = np.bincount(words, values), np.bincount(words)
-        found = {}
+        found: dict[str, list[ReliedWord]] = {}
         for number, name in enumerate(self.classifier.class_names):
             own, size = np.flatnonzero(classes == number), np.sum(predicted == number)
             own_words = words[own]

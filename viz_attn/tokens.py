@@ -47,7 +47,7 @@ class Tokens:
 
 @dataclass(frozen=True, eq=False)
 class Encoded:
-    rows: list[IntArray]  # each text's ids
+    rows: Sequence[IntArray]  # each text's ids
     tokens: int  # found in all the texts: dropped ones too, but no added ones
     unknown: int  # of those
 

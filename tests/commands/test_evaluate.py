@@ -52,7 +52,7 @@ def test_without_labels_there_are_predictions(table, capsys):
 
 
 def test_refusals(table):
-    with pytest.raises(SystemExit, match="“down” and “up”, but .* --map"):
+    with pytest.raises(SystemExit, match=r"“down” and “up”, but .* --map"):
         main(["evaluate", str(table)])
     with pytest.raises(SystemExit, match="not the table"):
         main(["evaluate", str(table), *MAP, "--out", str(table)])

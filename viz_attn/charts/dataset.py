@@ -4,7 +4,7 @@ What can be chosen is a button, with its value as JSON in `data-pick`.
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
 from typing import NamedTuple
 
@@ -79,7 +79,7 @@ def confusion(result: Evaluation, chosen: object) -> str:
         f"{''.join(cell(i, j) for j in shown)}</tr>"
         for i in shown
     )
-    reading = "Blue is right and orange wrong, shaded by share of the row. Click a cell to read its texts."
+    reading = "Blue is right, orange wrong, shaded by share of the row. Click to read the texts."
     if len(shown) < len(names):
         reading += f" These are the {len(shown)} classes of {len(names):,} with the most mistakes."
     return (
@@ -109,7 +109,7 @@ def class_scores(result: Evaluation) -> str:
     )
 
 
-def bar_lists(lists: dict[str, Sequence[Bar]], unit: str, chosen: object = None) -> str:
+def bar_lists(lists: Mapping[str, Sequence[Bar]], unit: str, chosen: object = None) -> str:
     """Lists of bars under their titles, on one scale. `unit` heads the notes."""
     top = max((bar.value for bars in lists.values() for bar in bars), default=0)
 

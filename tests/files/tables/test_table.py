@@ -45,13 +45,13 @@ def test_clear_columns_are_found(read, header, pattern, text, label):
 
 def test_doubt_names_the_candidates_and_a_choice_settles_it(read):
     rows = lines("question,answer,shop,mood", "{s},{s}!,{two},{three}")
-    with pytest.raises(InputError, match="texts of t.csv could be in “question” or “answer”"):
+    with pytest.raises(InputError, match=r"texts of t.csv could be in “question” or “answer”"):
         read(*rows)
-    with pytest.raises(InputError, match="labels of t.csv could be in “shop” or “mood”"):
+    with pytest.raises(InputError, match=r"labels of t.csv could be in “shop” or “mood”"):
         read(*rows, text_column="Answer")
     assert read(*rows, text_column=1, label_column="4").labels[:4] == ["0", "1", "2", "0"]
     assert read(*rows, text_column=1, label_column=False).labels is None
-    with pytest.raises(InputError, match="no column 'txt'. It has “question”, “answer”"):
+    with pytest.raises(InputError, match=r"no column 'txt'. It has “question”, “answer”"):
         read(*rows, text_column="txt")
 
 

@@ -31,17 +31,7 @@ def show_texts(
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.markdown(f"**{plain(title)}**", width="stretch")
         if pages > 1:
-            last = min(len(rows), (page + 1) * AT_ONCE)
-            st.caption(f"{page * AT_ONCE + 1:,}–{last:,} of {len(rows):,}", width="content")
-            for label, to in {"Previous": page - 1, "Next": page + 1}.items():
-                st.button(
-                    label,
-                    key=f"{name} {label}",
-                    type="tertiary",
-                    disabled=not 0 <= to < pages,
-                    on_click=place.update,
-                    kwargs={"page": to},
-                )
+            show_pager(name, place, page, len(rows))
     shown = [int(row) for row in rows[page * AT_ONCE : (page + 1) * AT_ONCE]]
     if not shown:
         return
@@ -54,6 +44,21 @@ def show_texts(
     if opened in shown:
         set_text(table.texts[opened])
         st.switch_page("pages/classifier.py")
+
+
+def show_pager(name: str, place: dict[str, int], page: int, count: int) -> None:
+    first, last = page * AT_ONCE + 1, min(count, (page + 1) * AT_ONCE)
+    with st.container(horizontal=True, vertical_alignment="center", width="content"):
+        st.caption(f"{first:,}–{last:,} of {count:,}", width="content")
+        for label, to in {"Previous": page - 1, "Next": page + 1}.items():
+            st.button(
+                label,
+                key=f"{name} {label}",
+                type="tertiary",
+                disabled=not 0 <= to * AT_ONCE < count,
+                on_click=place.update,
+                kwargs={"page": to},
+            )
 
 
 def cards(work: Work, found: dict[int, Explanation | None], measure: str) -> str:
