@@ -24,6 +24,7 @@ def test_every_option_of_the_network_can_be_given():
         ({"learning_rate": float("nan")}, "learning_rate must be"),
         ({"cell": ["gru", "lstm"]}, "2 values for 1 layer"),
         ({"cell": "rnn"}, "cell must be one of"),
+        ({"dense_size": [4], "dense_activation": "exponential"}, "must be relu, tanh"),
         ({"classes": 5}, "the labels have 3"),
         ({"pooling_options": {"width": 3}}, "don't make a model"),
     ],

@@ -29,9 +29,10 @@ class Learner:
             self.network = BiRNNAttention(embedding_initializer="zeros", **architecture)
         except InputError:
             raise
-        except (TypeError, ValueError) as error:  # an activation, or an argument of the pooling
+        except (TypeError, ValueError) as error:  # from an argument of the pooling
             raise InputError(f"These options don't make a model: {error}") from error
-        self.scout = BiRNNAttention(**architecture | {"vocab_size": 1})
+        wordless: dict[str, Any] = architecture | {"vocab_size": 1}
+        self.scout = BiRNNAttention(**wordless)  # the weights that descent moves
         self.push, self.random, self.steps = push, random, 0
         self.weights = self.scout.weights[1:]
         for weight, mean in zip(self.weights, self.network.weights[1:], strict=True):

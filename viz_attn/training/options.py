@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from typing import Any, Literal
 
+from viz_attn.convert.settings import ACTIVATIONS
 from viz_attn.errors import InputError
 from viz_attn.limits import limit
-from viz_attn.wording import counted
+from viz_attn.wording import counted, joined
 
 Rule = tuple[str, Callable[[Any], bool]]  # what a value must be, in words and as a test
 
@@ -90,7 +91,7 @@ def rules() -> dict[str, Rule]:
             "a list of widths, such as [128, 64]",
             lambda value: isinstance(value, list | tuple) and all(map(size[1], value)),
         ),
-        "dense_activation": each_layer(name),
+        "dense_activation": each_layer(one_of(*ACTIVATIONS)),
         "classes": whole(1, limit("classes")),
         "last_activation": one_of("softmax", "sigmoid"),
         "maxlen": optional(whole(1, limit("classifier_tokens"))),
@@ -110,7 +111,7 @@ def whole(least: int, most: int) -> Rule:
 
 
 def one_of(*names: str) -> Rule:
-    return " or ".join(names), lambda value: value in names
+    return joined(names, "or", len(names)), lambda value: value in names
 
 
 def optional(rule: Rule) -> Rule:

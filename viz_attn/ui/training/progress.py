@@ -1,5 +1,6 @@
 """A run as it goes and as it ended: the score, the curves, and one text's heatmap."""
 
+import json
 from functools import partial
 
 import streamlit as st
@@ -82,11 +83,10 @@ def show_outcome(job: Job) -> None:
 
 def show_report(report: Report, score: str, warn: bool = False) -> None:
     st.markdown(f"{WARNING if warn else ''} {plain(score)}")
-    charts = remembered(
-        "curves", report.checks, lambda: (accuracy_curves(report), loss_curves(report))
-    )
+    kinds = accuracy_curves, loss_curves  # kept as JSON, as Altair is too slow for every poll
+    charts = remembered("curves", report.checks, lambda: [kind(report).to_json() for kind in kinds])
     for column, chart in zip(st.columns(2, gap="large"), charts, strict=True):
-        column.altair_chart(chart, width="stretch")
+        column.vega_lite_chart(spec=json.loads(chart), width="stretch")
     if example := report.example:
         weights = example.by_word(example.attention)
         heatmap = draw.heatmap(example, weights, top := draw.top_of(weights))
