@@ -94,8 +94,9 @@ def on_the_page(model: Path) -> Cost:
         [server] = [p for p in psutil.Process().children() if "streamlit" in p.cmdline()]
         page = browser.new_page()
         page.set_default_timeout(300_000)
-        page.goto(f"{address}/model")
-        page.locator(".va-word").first.wait_for()
+        for path in "/", "/model":  # the first waits for the server's own model to load
+            page.goto(address + path)
+            page.locator(".va-word").first.wait_for()
 
         def upload() -> None:
             files = [model, model.with_name("tokenizer.json")]

@@ -100,7 +100,9 @@ class Draft:
         """A preset's values for what the files don't record."""
         if not isinstance(name, str) or name not in PRESETS:
             raise InputError(f"There is no preset {name!r}. Choose from {', '.join(PRESETS)}.")
-        values = {"oov_id": self.words.unknown} | PRESETS[name]
+        values = PRESETS[name].copy()
+        if "oov_id" not in values | self.recorded:
+            values["oov_id"] = self.words.unknown
         values["output_activation"] = next(iter(self.choices("output_activation")))
         return {key: values[key] for key in self.missing({}) if key in values}
 
@@ -186,13 +188,12 @@ def network(
             f"maxlen is {maxlen:,}, and must lie between 1 and {most:,}. "
             "VIZ_ATTN_MAX_CLASSIFIER_TOKENS raises the limit."
         )
+    from viz_attn.nn.borrowing import borrowing
     from viz_attn.nn.classifier import BiRNNAttention
 
     dtype = "float16" if table.dtype == np.float16 else "float32"
-    once = [table.astype(dtype, copy=False)]  # born with its values: no second table is made
-    model = BiRNNAttention(
-        embedding_initializer=lambda shape, dtype: once.pop(), embedding_dtype=dtype, **fields
-    )
+    filled = borrowing(table.astype(dtype, copy=False))
+    model = BiRNNAttention(embedding_initializer=filled, embedding_dtype=dtype, **fields)
     layers = [*model.rnns, model.pooling, *model.hidden, model.classifier]
     for layer, block in zip(layers, structure.blocks, strict=True):
         layer.set_weights(block.weights)

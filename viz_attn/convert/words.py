@@ -33,13 +33,22 @@ class Words:
     separator: str = " "
 
     @cached_property
+    def bottom(self) -> int:
+        return min(self.numbers.values())
+
+    @cached_property
     def top(self) -> int:
         return max(self.numbers.values())
 
     @cached_property
+    def used(self) -> int:
+        return sum(number < self.rows for number in self.numbers.values())
+
+    @cached_property
     def special(self) -> dict[int, str]:
         """Tokens such as <PAD> and [UNK], by number. They stand at either end."""
-        ends = ((n, token) for token, n in self.numbers.items() if n < 8 or n > self.top - 4)
+        last = self.top - 4
+        ends = ((n, token) for token, n in self.numbers.items() if n < 8 or n > last)
         return {n: token for n, token in sorted(ends) if SPECIAL.fullmatch(token)}
 
     @property
@@ -48,7 +57,7 @@ class Words:
 
     def free_ids(self, offset: int) -> list[int]:
         """Ids that no ordinary word has, and so may stand for a start or an unknown word."""
-        below = range(min(8, min(self.numbers.values()) + offset))
+        below = range(min(8, self.bottom + offset))
         ids = {*below, *(n + offset for n in self.special), self.top + offset + 1}
         return sorted(i for i in ids if i < self.rows)
 
@@ -96,7 +105,7 @@ def from_tokenizer(vocabulary: Vocabulary, model: str, rows: int) -> Words:
     most, characters = options["num_words"], options["char_level"]
     numbers = {word: n for word, n in vocabulary.numbers.items() if not most or n < most}
     oov_id = vocabulary.numbers.get(str(options["oov_token"])) if options["oov_token"] else None
-    if not numbers or (top := max(*numbers.values(), oov_id or 0)) >= rows:
+    if not numbers or (top := max(max(numbers.values()), oov_id or 0)) >= rows:
         raise mismatch(vocabulary.source, top if numbers else 0, model, rows)
     if not characters and not 0 < len(options["split"]) <= 16:
         raise InputError(f"The Tokenizer in {vocabulary.source} has no valid split. Save it again.")

@@ -4,19 +4,23 @@ It hands back JSON and bare arrays, never a pickle, through a folder that is del
 """
 
 import json
+import math
 import os
 import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
+from io import BufferedReader
 from pathlib import Path
 
 import numpy as np
 
+from viz_attn.arrays import FloatArray
 from viz_attn.errors import InputError
 from viz_attn.files.contents import Contents, Layer, Vocabulary
 from viz_attn.limits import limit
 
+ALIGNMENT = 64
 READER = [sys.executable, "-P", str(Path(__file__).with_name("reader.py"))]
 
 
@@ -50,7 +54,8 @@ def send(result: Contents | InputError, folder: Path) -> None:
 
         def encode(value: object) -> object:
             if isinstance(value, np.ndarray | np.generic):
-                return np.save(stream, value, allow_pickle=False)  # leaves null in its place
+                np.asarray(value, f"f{value.itemsize}").tofile(stream)
+                return value.itemsize, value.shape
             return str(value) if isinstance(value, InputError) else vars(value)
 
         (folder / "contents").write_text(json.dumps(result, default=encode))
@@ -62,7 +67,16 @@ def receive(folder: Path) -> Contents:
         raise InputError(sent)
     with (folder / "tensors").open("rb") as stream:
         for layer in sent["layers"]:
-            layer["tensors"] = {name: np.load(stream) for name in layer["tensors"]}
+            layer["tensors"] = {name: tensor(stream, *t) for name, t in layer["tensors"].items()}
     layers = [Layer(**layer) for layer in sent["layers"]]
     words = sent["vocabulary"] and Vocabulary(**sent["vocabulary"])
     return Contents(**sent | {"layers": layers, "vocabulary": words})
+
+
+def tensor(stream: BufferedReader, itemsize: int, shape: list[int]) -> FloatArray:
+    """At an address where TensorFlow can use it without a copy."""
+    size = itemsize * math.prod(shape)
+    room = np.empty(size + ALIGNMENT, np.uint8)
+    aligned = room[-room.ctypes.data % ALIGNMENT :][:size]
+    stream.readinto(aligned.data)
+    return aligned.view(f"f{itemsize}").reshape(shape)

@@ -28,20 +28,29 @@ def read_here(paths: Sequence[Path], scratch: Path) -> Contents:
         if file.refusal and file.chosen:
             raise InputError(file.refusal)
     weights = the_weights(files)
-    with blame(weights.name):
-        contents = read_hdf5(weights) if weights.kind == "hdf5" else read_checkpoint(weights, files)
-    check_finite(contents)
-    vocabularies = [contents.vocabulary] if contents.vocabulary else []
+    # Text comes first: parsing it takes memory, which is free again before the tensors arrive.
+    beside, vocabularies = Contents(weights.name, "", []), []
     for file in files:
         try:
-            if found := read_beside(file, contents):
+            if found := read_beside(file, beside):
                 vocabularies.append(found)
         except InputError as error:
             if file.chosen or re.search(r"\.keras/(config|metadata)\.json$", file.name):
                 raise
             if ABOUT_WORDS.search(file.name):  # it matters only if no other vocabulary turns up
-                contents.unused.append(str(error))
-    contents.vocabulary = the_vocabulary(vocabularies)
+                beside.unused.append(str(error))
+    with blame(weights.name):
+        inside = read_hdf5(weights) if weights.kind == "hdf5" else read_checkpoint(weights, files)
+    contents = Contents(
+        beside.source,
+        beside.format or inside.format,
+        inside.layers,
+        inside.config or beside.config,
+        inside.keras_version or beside.keras_version,
+        the_vocabulary([*filter(None, [inside.vocabulary]), *vocabularies]),
+        beside.unused,
+    )
+    check_finite(contents)
     check_metadata(contents)
     return contents
 
@@ -103,7 +112,7 @@ def the_vocabulary(found: Sequence[Vocabulary]) -> Vocabulary | None:
     """Copies are fine. Of a Tokenizer and its word index, the Tokenizer records more."""
     best = max(found, key=lambda words: bool(words.tokenizer), default=None)
     for other in found:
-        if best and real_words(other) != real_words(best):
+        if best and other is not best and real_words(other) != real_words(best):
             raise InputError(
                 f"{best.source} and {other.source} are different vocabularies. "
                 "Keep only the one that the model was trained with."

@@ -64,8 +64,7 @@ def keywords(settings: dict[str, Any]) -> str:
 
 
 def vocabulary(draft: Draft) -> Card:
-    words = draft.words
-    used = sum(number < words.rows for number in words.numbers.values())
+    words, used = draft.words, draft.words.used
     count = f"{used:,}" if used == words.listed else f"{used:,} of {words.listed:,}"
     return words.source.rpartition("/")[2], f"{count} tokens"
 
