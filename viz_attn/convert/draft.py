@@ -119,7 +119,7 @@ class Draft:
                 f"Give them, or a preset ({', '.join(map(repr, PRESETS))}), or examples: "
                 "texts with the probabilities that your model gave.",
             )
-        settings = {"padding": "post", "truncating": "post"} | self.known(given)
+        settings: Settings = {"padding": "post", "truncating": "post"} | self.known(given)
         self.check_reproducible(settings)
         names = class_names(settings.get("class_names"), max(2, self.outputs))
         return Classifier(
@@ -194,7 +194,7 @@ def network(
     dtype = "float16" if table.dtype == np.float16 else "float32"
     filled = borrowing(table.astype(dtype, copy=False))
     model = BiRNNAttention(embedding_initializer=filled, embedding_dtype=dtype, **fields)
-    layers = [*model.rnns, model.pooling, *model.hidden, model.classifier]
+    layers: list[Any] = [*model.rnns, model.pooling, *model.hidden, model.classifier]
     for layer, block in zip(layers, structure.blocks, strict=True):
         layer.set_weights(block.weights)
     return model

@@ -26,7 +26,7 @@ def read_records(contents: Contents, structure: Structure) -> tuple[Structure, S
     pairs = list(zip(structure.rnns, rnns, strict=True))
     structure = replace(structure, rnns=tuple(checked_rnn(*pair) for pair in pairs))
     for block, step in zip(structure.denses, denses, strict=True):
-        check_sizes(block, step and step.config, block.outputs)
+        check_sizes(block, step.config if step else None, block.outputs)
     found = {
         "maxlen": structure.positions or input_length(path, embedding),
         "rnn_skips_padding": skipping(contents, path, embedding, pairs),
@@ -128,7 +128,7 @@ def cell_config(step: Step, direction: str = "layer") -> Json:
 
 
 def checked_rnn(block: Block, step: Step | None) -> Block:
-    config = step and cell_config(step)
+    config = cell_config(step) if step else None
     check_sizes(block, config, block.outputs // 2)
     if not step or not config:
         return block

@@ -15,8 +15,9 @@ from viz_attn.keras_words import KERAS_FILTERS
 
 Settings = dict[str, Any]
 
-ACTIVATIONS = ("relu", "tanh", "sigmoid", "elu", "selu", "gelu", "silu", "leaky_relu", "linear")
-ACTIVATIONS += ("softplus", "softsign", "relu6", "mish")  # type: ignore[assignment]
+COMMON = ("relu", "tanh", "sigmoid", "elu", "selu", "gelu", "silu", "leaky_relu", "linear")
+UNCOMMON = ("softplus", "softsign", "relu6", "mish")
+ACTIVATIONS = (*COMMON, *UNCOMMON)
 STRIP = "strip_punctuation"  # as `filters`: delete it, as TextVectorization does
 USUAL_LENGTHS = (*range(8, 41), 45, 48, 50, 60, 64, 70, 75, 80, 100, 120, 128, 150, 200, 250, 256)
 USUAL_LENGTHS += (300, 400, 500, 512, 600, 1000)
@@ -35,7 +36,7 @@ class Setting:
         if self.per_layer and isinstance(value, list):
             return bool(value) and all(not isinstance(v, list) and self.allows(v) for v in value)
         listed = any(type(value) is type(v) and value == v for v in self.choices | self.rare)
-        return listed or (type(value) is self.other and (self.other is str or value >= 0))
+        return listed or (type(value) is self.other and not (isinstance(value, int) and value < 0))
 
     @property
     def allowed(self) -> str:
@@ -85,9 +86,9 @@ SETTINGS = {
     ),
     "dense_activation": Setting(
         "What activation do the hidden layers have?",
-        {name: name for name in ACTIVATIONS[:9]},
+        {name: name for name in COMMON},
         UNSURE,
-        rare={name: name for name in ACTIVATIONS[9:]},
+        rare={name: name for name in UNCOMMON},
         per_layer=True,
     ),
     "output_activation": Setting(

@@ -69,8 +69,8 @@ def recognise(contents: Contents) -> list[Structure]:
     rnns, rest = blocks.recurrent(contents.layers)
     if not rnns:
         raise refuse(f"there is no bidirectional RNN. It holds {listing(rest) or 'no tensors'}")
-    widths = {rnn.inputs for rnn in rnns}
-    tables = [x for x in rest if [shape[1:] for shape in x.shapes] in ([(w,)] for w in widths)]
+    widths = {(rnn.inputs,) for rnn in rnns}
+    tables = [x for x in rest if len(x.shapes) == 1 and x.shapes[0][1:] in widths]
     if not (tables := [table for table in tables if not blocks.is_called(table, "dense")]):
         raise refuse(
             f"the embedding is missing: no lone table {rnns[0].inputs} wide is among "

@@ -100,5 +100,5 @@ def growth(step: Any) -> float:
     if step.get("type") == "Precompiled":
         return math.inf
     written = step.get("content", step.get("prepend", step.get("single", "")))
-    factor = 4 if step.get("type") == "ByteLevel" else 1 + len(written)
+    factor = 4 if step.get("type") == "ByteLevel" else 1 + len(written or "")
     return factor * growth(list(step.values()))

@@ -71,7 +71,7 @@ def from_json(name: str, value: Any) -> Vocabulary:
 
 def from_tokenizer(name: str, config: dict[str, Any]) -> Vocabulary:
     for option, kind in TOKENIZER_OPTIONS.items():
-        if not isinstance(config.get(option, ...), kind):  # type: ignore[arg-type]
+        if not isinstance(config.get(option, ...), kind):
             raise InputError(
                 f"The Tokenizer in {name} has no valid {option}. Save tokenizer.to_json() again."
             )

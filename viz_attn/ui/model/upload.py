@@ -4,6 +4,7 @@ import tempfile
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import regex
 import streamlit as st
@@ -118,8 +119,9 @@ def show_problem(message: str) -> None:
 def forget(files: Sequence[UploadedFile]) -> None:
     """Streamlit would keep their bytes until the visitor leaves."""
     if context := get_script_run_ctx():
+        manager: Any = context.uploaded_file_mgr  # its protocol leaves this method out
         for file in files:
-            context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
+            manager.remove_file(context.session_id, file.file_id)
 
 
 def sample() -> Workbench:
