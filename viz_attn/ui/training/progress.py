@@ -61,7 +61,7 @@ def show_outcome(job: Job) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(
             f"**Trained on {plain(job.name)}** &nbsp; :gray[{ENDINGS[report.ending or 'finished']} "
-            f"after {duration(report.seconds)}. Kept the model of epoch {report.best.epoch:.1f}.]",
+            f"after {duration(report.seconds)}. Kept the model of epoch {report.best.epoch:.2f}.]",
             width="stretch",
         )
         st.page_link(
