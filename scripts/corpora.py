@@ -8,11 +8,13 @@ import unicodedata
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 CLASS_NAMES = ("negative", "positive")
 SCORED_DEV_SETS = ("sst2", "tweets", "yelp-sentences", "online-shopping", "waimai")
 SENTENCE_END = re.compile(r"(?:<br />)+|(?<=[.!?])\s+(?=[A-Z\"])")
 
+Label = TypeVar("Label")
 Rows = list[tuple[str, int]]  # (text, index into CLASS_NAMES)
 
 
@@ -20,7 +22,7 @@ def arguments(description: str | None) -> argparse.ArgumentParser:
     """The arguments that all the scripts share."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--data", type=Path, required=True, help="holds <corpus>/<split>.tsv.gz")
-    parser.add_argument("--cache", type=Path, default=Path(".cache"), help="for work in progress")
+    parser.add_argument("--cache", type=Path, default=Path(".training_cache"))
     return parser
 
 
@@ -48,7 +50,7 @@ def held_out(data: Path) -> frozenset[str]:
     return frozenset(fingerprint(text) for path in paths for _, text in table(path))
 
 
-def unseen(data: Path, rows: Iterable[tuple[str, int]]) -> Rows:
+def unseen(data: Path, rows: Iterable[tuple[str, Label]]) -> list[tuple[str, Label]]:
     """The rows that may be trained on."""
     return [row for row in rows if fingerprint(row[0]) not in held_out(data)]
 

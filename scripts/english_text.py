@@ -1,12 +1,17 @@
-"""Chooses the unlabelled English text that the teacher labels."""
+"""The English training text that is not a corpus as it comes: chosen, generated or respelled."""
 
+import random
 import re
+import tomllib
+from functools import cache
 from pathlib import Path
 
-import corpora
+from scripts import corpora
+from scripts.corpora import CLASS_NAMES, Rows
 
 NAME_OR_NUMBER = re.compile(r" [A-Z][a-z]|\d+")
 PLOT = re.compile(r"\b(?:he|she|his|her|him)\b", re.IGNORECASE)
+GRAMMAR = tomllib.loads(Path(__file__).with_name("everyday.toml").read_text(encoding="utf-8"))
 
 
 def review_sentences(data: Path) -> list[str]:
@@ -20,3 +25,39 @@ def review_sentences(data: Path) -> list[str]:
         and not PLOT.search(sentence)
         and corpora.fingerprint(sentence) not in corpora.held_out(data)
     ]
+
+
+@cache
+def choices(rule: str, label: int) -> list[str]:
+    offered = "|".join(GRAMMAR[rule].get(key, "") for key in ("any", CLASS_NAMES[label]))
+    return [choice.strip() for choice in re.split(r"[|\n]", offered) if choice.strip()]
+
+
+def expand(rule: str, label: int, rng: random.Random) -> str:
+    """One random text that a rule of everyday.toml allows."""
+    chosen = rng.choice(choices(rule, label))
+    return re.sub(r"\{(~?)(\w+)\}", lambda m: expand(m[2], label ^ bool(m[1]), rng), chosen)
+
+
+def everyday(data: Path, count: int, rng: random.Random) -> Rows:
+    """Opinions on food, shops, gadgets and daily life, with negation and contrast."""
+    endings = [".", ".", ".", "!", ""]
+    rows = [(expand("sentence", i % 2, rng) + rng.choice(endings), i % 2) for i in range(count)]
+    return corpora.unseen(data, rows)
+
+
+def off_topic(text: str, rng: random.Random) -> str:
+    """The same opinion, of something other than a film."""
+    return re.sub(r"\b(?:movie|film)\b", lambda _: expand("noun", 0, rng), text)
+
+
+def mistyped(text: str, rng: random.Random) -> str:
+    """Without apostrophes, and with a letter dropped, doubled or swapped in some long words."""
+
+    def slip(match: re.Match[str]) -> str:
+        word = match[0]
+        i = rng.randrange(2, len(word) - 1)
+        head, a, b, tail = word[:i], word[i], word[i + 1], word[i + 2 :]
+        return head + rng.choice([b, a + a + b, b + a, *[a + b] * 6]) + tail
+
+    return re.sub(r"[a-z]{5,}", slip, re.sub(r" ?(n?)'", r"\1", text))

@@ -1,7 +1,7 @@
 """DistilBERT's SST-2 model, which the English classifier learns from and is compared with."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import groupby
 from pathlib import Path
@@ -25,16 +25,22 @@ def load(quantised: bool) -> Any:
     return torch.ao.quantization.quantize_dynamic(model, layers)
 
 
+def equal_lengths(rows: Sequence[list[int]]) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
+    """Batches that need no padding: row numbers (B,) and ids (B, T)."""
+    by_length = sorted(range(len(rows)), key=lambda i: len(rows[i]))
+    for length, group in groupby(by_length, key=lambda i: len(rows[i])):
+        for batch in torch.tensor(list(group)).split(1 + 512 // length):
+            yield batch, torch.tensor([rows[i] for i in batch])
+
+
 @torch.inference_mode()
 def log_odds(texts: Sequence[str], quantised: bool = False) -> list[float]:
-    """The positive logit less the negative one. Quantising nearly halves the time, and adds noise."""
+    """The positive logit less the negative one. Quantising saves time, and adds noise."""
     ids = AutoTokenizer.from_pretrained(NAME)(list(texts), truncation=True)["input_ids"]
-    by_length = sorted(range(len(ids)), key=lambda i: len(ids[i]))
     odds = torch.zeros(len(ids))
-    for _, group in groupby(by_length, key=lambda i: len(ids[i])):
-        for rows in torch.tensor(list(group)).split(24):
-            logits = load(quantised)(torch.tensor([ids[i] for i in rows])).logits
-            odds[rows] = logits[:, 1] - logits[:, 0]
+    for batch, rows in equal_lengths(ids):
+        logits = load(quantised)(rows).logits
+        odds[batch] = logits[:, 1] - logits[:, 0]
     return [round(value, 3) for value in odds.tolist()]
 
 
