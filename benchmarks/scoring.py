@@ -11,7 +11,7 @@ import viz_attn
 from benchmarks.harness import report
 
 KERAS_BATCH = 32  # its default
-KERAS_BATCHES = 8  # timed; padded to one length, every batch costs the same
+KERAS_BATCHES = 4  # timed; padded to one length, every batch costs the same
 
 
 def seconds(function: Callable[..., object], *arguments: object) -> float:
@@ -51,8 +51,6 @@ def main() -> None:
         f"batches of {KERAS_BATCH}.\nTen times the rows take {whole / few:.1f} times as long: "
         f"{few:.1f} s for {tenth:,}."
     )
-    words = seconds(viz_attn.relied_words, classifier, texts[:tenth])
-    print(f"The words that it relies on, in {tenth:,} reviews: {words:.1f} s.")
 
 
 if __name__ == "__main__":
