@@ -17,13 +17,13 @@ class Example(NamedTuple):
 EXAMPLES = {
     "contrast": Example(
         "english",
-        "The plot is thin, but the acting is wonderful.",
+        "The story is slow and thin, but the ending is wonderful.",
         "What follows “but” wins. Strike out “wonderful”, and the answer flips.",
     ),
     "negation": Example(
         "english",
         "The hotel was not clean and I would not recommend it.",
-        "Good words with “not” before them. Compare attention with leave-one-out.",
+        "Good words with “not” before them. Strike out each “not”, and watch.",
     ),
     "sarcasm": Example(
         "english",
@@ -32,7 +32,7 @@ EXAMPLES = {
     ),
     "padding": Example(
         "english-raffel",
-        "The plot is thin, but the acting is wonderful.",
+        "The story is slow and thin, but the ending is wonderful.",
         "A widely copied model, which spends most of its attention on padding.",
     ),
     "中文": Example(
