@@ -3,6 +3,8 @@ import pytest
 import tensorflow as tf
 from scipy.special import expit
 
+import viz_attn
+from benchmarks.harness import ROOT
 from tests.models import VARIETIES, at_random, by_hand
 from viz_attn import InputError
 
@@ -108,7 +110,17 @@ def test_integrated_gradients_match_a_plain_sum_over_embedding_gradients():
         logits = network.classifier(network.pooling(network.rnns[0](path)))
         margins = logits * study.explanation.direction
     expected = (tape.gradient(margins, path).numpy().mean(0) * x.numpy()).sum(1)
-    assert study.integrated_gradients(32).values == pytest.approx(expected, abs=1e-4)
+    assert study.integrated_gradients().values == pytest.approx(
+        expected, abs=0.01 * abs(expected).max()
+    )
+
+
+def test_integrated_gradients_add_up_on_the_bundled_model_which_has_cliffs():
+    classifier = viz_attn.load_classifier()
+    words = (ROOT / "benchmarks/passage.txt").read_text().split()
+    for start, length in [(0, 200), *((i, 25) for i in range(0, 140, 20))]:
+        study = classifier.study(" ".join(words[start : start + length]))
+        assert study.integrated_gradients().error <= 0.02
 
 
 def test_an_independent_label_can_be_picked():

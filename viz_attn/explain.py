@@ -1,12 +1,14 @@
 """What each word did to a prediction, found by running the model on variants of the text."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from viz_attn.arrays import FloatArray, IntArray
 from viz_attn.errors import InputError
+from viz_attn.path import integrate
 from viz_attn.results import IntegratedGradients
 from viz_attn.tokens import word_numbers
 
@@ -19,8 +21,6 @@ MEASURES = {
     "leave_one_out": "Leave-one-out",
     "integrated_gradients": "Integrated gradients",
 }
-PATH_STEPS = (15, 31, 63, 127, 255)  # tried in turn; with the path's start they fill whole batches
-PATH_TOLERANCE = 0.02
 ROUND_TOKENS = 250_000  # about a second's work: between two reports of progress, or for a verdict
 
 
@@ -98,25 +98,14 @@ class Study:
         logits = classifier.runner.without_each(ids, self._owners, self._words[words])
         return classifier.output.confidence(logits, self.explanation.direction)
 
-    def integrated_gradients(self, steps: int | None = None) -> IntegratedGradients:
-        """Of the margin, from zero embeddings. By default, in steps enough to add up."""
-        if steps is not None:
-            return self._integrate(steps)
+    def integrated_gradients(self) -> IntegratedGradients:
+        """Of the margin, from zero embeddings, in steps enough to add up."""
         if self._path is None:
-            for count in PATH_STEPS:
-                path = self._integrate(count)
-                if path.error <= PATH_TOLERANCE:
-                    break
-            self._path = path
+            ids = self.classifier.pad([self._ids])[0]
+            run = partial(
+                self.classifier.runner.path_gradients, ids, direction=self.explanation.direction
+            )
+            values, change, steps = integrate(run)
+            padding = float(values[ids == 0].sum())
+            self._path = IntegratedGradients(values[ids != 0], padding, change, steps)
         return self._path
-
-    def _integrate(self, steps: int) -> IntegratedGradients:
-        nodes, shares = np.polynomial.legendre.leggauss(steps)  # on [-1, 1]
-        scales = np.array([0, *(nodes + 1) / 2], np.float32)  # 0 gives the margin at the start
-        ids = self.classifier.pad([self._ids])[0]
-        margins, gradients = self.classifier.runner.path_gradients(
-            ids, scales, self.explanation.direction
-        )
-        values = shares @ gradients[1:] / 2  # (T,)
-        change = self.explanation.margin - float(margins[0])
-        return IntegratedGradients(values[ids != 0], float(values[ids == 0].sum()), change, steps)

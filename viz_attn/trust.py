@@ -7,6 +7,7 @@ import numpy as np
 from viz_attn.arrays import FloatArray, IntArray
 from viz_attn.explain import MEASURES, Study
 from viz_attn.results import Deletion, TrustCheck, Verdict, percent
+from viz_attn.wording import listed
 
 SHARES = (0.1, 0.2, 0.3, 0.5)  # of the words, deleted for the curves
 TESTED_SHARE = 0.2  # the one that the verdict rests on
@@ -75,7 +76,7 @@ def judge(study: Study, curves: dict[str, Deletion], at: int) -> tuple[Verdict, 
         moves = (
             f"{'falls' if falls[name] > 0 else 'rises'} from {was} to" if was != now else "stays at"
         )
-        deleted = quoted(curve.words[: curve.counts[at]])
+        deleted = listed(curve.words[: curve.counts[at]], most=3)
         return f"without {deleted}, {subject}{before.prediction} {moves} {now}"
 
     if room < noticeable:
@@ -91,10 +92,3 @@ def judge(study: Study, curves: dict[str, Deletion], at: int) -> tuple[Verdict, 
     if falls["attention"] < -noticeable:
         return "no", f"Attention points at words that argue against this prediction: {both}"
     return "no", f"Attention misses what matters here: {both}"
-
-
-def quoted(words: tuple[str, ...]) -> str:
-    named = [f"“{word}”" for word in words]
-    if len(named) > 3:
-        named[2:] = [f"{len(named) - 2} more"]
-    return " and ".join(filter(None, [", ".join(named[:-1]), named[-1]]))

@@ -4,6 +4,7 @@ Each is traced once, for inputs of any length, and may be called from several th
 """
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -23,11 +24,15 @@ WORTH_COMPILING = 1_000  # tokens in a batch: XLA takes half a second to start
 
 
 def compiled(function: Callable[..., Any], *signature: tf.TensorSpec) -> Callable[..., Any]:
-    graph = tf.function(function, input_signature=signature, autograph=False)
+    traced = cache(
+        tf.function(function, input_signature=signature, autograph=False).get_concrete_function
+    )
 
     def run(*arrays: Any) -> Any:
-        typed = [np.asarray(a, s.dtype.name) for a, s in zip(arrays, signature, strict=True)]
-        return tf.nest.map_structure(np.asarray, graph(*typed))
+        typed = [
+            tf.constant(np.asarray(a, s.dtype.name)) for a, s in zip(arrays, signature, strict=True)
+        ]
+        return tf.nest.map_structure(np.asarray, traced()(*typed))
 
     return run
 
