@@ -25,7 +25,8 @@ if TYPE_CHECKING:
     from viz_attn.nn.runner import Runner
 
 TOKENIZERS: dict[str, Any] = {"Subwords": Subwords, "KerasWords": KerasWords}
-BATCH_TOKENS = 16_384  # bounds the memory of one run
+BATCH_ROWS = 32  # two whole groups for the runner
+SHORT_ROW = 512  # tokens; shorter rows go in larger batches, of the same memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -203,6 +204,6 @@ class Classifier:
         """Row numbers, grouped by length so that little is padding."""
         waiting = np.argsort([-len(row) for row in rows], kind="stable")
         while len(waiting):
-            size = max(1, BATCH_TOKENS // self.width(len(rows[waiting[0]])))
+            size = BATCH_ROWS * max(1, SHORT_ROW // self.width(len(rows[waiting[0]])))
             yield waiting[:size]
             waiting = waiting[size:]

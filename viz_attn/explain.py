@@ -1,7 +1,6 @@
 """What each word did to a prediction, found by running the model on variants of the text."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -102,10 +101,8 @@ class Study:
         """Of the margin, from zero embeddings, in steps enough to add up."""
         if self._path is None:
             ids = self.classifier.pad([self._ids])[0]
-            run = partial(
-                self.classifier.runner.path_gradients, ids, direction=self.explanation.direction
-            )
-            values, change, steps = integrate(run)
+            runner, direction = self.classifier.runner, self.explanation.direction
+            values, change, steps = integrate(lambda at: runner.path_gradients(ids, at, direction))
             padding = float(values[ids == 0].sum())
             self._path = IntegratedGradients(values[ids != 0], padding, change, steps)
         return self._path

@@ -16,7 +16,7 @@ from viz_attn.nn import sweeps
 from viz_attn.nn.classifier import BiRNNAttention
 from viz_attn.nn.pooling import weighted_sum
 from viz_attn.nn.softmax import masked_softmax
-from viz_attn.nn.sweeps import ROWS
+from viz_attn.nn.sweeps import PATH_ROWS, ROWS
 
 IDS = tf.TensorSpec([None], tf.int32)
 VECTOR = tf.TensorSpec([None])
@@ -54,15 +54,7 @@ class Runner:
         self.decide = compiled(network.decide, pooled)
         self.slope = compiled(self._slopes, pooled, tf.TensorSpec([None, None]))
         self.without_each = compiled(self._without_each, IDS, IDS, IDS)
-        self._path = compiled(self._path_gradients, IDS, tf.TensorSpec([ROWS]), VECTOR)
-
-    def path_gradients(
-        self, ids: IntArray, scales: FloatArray, direction: FloatArray
-    ) -> tuple[FloatArray, FloatArray]:
-        """With the embeddings scaled: margins (S,), and embedding·∂margin/∂embedding (S, T)."""
-        runs = [self._path(ids, group, direction) for group in in_groups(scales)]
-        margins, gradients = (np.concatenate(part) for part in zip(*runs, strict=True))
-        return margins[: len(scales)], gradients[: len(scales)]
+        self.path_gradients = compiled(self._path_gradients, IDS, VECTOR, VECTOR)
 
     def _weigh(self, h: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
         weights, values = self.network.attend_states(h, present)
@@ -126,10 +118,20 @@ class Runner:
     def _path_gradients(
         self, ids: Tensor, scales: Tensor, direction: Tensor
     ) -> tuple[Tensor, Tensor]:
+        """With the embeddings scaled: margins (S,), and embedding·∂margin/∂embedding (S, T).
+
+        S must be a multiple of PATH_ROWS.
+        """
         present = ids[None] != 0
+        projected, seen = self.network.project(ids), self.network.seen(present, 0)
 
         def margin(h: Tensor) -> Tensor:
-            return tf.reduce_sum(self._finish(h, tf.tile(present, (ROWS, 1))) * direction, -1)
+            return tf.reduce_sum(self._finish(h, tf.tile(present, (PATH_ROWS, 1))) * direction, -1)
 
-        projected, seen = self.network.project(ids), self.network.seen(present, 0)
-        return sweeps.path_gradients(self.rnn, projected, seen, scales, margin)
+        margins, slopes = tf.map_fn(
+            lambda group: sweeps.path_gradients(self.rnn, projected, seen, group, margin),
+            tf.reshape(scales, (-1, PATH_ROWS)),
+            fn_output_signature=(tf.float32,) * 2,
+            parallel_iterations=2,
+        )
+        return tf.reshape(margins, [-1]), tf.reshape(slopes, (-1, tf.size(ids)))

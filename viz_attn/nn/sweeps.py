@@ -1,6 +1,6 @@
 """The first recurrent layer, run over many variants of one text, sharing what they have in common.
 
-Each sweep takes projected tokens (tokens, 2, gates × U), and runs ROWS variants at a time.
+Each sweep takes projected tokens (tokens, 2, gates × U), and runs several variants at a time.
 """
 
 from collections.abc import Callable
@@ -15,6 +15,8 @@ from viz_attn.nn.rnn import BiRNN, State, in_step_order, outputs
 from viz_attn.nn.softmax import masked_softmax
 
 ROWS = 16
+DELETION_ROWS = 32
+PATH_ROWS = 8  # a round of steps is two such groups, which run side by side
 
 
 def picked_states(rnn: BiRNN, projected: Tensor, picks: Tensor, seen: Tensor) -> Tensor:
@@ -27,12 +29,12 @@ def picked_states(rnn: BiRNN, projected: Tensor, picks: Tensor, seen: Tensor) ->
 def path_gradients(
     rnn: BiRNN, projected: Tensor, seen: Tensor, scales: Tensor, margin: Callable[[Tensor], Tensor]
 ) -> tuple[Tensor, Tensor]:
-    """With the embeddings scaled: the margins (ROWS,), and embedding·∂margin/∂embedding (ROWS, T).
+    """With the embeddings scaled: the margins (rows,), and embedding·∂margin/∂embedding (rows, T).
 
     `margin` takes this layer's output. On the way back each step is run again, which is faster
     than storing all that it computed.
     """
-    gain, zeros = tf.ones((2, ROWS, 1)) * scales[:, None], rnn.zeros(ROWS)
+    gain, zeros = tf.ones((2, PATH_ROWS, 1)) * scales[:, None], rnn.zeros(PATH_ROWS)
 
     def forward(state: State, step: tuple[Tensor, Tensor]) -> State:
         return rnn.advance(state, (gain * step[0], step[1]))
@@ -49,7 +51,7 @@ def path_gradients(
     margins = margin(outputs(states[0], seen))
     [slopes] = tf.gradients(margins, states[0])
     steps_back = each(lambda x: tf.reverse(x, [0]), (*steps, slopes, preceding(states, zeros)))
-    found = fused_scan(backward, steps_back, (*zeros, gain))[-1][..., 0]  # (T, 2, ROWS)
+    found = fused_scan(backward, steps_back, (*zeros, gain))[-1][..., 0]  # (T, 2, PATH_ROWS)
     return margins, tf.transpose(found[::-1, 0] + found[:, 1])
 
 
@@ -66,7 +68,7 @@ def pooled_without(
     """
     x, count = text_steps(projected), tf.shape(words)[0]
     owners = in_step_order(owners[None], -owners[None])  # (T, 2, 1), rising in both directions
-    filling = [(0, 0), (0, -count % ROWS)]
+    filling = [(0, 0), (0, -count % DELETION_ROWS)]
     words = tf.pad(tf.stack([words, -words[::-1]]), filling, constant_values=tf.int32.max)
     whole = fused_scan(rnn.advance, (x, tf.ones_like(owners, bool)), rnn.zeros(1))
     before = preceding(whole, rnn.zeros(1))
@@ -74,10 +76,12 @@ def pooled_without(
 
     def delete(rows: Tensor) -> tuple[Tensor, Tensor]:
         t = tf.reduce_min(tf.reduce_sum(tf.cast(owners < rows, tf.int32), 0))  # the first change
-        start = tuple(tf.tile(part[t], (1, ROWS, 1)) for part in before)
-        own = fused_scan(rnn.advance, (x[t:], owners[t:] != rows), start)[0]  # (T − t, 2, ROWS, U)
+        start = tuple(tf.tile(part[t], (1, DELETION_ROWS, 1)) for part in before)
+        own = fused_scan(rnn.advance, (x[t:], owners[t:] != rows), start)[
+            0
+        ]  # (T − t, 2, DELETION_ROWS, U)
         own, other = (tf.transpose(h, (1, 2, 0, 3)) for h in (own, opposite[t:]))
-        other = tf.tile(other, (1, ROWS, 1, 1))
+        other = tf.tile(other, (1, DELETION_ROWS, 1, 1))
         changed = tf.transpose(owners[t:] > rows, (1, 2, 0))
         sides = [
             pool(pooling, tf.concat([own[0], other[0]], -1), changed[0]),
@@ -89,7 +93,7 @@ def pooled_without(
         forward, backward = (tf.reshape(part[:, i], (-1, *part.shape[3:]))[:count] for i in (0, 1))
         return tf.stack([forward, backward[::-1]])  # (2, words, ...)
 
-    groups = tf.transpose(tf.reshape(words, (2, -1, ROWS)), (1, 0, 2))
+    groups = tf.transpose(tf.reshape(words, (2, -1, DELETION_ROWS)), (1, 0, 2))
     parts = tf.map_fn(delete, groups, fn_output_signature=(tf.float32,) * 2, parallel_iterations=2)
     mass, pooled = map(by_word, parts)
     return tf.reduce_sum(tf.nn.softmax(mass, 0)[..., None] * pooled, 0)
