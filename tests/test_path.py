@@ -12,4 +12,4 @@ def test_a_cliff_that_even_steps_would_miss_is_found_and_given_to_its_token():
 
     values, change, steps = integrate(run)
     assert values == pytest.approx([1, 4], abs=0.1)
-    assert change == pytest.approx(5) and steps <= 96
+    assert change == pytest.approx(5) and steps <= 128

@@ -10,7 +10,7 @@ import numpy as np
 
 from viz_attn.arrays import FloatArray
 
-STEPS_A_ROUND = 16
+STEPS_A_ROUND = 32  # two groups for the runner, which go side by side
 MOST_STEPS = 512
 TOLERANCE = 0.02
 

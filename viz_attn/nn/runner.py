@@ -16,7 +16,7 @@ from viz_attn.nn import sweeps
 from viz_attn.nn.classifier import BiRNNAttention
 from viz_attn.nn.pooling import weighted_sum
 from viz_attn.nn.softmax import masked_softmax
-from viz_attn.nn.sweeps import PATH_ROWS, ROWS
+from viz_attn.nn.sweeps import ROWS
 
 IDS = tf.TensorSpec([None], tf.int32)
 VECTOR = tf.TensorSpec([None])
@@ -120,17 +120,17 @@ class Runner:
     ) -> tuple[Tensor, Tensor]:
         """With the embeddings scaled: margins (S,), and embedding·∂margin/∂embedding (S, T).
 
-        S must be a multiple of PATH_ROWS.
+        S must be a multiple of ROWS.
         """
         present = ids[None] != 0
         projected, seen = self.network.project(ids), self.network.seen(present, 0)
 
         def margin(h: Tensor) -> Tensor:
-            return tf.reduce_sum(self._finish(h, tf.tile(present, (PATH_ROWS, 1))) * direction, -1)
+            return tf.reduce_sum(self._finish(h, tf.tile(present, (ROWS, 1))) * direction, -1)
 
         margins, slopes = tf.map_fn(
             lambda group: sweeps.path_gradients(self.rnn, projected, seen, group, margin),
-            tf.reshape(scales, (-1, PATH_ROWS)),
+            tf.reshape(scales, (-1, ROWS)),
             fn_output_signature=(tf.float32,) * 2,
             parallel_iterations=2,
         )

@@ -16,7 +16,6 @@ from viz_attn.nn.softmax import masked_softmax
 
 ROWS = 16
 DELETION_ROWS = 32
-PATH_ROWS = 8  # a round of steps is two such groups, which run side by side
 
 
 def picked_states(rnn: BiRNN, projected: Tensor, picks: Tensor, seen: Tensor) -> Tensor:
@@ -34,7 +33,7 @@ def path_gradients(
     `margin` takes this layer's output. On the way back each step is run again, which is faster
     than storing all that it computed.
     """
-    gain, zeros = tf.ones((2, PATH_ROWS, 1)) * scales[:, None], rnn.zeros(PATH_ROWS)
+    gain, zeros = tf.ones((2, ROWS, 1)) * scales[:, None], rnn.zeros(ROWS)
 
     def forward(state: State, step: tuple[Tensor, Tensor]) -> State:
         return rnn.advance(state, (gain * step[0], step[1]))
@@ -51,7 +50,7 @@ def path_gradients(
     margins = margin(outputs(states[0], seen))
     [slopes] = tf.gradients(margins, states[0])
     steps_back = each(lambda x: tf.reverse(x, [0]), (*steps, slopes, preceding(states, zeros)))
-    found = fused_scan(backward, steps_back, (*zeros, gain))[-1][..., 0]  # (T, 2, PATH_ROWS)
+    found = fused_scan(backward, steps_back, (*zeros, gain))[-1][..., 0]  # (T, 2, ROWS)
     return margins, tf.transpose(found[::-1, 0] + found[:, 1])
 
 

@@ -21,6 +21,7 @@ class View:
     page: str | None = None
     unread: dict[str, str] = field(default_factory=dict)  # in the link, and not yet bound
     bound: dict[str, str] = field(default_factory=dict)  # name in the address → session key
+    shown: set[str] = field(default_factory=set)  # the keys bound in the last finished run
     kept: dict[str, Any] = field(default_factory=dict)  # Streamlit forgets hidden widgets' values
     refused: list[str] = field(default_factory=list)
 
@@ -34,6 +35,7 @@ def read(page: str) -> None:
     state, context = view(), get_script_run_ctx()
     if page != state.page or (context and context.is_history_navigation):
         state.page, state.unread, state.refused = page, st.query_params.to_dict(), []
+        state.shown = set()
     state.bound = {}
 
 
@@ -64,7 +66,10 @@ def bind(
             state.refused.append(f"{name}={written[:60]}")
     if value is None or not allowed(value):
         value = default
-    st.session_state[key] = state.kept[key] = value
+    # Setting a widget's value makes the browser draw it again, so only do so when it is news.
+    if key not in state.shown or value != st.session_state.get(key):
+        st.session_state[key] = value
+    state.kept[key] = value
     state.bound[name] = key
     return key
 
@@ -74,6 +79,7 @@ def write() -> None:
     state = view()
     values = {name: st.session_state[key] for name, key in state.bound.items()}
     state.kept |= {state.bound[name]: value for name, value in values.items()}
+    state.shown = set(state.bound.values())
     query = {name: encode(value) for name, value in values.items()} | state.unread
     query = {name: value for name, value in query.items() if fits(value)}
     if query != st.query_params.to_dict():
