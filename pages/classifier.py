@@ -2,9 +2,10 @@
 
 import streamlit as st
 
+from viz_attn.explain import Study
 from viz_attn.ui.classifier import controls, details, examples, heatmap, notes, studies
 from viz_attn.ui.classifiers import classifier_picker, get_classifier
-from viz_attn.ui.text_box import answered, text_box
+from viz_attn.ui.text_box import answered, live_picture, text_box
 
 st.html(heatmap.STYLE)
 with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="bottom"):
@@ -26,17 +27,23 @@ with st.container(horizontal=True, horizontal_alignment="distribute", vertical_a
     parts = details.part_picker()
     even = controls.what_if(struck)
 
-actual = studies.get_study(classifier, text, label)
-study = studies.get_study(
-    classifier.evenly if even else classifier, heatmap.blanked(text, struck), label
-)
-with headline:
-    heatmap.show_prediction(study, actual)
-with picture:
-    heatmap.show_heatmap(study, measure, text, struck)
-answered()
 
-studies.wait_for_a_pause(text)
+def study_of(shown: str) -> Study:
+    model = classifier.evenly if even else classifier
+    return studies.get_study(model, heatmap.blanked(shown, struck if shown == text else []), label)
+
+
+def draw(shown: str) -> None:
+    study = study_of(shown)
+    with headline:
+        heatmap.show_prediction(study, studies.get_study(classifier, shown, label))
+    heatmap.show_heatmap(study, measure, shown, struck if shown == text else [])
+
+
+study = study_of(text)
+with picture:
+    live_picture(draw, text)
+answered()
 with sentences:
     notes.show_notes(name, study)
 details.show_parts(parts, study, measure)

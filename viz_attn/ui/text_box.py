@@ -4,13 +4,18 @@ Streamlit cancels a run when the next begins, so sending every key at once would
 until typing stops. The box waits for `answered` and then sends whatever it holds by then.
 """
 
+import time
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import streamlit as st
 
+from viz_attn.errors import InputError
 from viz_attn.ui import link
 from viz_attn.ui.assets import component
 
+TYPING_PAUSE = 0.25  # seconds
 BOX = component(
     Path(__file__),
     '<label for="text">Text</label><textarea id="text" rows="1" dir="auto" spellcheck="false"'
@@ -50,6 +55,30 @@ def set_text(text: str | None) -> None:
 def take_edit() -> None:
     if edit := st.session_state["text_box"].get("edit"):
         st.session_state["typed"], st.session_state["edit"] = edit["text"], edit["id"]
+        if st.session_state.get("has_live_picture"):
+            st.session_state["keystroke"] = True
+            st.rerun("live_picture")
+
+
+def live_picture(draw: Callable[[str], None], text: str) -> None:
+    """Draw the page's main picture. A keystroke redraws only that, and the rest follows a pause."""
+    state, first = st.session_state, [text]
+
+    @st.fragment(key="live_picture")
+    def picture() -> None:
+        if first:  # in a run of the whole page
+            draw(first.pop())
+            return
+        if state.pop("keystroke", False):
+            with suppress(InputError):  # the whole page knows how to say it
+                draw(state["typed"])
+                with st.container(key="invisible_too"):
+                    ANSWER(key="live_answer", data={"edit": state["edit"]})
+                time.sleep(TYPING_PAUSE)  # the next keystroke ends this run
+        st.rerun()
+
+    picture()
+    state["has_live_picture"] = True
 
 
 def answered() -> None:
@@ -61,4 +90,5 @@ def answered() -> None:
 
 def prepare() -> None:
     """Begin a run: keep an invisible, fixed place for the answer."""
+    st.session_state.update(has_live_picture=False, keystroke=False)
     st.session_state["answer_slot"] = st.container(key="invisible")

@@ -1,6 +1,5 @@
 """A visitor's latest results, kept so that changing a control recomputes nothing."""
 
-import time
 from functools import lru_cache
 
 import streamlit as st
@@ -10,8 +9,6 @@ from viz_attn.arrays import FloatArray
 from viz_attn.classifier import Classifier
 from viz_attn.explain import Study
 from viz_attn.results import TrustCheck
-
-TYPING_PAUSE = 0.2  # seconds
 
 
 def get_study(classifier: Classifier, text: str, label: str | None) -> Study:
@@ -31,10 +28,3 @@ def get_scores(study: Study, measure: str) -> FloatArray:
         study.leave_one_out(progress=lambda done: bar.progress(done, "Leaving out each word…"))
         bar.empty()
     return study.scores(measure)
-
-
-def wait_for_a_pause(text: str) -> None:
-    """After a keystroke, give the next one time to end this run before slower work begins."""
-    if st.session_state.get("paused_on") != text:
-        time.sleep(TYPING_PAUSE)
-        st.session_state["paused_on"] = text  # Streamlit ends an outdated run here
