@@ -28,21 +28,19 @@ with st.container(horizontal=True, horizontal_alignment="distribute", vertical_a
     even = controls.what_if(struck)
 
 
-def study_of(shown: str) -> Study:
-    model = classifier.evenly if even else classifier
-    return studies.get_study(model, heatmap.blanked(shown, struck if shown == text else []), label)
-
-
-def draw(shown: str) -> None:
-    study = study_of(shown)
+def draw(text: str) -> Study:
+    struck = heatmap.struck_words(text)
+    study = studies.get_study(
+        classifier.evenly if even else classifier, heatmap.blanked(text, struck), label
+    )
     with headline:
-        heatmap.show_prediction(study, studies.get_study(classifier, shown, label))
-    heatmap.show_heatmap(study, measure, shown, struck if shown == text else [])
+        heatmap.show_prediction(study, studies.get_study(classifier, text, label))
+    heatmap.show_heatmap(study, measure, text, struck)
+    return study
 
 
-study = study_of(text)
 with picture:
-    live_picture(draw, text)
+    study = live_picture(draw, text)
 answered()
 with sentences:
     notes.show_notes(name, study)

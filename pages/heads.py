@@ -1,12 +1,14 @@
 """What does each head look at, and how is that computed?"""
 
+from functools import partial
+
 import streamlit as st
 
 from viz_attn.ui import link
 from viz_attn.ui.explorer import show_heads
 from viz_attn.ui.heads import controls, switching, upload, walkthrough
-from viz_attn.ui.heads.run import Run
-from viz_attn.ui.text_box import answered, text_box
+from viz_attn.ui.heads.run import draw
+from viz_attn.ui.text_box import answered, live_picture, text_box
 from viz_attn.ui.transformers import get_transformer, transformer_picker
 
 EXAMPLE = "The old man sold his car. Why had the old man sold his"
@@ -29,8 +31,7 @@ if file:
 elif model := get_transformer(name):
     with switches:
         mask = controls.mask_switch(model)
-    run = Run(model, text, mask, switching.heads_off(model))
-    view = show_heads(run.maps, model.name, "explorer", options, run.notes, run.off)
+    run, view = live_picture(partial(draw, name, mask, switching.heads_off(model), options), text)
     answered()
 
     steps = st.expander("Step by step", key=link.bind("steps", False), on_change="rerun")

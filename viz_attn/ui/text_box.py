@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 import streamlit as st
 
@@ -15,6 +16,7 @@ from viz_attn.errors import InputError
 from viz_attn.ui import link
 from viz_attn.ui.assets import component
 
+T = TypeVar("T")
 TYPING_PAUSE = 0.25  # seconds
 BOX = component(
     Path(__file__),
@@ -60,14 +62,17 @@ def take_edit() -> None:
             st.rerun("live_picture")
 
 
-def live_picture(draw: Callable[[str], None], text: str) -> None:
-    """Draw the page's main picture. A keystroke redraws only that, and the rest follows a pause."""
-    state, first = st.session_state, [text]
+def live_picture(draw: Callable[[str], T], text: str) -> T:
+    """Draw the page's main picture. A keystroke redraws only that, and the rest follows a pause.
+
+    The session keeps `draw`, and all that it refers to, until its next run.
+    """
+    state, waiting, drawn = st.session_state, [text], list[T]()
 
     @st.fragment(key="live_picture")
     def picture() -> None:
-        if first:  # in a run of the whole page
-            draw(first.pop())
+        if waiting:  # in a run of the whole page
+            drawn.append(draw(waiting.pop()))
             return
         if state.pop("keystroke", False):
             with suppress(InputError):  # the whole page knows how to say it
@@ -79,6 +84,7 @@ def live_picture(draw: Callable[[str], None], text: str) -> None:
 
     picture()
     state["has_live_picture"] = True
+    return drawn.pop()
 
 
 def answered() -> None:

@@ -3,9 +3,14 @@
 from dataclasses import dataclass
 from typing import Any
 
+import streamlit as st
+
+from viz_attn.charts.explorer import Options, View
 from viz_attn.maps import AttentionMaps
 from viz_attn.transformer import Transformer
+from viz_attn.ui.explorer import show_heads
 from viz_attn.ui.memory import remembered
+from viz_attn.ui.transformers import loaded
 
 MASKS = {"causal": "causal mask", "none": "no mask"}
 
@@ -42,3 +47,13 @@ class Run:
         if unread and count == self.model.max_tokens:
             notes.append(f"stopped after {count:,} tokens, leaving {unread:,} characters unread")
         return notes
+
+
+def draw(
+    name: str, mask: str, off: tuple[tuple[int, int], ...], options: Options, text: str
+) -> tuple[Run, View]:
+    """The explorer. It takes the model's name, so that no session keeps an unloaded one alive."""
+    if (model := loaded().get(name)) is None:  # it has made room for another
+        st.rerun()
+    run = Run(model, text, mask, off)
+    return run, show_heads(run.maps, name, "explorer", options, run.notes, off)
