@@ -11,7 +11,7 @@ import numpy as np
 import tensorflow as tf
 from tensorflow import Tensor
 
-from viz_attn.arrays import FloatArray, IntArray
+from viz_attn.arrays import IntArray
 from viz_attn.nn import sweeps
 from viz_attn.nn.classifier import BiRNNAttention
 from viz_attn.nn.pooling import weighted_sum
