@@ -133,3 +133,17 @@ def test_text_follows_its_visitor_alone_and_back_leaves_the_page(visit):
     expect(box(visit("/"))).to_have_value(OPENING)
     page.go_back()
     expect(words(page)).to_have_text(["my", "own", "secret"])
+
+
+def test_a_keystroke_in_the_same_instant_as_a_page_change_loses_neither(visit):
+    page = visit("/")
+    expect(page.get_by_text("Attention points at")).to_be_visible()
+    box(page).evaluate(
+        """box => {
+          box.value = "typed in haste";
+          box.dispatchEvent(new Event("input"));
+          [...document.links].find((link) => link.href.endsWith("/masks")).click();
+        }"""
+    )
+    expect(page).to_have_url(re.compile("/masks.*haste"))
+    expect(page.get_by_text("Who is seen")).to_be_visible()
