@@ -40,7 +40,7 @@ def test_a_checkpoint_goes_from_upload_to_every_page_and_to_one_file(visit, tmp_
     upload(page, *files("k2_checkpoint"))
     expect(page.get_by_label("Layers found")).to_contain_text("90 × 12")
     page.get_by_role("button", name="Keras IMDB ids").click()
-    expect(page.get_by_text(re.compile("Unchecked$"))).to_be_visible()
+    expect(page.get_by_text(re.compile("Unchecked$")).filter(visible=True).first).to_be_visible()
     enter(page, "What are the classes called? (optional)", "negative, positive")
     expect_prediction(page, example, names)
     attention, ids = np.array(example["attention"]), np.array(example["ids"])

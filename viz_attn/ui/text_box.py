@@ -67,12 +67,15 @@ def live_picture(draw: Callable[[str], T], text: str) -> T:
 
     The session keeps `draw`, and all that it refers to, until its next run.
     """
-    state, waiting, drawn = st.session_state, [text], list[T]()
+    state, waiting, drawn = st.session_state, [text], list[T | InputError]()
 
     @st.fragment(key="live_picture")
     def picture() -> None:
         if waiting:  # in a run of the whole page
-            drawn.append(draw(waiting.pop()))
+            try:
+                drawn.append(draw(waiting.pop()))
+            except InputError as error:  # raised inside a fragment, it would show as a crash
+                drawn.append(error)
             return
         if state.pop("keystroke", False):
             with suppress(InputError):  # the whole page knows how to say it
@@ -83,8 +86,10 @@ def live_picture(draw: Callable[[str], T], text: str) -> T:
         st.rerun()
 
     picture()
+    if isinstance(result := drawn.pop(), InputError):
+        raise result
     state["has_live_picture"] = True
-    return drawn.pop()
+    return result
 
 
 def answered() -> None:
