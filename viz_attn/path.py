@@ -22,7 +22,7 @@ def integrate(
 
     `run` takes places on the path (S,), and gives margins (S,) and each token's slope (S, T).
     """
-    places = np.linspace(0, 1, STEPS_A_ROUND)
+    places: FloatArray = np.linspace(0, 1, STEPS_A_ROUND)
     margins, slopes = run(places)
     while True:
         parts = np.diff(places)[:, None] * (slopes[1:] + slopes[:-1]) / 2  # trapezoids (S − 1, T)
@@ -41,4 +41,4 @@ def new_places(places: FloatArray, errors: FloatArray) -> FloatArray:
     for _ in range(STEPS_A_ROUND):
         pieces[np.argmax(errors * (1 / pieces**2 - 1 / (pieces + 1) ** 2))] += 1
     cut = np.flatnonzero(pieces > 1)
-    return np.concatenate([np.linspace(*places[i : i + 2], pieces[i] + 1)[1:-1] for i in cut])
+    return np.concatenate([np.linspace(places[i], places[i + 1], pieces[i] + 1)[1:-1] for i in cut])
