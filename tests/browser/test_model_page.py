@@ -22,13 +22,14 @@ def settle(page):
 
 
 def enter(page, label, value):
-    expect(page.get_by_label(label, exact=True)).to_have_count(1)  # not the last run's copy too
+    settle(page)  # until a run ends, the last run's copy of a field may stand too
     page.get_by_label(label, exact=True).fill(value)
     page.get_by_label(label, exact=True).press("Enter")
     settle(page)
 
 
 def expect_prediction(page, example, names=("class 0", "class 1")):
+    settle(page)
     page.get_by_label("Text", exact=True).fill(example["text"])
     best = np.argmax(example["probabilities"])
     expected = f"{names[best]} {percent(example['probabilities'][best])}"
@@ -42,7 +43,6 @@ def test_a_checkpoint_goes_from_upload_to_every_page_and_to_one_file(visit, tmp_
     expect(page.get_by_label("Layers found")).to_contain_text("90 × 12")
     page.get_by_role("button", name="Keras IMDB ids").click()
     expect(page.get_by_text(re.compile("Unchecked$")).filter(visible=True).first).to_be_visible()
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
     enter(page, "What are the classes called? (optional)", "negative, positive")
     expect_prediction(page, example, names)
     attention, ids = np.array(example["attention"]), np.array(example["ids"])
