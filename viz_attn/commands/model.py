@@ -20,13 +20,12 @@ def add_arguments(parser: argparse.ArgumentParser, subject: str) -> None:
         metavar="NAME_OR_FILE",
         help=f"one of {', '.join(CLASSIFIERS)}, or your own weights and vocabulary",
     )
+    add_settings(parser, "something that your model's files don't record")
+
+
+def add_settings(parser: argparse.ArgumentParser, meaning: str) -> None:
     parser.add_argument(
-        "--set",
-        type=setting,
-        action="append",
-        default=[],
-        metavar="KEY=VALUE",
-        help="something that your model's files don't record",
+        "--set", type=setting, action="append", default=[], metavar="KEY=VALUE", help=meaning
     )
 
 

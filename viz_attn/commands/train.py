@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from viz_attn.commands import table
-from viz_attn.commands.model import setting
+from viz_attn.commands.model import add_settings
 from viz_attn.errors import InputError
 from viz_attn.training.run import Trained, Training, with_bar
 
@@ -24,14 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--epochs", type=int, help="at most this many; by default 4 to 30")
     parser.add_argument("--seed", type=int, default=0, help="the same seed gives the same model")
     parser.add_argument("--drop-rare", action="store_true", help="skip classes of only one text")
-    parser.add_argument(
-        "--set",
-        type=setting,
-        action="append",
-        default=[],
-        metavar="KEY=VALUE",
-        help="any other option, such as cell=lstm or dense_size=[128,64]",
-    )
+    add_settings(parser, "any other option, such as cell=lstm or dense_size=[128,64]")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     table.add_arguments(parser)
 
