@@ -8,7 +8,7 @@ import streamlit as st
 
 from viz_attn.charts.explorer import HTML, SCRIPT, STYLE, Explorer, Options, View, opening_view
 from viz_attn.maps import AttentionMaps
-from viz_attn.ui import link
+from viz_attn.ui import export, link
 from viz_attn.ui.memory import remembered
 
 HOST = Path(__file__).with_suffix(".js").read_text("utf-8")
@@ -41,6 +41,7 @@ def show_heads(
 
     payload = explorer.payload(view, everything=report.get("wants") == explorer.id, heard=heard)
     CANVAS(key=key, data=payload, on_report_change=lambda: None)
+    export.offer_html("heads", lambda: explorer.page(view))
     return view
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import streamlit as st
 
 from viz_attn.errors import InputError
-from viz_attn.ui import link
+from viz_attn.ui import export, link
 from viz_attn.ui.classifiers import get_classifier
 from viz_attn.ui.plain import plain
 
@@ -27,6 +27,7 @@ def run(pages: list[Any]) -> None:
     st.html(HERE / "shell.css")
     link.read(page.url_path)
     text_box.prepare()
+    export.prepare()
     notices = st.container(key="notices")
     try:
         page.run()
