@@ -23,6 +23,14 @@ def pytest_runtest_setup(item):
         pytest.skip("needs the network: pass --network")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def store_folder(tmp_path_factory):
+    """No test writes to the store of whoever runs it."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("VIZ_ATTN_STORE", str(folder := tmp_path_factory.mktemp("store")))
+        yield folder
+
+
 @pytest.fixture(scope="session")
 def browser():
     if not harness.CHROMIUM and not IN_CI:

@@ -19,6 +19,9 @@ DEFAULTS = {
     "table_rows": 1_000_000,
     "table_cells": 50_000_000,
     "classes": 1_000,
+    "export_cells": 1_100_000,
+    "export_seconds": 60,
+    "store_mb": 2_000,
 }
 
 

@@ -1,29 +1,56 @@
 """The state of a view, kept in the address bar.
 
 A link is read when the visitor arrives by it, or by Back and Forward. From then on the session
-leads, and the address follows it after every run.
+leads, and the address follows it after every run. An address says what it had to leave out.
 """
 
-import json
 from collections.abc import Callable, Container
 from dataclasses import dataclass, field
-from typing import Any
-from urllib.parse import quote_plus
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-LONGEST_VALUE = 6_000  # characters, once encoded: proxies refuse addresses past about 8,000
+from viz_attn.sharing import address
+from viz_attn.sharing.address import Query, Stored, decode, encode
+from viz_attn.wording import joined
+
+Valid = Container[Any] | Callable[[Any], bool] | None
+
+
+class Thing(NamedTuple):
+    """A model or a file of the visitor's."""
+
+    kind: str  # one of parcels.KINDS
+    title: str
+    value: Any  # None while it is not ready to be stored
 
 
 @dataclass
 class View:
     page: str | None = None
-    unread: dict[str, str] = field(default_factory=dict)  # in the link, and not yet bound
+    unread: Query = field(default_factory=dict)  # in the link, and not yet bound
+    refused: dict[str, str] = field(default_factory=dict)  # a part of the link → why, if known
+    warnings: list[str] = field(default_factory=list)  # about the link as a whole
+    opened_as: Query | None = None  # the view that the link led to
     bound: dict[str, str] = field(default_factory=dict)  # name in the address → session key
+    values: Query = field(default_factory=dict)  # of this run, by name in the address
+    things: dict[str, Thing] = field(default_factory=dict)  # likewise
     shown: set[str] = field(default_factory=set)  # the keys bound in the last finished run
     kept: dict[str, Any] = field(default_factory=dict)  # Streamlit forgets hidden widgets' values
-    refused: list[str] = field(default_factory=list)
+    stored: Stored | None = None  # the view that was last stored, or opened from the store
+    ids: WeakKeyDictionary[Any, str] = field(default_factory=WeakKeyDictionary)  # in the store
+    received: dict[str, Any] = field(default_factory=dict)  # outlasts a run that is cut short
+
+    def id_of(self, thing: Thing) -> str | None:
+        return None if thing.value is None else self.ids.get(thing.value)
+
+    def query(self) -> Query:
+        """All that is on screen, however long."""
+        titles = {name: thing.title for name, thing in self.things.items()}
+        ids = {name: id for name, thing in self.things.items() if (id := self.id_of(thing))}
+        return titles | self.values | ids | self.unread
 
 
 def view() -> View:
@@ -34,17 +61,14 @@ def read(page: str) -> None:
     """Begin a run of this page."""
     state, context = view(), get_script_run_ctx()
     if page != state.page or (context and context.is_history_navigation):
-        state.page, state.unread, state.refused = page, st.query_params.to_dict(), []
-        state.shown = set()
-    state.bound = {}
+        found = address.read(st.query_params.to_dict())
+        state.unread, state.refused, state.warnings = found.query, found.lost, found.warnings
+        state.stored, state.opened_as = found.stored or state.stored, None
+        state.page, state.shown, state.received = page, set(), {}
+    state.bound, state.values, state.things = {}, {}, {}
 
 
-def bind(
-    name: str,
-    default: Any,
-    valid: Container[Any] | Callable[[Any], bool] | None = None,
-    key: str | None = None,
-) -> str:
+def bind(name: str, default: Any, valid: Valid = None, key: str | None = None) -> str:
     """Tie `name=` in the address to a session key, and return that key for a widget to use.
 
     The default gives the type: a string, or any JSON value. `valid` holds or tests the values that
@@ -52,54 +76,93 @@ def bind(
     """
     state = view()
     key = key or f"{state.page}/{name}"
-
-    def allowed(value: Any) -> bool:
-        try:
-            return valid is None or (valid(value) if callable(valid) else value in valid)
-        except (TypeError, ValueError, LookupError):  # a link can hold JSON of any shape
-            return False
-
     value = st.session_state.get(key, state.kept.get(key, default))
-    if (written := state.unread.pop(name, None)) is not None:
-        value = decode(written, type(default))
-        if value is None or not allowed(value):
-            state.refused.append(f"{name}={written[:60]}")
-    if value is None or not allowed(value):
+    if name in state.unread:
+        value = take(name, type(default), valid)
+    if value is None or not allowed(value, valid):
         value = default
+    state.kept[key] = value
     # Setting a widget's value makes the browser draw it again, so only do so when it is news.
     if key not in state.shown or value != st.session_state.get(key):
         st.session_state[key] = value
-    state.kept[key] = value
     state.bound[name] = key
     return key
 
 
-def write() -> None:
-    """End a run: put the view in the address bar."""
+def take(name: str, kind: type, valid: Valid = None) -> Any:
+    """The link's value, once, or None. With `show`, for state that is not in a key of its own."""
+    unread = view().unread
+    if name not in unread:
+        return None
+    value = decode(unread[name], kind)
+    if value is None or not allowed(value, valid):
+        return refuse(name)
+    del unread[name]
+    return value
+
+
+def show(name: str, value: Any) -> None:
+    view().values[name] = encode(value)
+
+
+def carry(name: str, thing: Thing) -> None:
+    """`name=` stands for this thing, and holds its id once it is stored."""
+    state = view()
+    state.things[name] = thing
+    state.unread.pop(name, None)
+
+
+def stamp(model: str, fingerprint: str) -> None:
+    """Record which weights a model's name stood for, and say if the link knew others."""
+    state, name = view(), f"weights.{model}"
+    if state.unread.pop(name, fingerprint) != fingerprint:
+        state.warnings.append(
+            f"The weights of {model} have changed since this link was made, so the picture may "
+            "differ from what was shared."
+        )
+    state.values[name] = fingerprint
+
+
+def refuse(name: str, why: str = "") -> None:
+    state = view()
+    state.refused[f"{name}={state.unread.pop(name, '')[:60]}"] = why
+
+
+def allowed(value: Any, valid: Valid) -> bool:
+    try:
+        return valid is None or (valid(value) if callable(valid) else value in valid)
+    except (TypeError, ValueError, LookupError):  # a link can hold JSON of any shape
+        return False
+
+
+def keeps(name: str, value: str) -> bool:
+    """Whether a reload would bring this value back."""
+    stored = view().stored
+    return not address.too_long({name: value}) or bool(stored and stored.query.get(name) == value)
+
+
+def problems() -> str:
+    """What the visitor should know about the link that they came by."""
+    state = view()
+    sentences = list(state.warnings)
+    for why in dict.fromkeys(state.refused.values()):
+        parts = joined([part for part, reason in state.refused.items() if reason == why])
+        sentences += [f"Part of this link can't be restored ({parts}), so it shows the default."]
+        sentences += [why]
+    return " ".join(filter(None, sentences))
+
+
+def write() -> Query:
+    """End a run: put the view in the address bar, and return that address."""
     state = view()
     values = {name: st.session_state[key] for name, key in state.bound.items()}
     state.kept |= {state.bound[name]: value for name, value in values.items()}
     state.shown = set(state.bound.values())
-    query = {name: encode(value) for name, value in values.items()} | state.unread
-    query = {name: value for name, value in query.items() if fits(value)}
-    if query != st.query_params.to_dict():
+    state.values = {name: encode(value) for name, value in values.items()} | state.values
+    query = address.write(state.query(), state.stored)
+    # A link with a problem stays until the visitor changes something, so a reload tries it again.
+    untouched = state.opened_as in (None, query)
+    state.opened_as = query if untouched else {}
+    if not (untouched and (state.refused or state.warnings)) and query != st.query_params.to_dict():
         st.query_params.from_dict(query)
-
-
-def fits(value: str) -> bool:
-    return len(value) <= LONGEST_VALUE and len(quote_plus(value)) <= LONGEST_VALUE
-
-
-def encode(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
-
-
-def decode(written: str, kind: type) -> Any:
-    """The value, or None if it is not of this kind."""
-    try:
-        value = written if kind is str else json.loads(written)
-    except (ValueError, RecursionError):
-        return None
-    if kind is float and type(value) is int:
-        return decode(f"{value}.0", float)
-    return value if type(value) is kind else None
+    return query

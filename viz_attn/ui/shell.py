@@ -11,21 +11,22 @@ from typing import Any
 import streamlit as st
 
 from viz_attn.errors import InputError
-from viz_attn.ui import export, link
+from viz_attn.ui import export
 from viz_attn.ui.classifiers import get_classifier
-from viz_attn.ui.plain import plain
 
 HERE = Path(__file__).parent
 
 
 def run(pages: list[Any]) -> None:
     from viz_attn.ui import text_box  # components can register only once the server runs
+    from viz_attn.ui.share import frame as share
 
-    page = st.navigation(pages, position="top")
+    page = st.navigation(pages, position="hidden" if st.context.is_embedded else "top")
     st.set_page_config(f"{page.title} · viz-attn", (HERE / "icon.svg").read_text(), "wide")
-    st.logo((HERE / "logo.svg").read_text())
+    if not st.context.is_embedded:
+        st.logo((HERE / "logo.svg").read_text())
     st.html(HERE / "shell.css")
-    link.read(page.url_path)
+    corner = share.begin(page.url_path)
     text_box.prepare()
     export.prepare()
     notices = st.container(key="notices")
@@ -33,10 +34,8 @@ def run(pages: list[Any]) -> None:
         page.run()
     except InputError as error:
         st.container(border=True, key="message").text(str(error))
-    if refused := link.view().refused:
-        names = plain(", ".join(refused))
-        notices.warning(f"Part of this link can't be restored ({names}), so it shows the default.")
-    link.write()
+    export.finish()
+    share.end(corner, notices, page.title)
     text_box.answered()
 
 

@@ -14,9 +14,11 @@ from viz_attn.files.tables.layout import Layout, find_layout
 from viz_attn.files.tables.table import Table, label_of, read_table, take, text_of
 from viz_attn.limits import limit
 from viz_attn.loading import BUNDLED
+from viz_attn.ui.link import Thing
 from viz_attn.ui.memory import remembered
 from viz_attn.ui.model.upload import forget
 from viz_attn.ui.plain import plain
+from viz_attn.ui.share import things
 from viz_attn.wording import counted
 
 NO_LABELS = " "  # no column has this name
@@ -58,6 +60,9 @@ def example_table(language: str = "english") -> Table:
 
 
 def has_table() -> bool:
+    """One that the visitor has dropped, or that their link shares."""
+    if shared := things.receive("table", "table", current=things.held().get("table")):
+        st.session_state["table"] = shared.value
     return "table" in st.session_state
 
 
@@ -94,20 +99,26 @@ def drop_table() -> None:
 
 def settle_table() -> Table | None:
     """The choice of columns, with a preview and notes on what was read."""
-    upload: Upload | None = st.session_state.get("table")
-    if upload is None:
+    if not has_table():
         return None
+    upload: Upload | Table = st.session_state["table"]
     table = layout = problem = None
     with st.expander(plain(upload.name), expanded=True, icon=":material/table:"):
         controls, preview = st.columns([2, 3], gap="medium")
         with controls:
-            try:
-                layout = upload.layout()
-                table = choose_columns(upload, layout)
-            except InputError as error:
-                problem = str(error)
-            more_options(upload, layout)
-        if layout:
+            if isinstance(upload, Table):  # only its chosen columns were shared
+                table = upload
+                st.markdown(plain(f"Shared with you: {table.summary}."))
+                remove_button()
+            else:
+                try:
+                    layout = upload.layout()
+                    table = choose_columns(upload, layout)
+                except InputError as error:
+                    problem = str(error)
+                more_options(upload, layout)
+        things.hold("table", Thing("table", upload.name, table))
+        if layout or table:
             with preview:
                 show_preview(layout, table)
         if table:
@@ -156,7 +167,11 @@ def more_options(upload: Upload, layout: Layout | None) -> None:
                 st.toggle("The first row names the columns", **shown)
         if layout is None:
             st.button("Undo my choices", type="tertiary", on_click=upload.choices.clear)
-        st.button("Remove", icon=":material/close:", type="tertiary", on_click=remove_table)
+        remove_button()
+
+
+def remove_button() -> None:
+    st.button("Remove", icon=":material/close:", type="tertiary", on_click=remove_table)
 
 
 def encoding_box(upload: Upload) -> None:
@@ -164,13 +179,14 @@ def encoding_box(upload: Upload) -> None:
     st.text_input("Encoding", placeholder="Such as cp1251 or shift_jis", **shown)
 
 
-def show_preview(layout: Layout, table: Table | None) -> None:
+def show_preview(layout: Layout | None, table: Table | None) -> None:
     """What was read; or, until the columns are settled, all of them."""
     if table:
         rows, columns = table.rows, {table.text_column: table.texts}
         if table.label_column and table.labels:
             columns = {table.label_column: table.labels} | columns
     else:
+        assert layout
         rows = layout.numbers[:PREVIEW_ROWS]
         columns = {
             column.name: [layout.row(number)[i] for number in rows]
@@ -190,6 +206,7 @@ def show_problem(message: str) -> None:
 
 def remove_table() -> None:
     st.session_state.pop("table", None)
+    things.hold("table", None)
     kept = st.session_state.get("remembered", {})
     for slot in [slot for slot in kept if slot.startswith("table")]:
         del kept[slot]

@@ -9,6 +9,7 @@ import streamlit as st
 
 from viz_attn import shelf
 from viz_attn.errors import InputError
+from viz_attn.sharing import fingerprint
 from viz_attn.transformer import Transformer
 from viz_attn.ui import link
 from viz_attn.ui.engine import ON_ITS_WAY, wait_for_keras
@@ -53,14 +54,25 @@ def get_transformer(name: str) -> Transformer | None:
         if refused := st.session_state.pop("refused_transformer", None):
             st.warning(plain(shelf.refusal(refused)))
         if model := loaded().get(name):
-            return model
+            return stamped(model)
         if (folder := shelf.folder_of(name)) is None:
             offer(name)
             return None
         st.empty()  # clears the finished download, which would stay until the end of this run
         wait_for_keras()
         with st.spinner(ON_ITS_WAY):
-            return loaded().load(name, folder)
+            return stamped(loaded().load(name, folder))
+
+
+def stamped(model: Transformer) -> Transformer:
+    link.stamp(model.name, fingerprint_of(model.name))
+    return model
+
+
+@st.cache_resource(show_spinner=False)
+def fingerprint_of(name: str) -> str:
+    folder = shelf.folder_of(name)
+    return fingerprint.of_folder(folder) if folder else ""
 
 
 class Stopped(Exception):

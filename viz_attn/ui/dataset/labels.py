@@ -4,6 +4,7 @@ import streamlit as st
 
 from viz_attn.evaluation import Evaluation
 from viz_attn.labels import match_labels
+from viz_attn.ui import link
 from viz_attn.ui.dataset.work import Work
 from viz_attn.ui.memory import remembered
 from viz_attn.ui.plain import plain
@@ -19,7 +20,18 @@ def get_mapping(work: Work) -> dict[str, str | None]:
     kept = remembered("table mappings", table, dict)
     if classes not in kept:
         kept[classes] = match_labels(table.labels or [], classes)
-    return kept[classes]
+    mapping = kept[classes]
+
+    def whole(changes: dict[str, str | None]) -> dict[str, str | None]:
+        return {label: label for label in mapping} | changes
+
+    def valid(changes: dict[str, str | None]) -> bool:
+        return changes.keys() <= mapping.keys() and {*whole(changes).values()} <= {*classes, None}
+
+    if (changes := link.take("classes", dict, valid)) is not None:
+        mapping.update(whole(changes))
+    link.show("classes", {label: name for label, name in mapping.items() if label != name})
+    return mapping
 
 
 def show_mapping(work: Work, result: Evaluation) -> None:
@@ -34,7 +46,8 @@ def show_mapping(work: Work, result: Evaluation) -> None:
     def keep(label: str, key: str) -> None:
         mapping[label] = st.session_state[key] or None
 
-    with st.expander("Match labels to classes", expanded=unmatched):
+    unfolded = link.bind("matching", unmatched, key=f"matching/{work.table.name}/{unmatched}")
+    with st.expander("Match labels to classes", key=unfolded, on_change="rerun"):
         with st.container(horizontal=True, vertical_alignment="bottom"):
             for label in labels[:MOST_MENUS]:
                 st.session_state[key := f"class of {label}"] = mapping[label] or LEFT_OUT

@@ -7,8 +7,9 @@ import streamlit as st
 from viz_attn.errors import InputError
 from viz_attn.files.npz import load_maps
 from viz_attn.maps import AttentionMaps
-from viz_attn.ui import link
+from viz_attn.ui.link import Thing
 from viz_attn.ui.plain import plain
+from viz_attn.ui.share import things
 
 RECIPE = """numpy.savez(
     "attention.npz",
@@ -26,11 +27,13 @@ class Upload:
 
 
 def opened() -> Upload | None:
-    """The visitor's open file. A link can't carry it, so one that names a file says so."""
+    """The visitor's open file, or the one that their link shares."""
     upload: Upload | None = st.session_state.get("heads/upload")
-    if upload or "file" in link.view().unread:
-        name = upload.name if upload else ""
-        link.bind("file", name, [name])
+    thing = Thing("maps", upload.name, upload.maps) if upload else None
+    if shared := things.receive("file", "maps", current=thing):
+        thing = shared
+        upload = st.session_state["heads/upload"] = Upload(shared.title, shared.value)
+    things.hold("file", thing)
     return upload
 
 

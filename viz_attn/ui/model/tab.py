@@ -3,12 +3,16 @@
 import streamlit as st
 
 from viz_attn.classifier import Classifier
+from viz_attn.convert.workbench import Workbench
+from viz_attn.ui.link import Thing
 from viz_attn.ui.model import found, questions, result, upload
 from viz_attn.ui.plain import plain
+from viz_attn.ui.share import things
 
 
 def show_upload() -> None:
     st.html(found.STYLE)
+    open_shared()
     own = upload.uploader()
     bench = own or upload.sample()
     with (heading := st.container(horizontal=True, vertical_alignment="center")):
@@ -20,6 +24,9 @@ def show_upload() -> None:
         questions.ask(own)
 
     model = result.finished(bench)
+    if own:
+        kind = "classifier" if isinstance(model, Classifier) else "layer"
+        things.hold("model", Thing(kind, own.name, model))
     if own and model:
         with heading:
             result.offer(own, model)
@@ -28,3 +35,12 @@ def show_upload() -> None:
             result.show_classifier(model)
     elif model:
         result.show_layer(model, bench.name)
+
+
+def open_shared() -> None:
+    """A model that the link shares opens like a file that viz-attn saved."""
+    current = things.held().get("model")
+    if shared := things.receive("model", "classifier", "layer", current=current):
+        bench = Workbench(shared.title.removesuffix(result.UNCHECKED), shared.value)
+        things.hold("model", things.stand_in(shared, bench.model()))
+        st.session_state["workbench"] = bench

@@ -17,7 +17,7 @@ from viz_attn.ui.engine import wait_for_keras
 from viz_attn.ui.model.upload import show_problem
 from viz_attn.ui.table import example_table, pick_table
 from viz_attn.ui.training.job import SLOT, Job
-from viz_attn.ui.training.progress import NAME, show_live, show_outcome
+from viz_attn.ui.training.progress import NAME, follow_link, show_live, show_outcome
 from viz_attn.wording import counted
 
 CELLS = {"gru": "GRU", "lstm": "LSTM"}
@@ -31,6 +31,7 @@ def show_training() -> None:
     if job and not job.done.is_set():
         return show_live(job)
     with st.container():  # keeps the rest in one place, with or without an outcome
+        follow_link(job)
         if job:
             show_outcome(job)
             st.divider()

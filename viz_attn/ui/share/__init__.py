@@ -1,0 +1,1 @@
+"""The Share button, and all that is behind it."""

@@ -1,0 +1,51 @@
+"""What sharing adds to every run: the button, the link's problems, and a warning on leaving."""
+
+from pathlib import Path
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from viz_attn.ui import classifiers, link
+from viz_attn.ui.assets import component
+from viz_attn.ui.plain import plain
+from viz_attn.ui.share import dialog, things, withdrawal
+
+GUARD = component(Path(__file__).with_name("guard"))
+
+
+def begin(page: str) -> DeltaGenerator:
+    """Read the link and draw the button. Returns the corner that it stands in."""
+    link.read(page)
+    if keys := link.view().unread.pop("withdraw", None):  # taken out, so that no link repeats it
+        withdrawal.ask(keys.split(","))
+    if st.context.is_embedded:
+        return st.container(key="embedded", width="content")
+    corner = st.container(key="share", width="content")
+    corner.button("Share", icon=":material/share:", on_click=dialog.open_)
+    return corner
+
+
+def end(corner: DeltaGenerator, notices: DeltaGenerator, title: str) -> None:
+    address = link.write()
+    if problems := link.problems():
+        notices.warning(plain(problems))
+    with corner:
+        if ("long" in address and "shared" not in address) or unstored():
+            GUARD(key="guard")
+        if st.context.is_embedded:
+            url = dialog.url_of(address)
+            st.link_button("Open in viz-attn", url, type="tertiary", icon=":material/open_in_new:")
+    if st.session_state.get("withdrawing"):
+        withdrawal.confirm()
+    elif st.session_state.get("sharing"):
+        dialog.show(title)
+
+
+def unstored() -> bool:
+    """Whether a reload would lose a model, a file or a training run."""
+    view, job = link.view(), st.session_state.get("job")
+    return (
+        any(own.classifier not in view.ids for own in list(classifiers.own().values()))
+        or any(thing and not view.id_of(thing) for thing in things.held().values())
+        or bool(job and not job.done.is_set())
+    )

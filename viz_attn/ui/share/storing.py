@@ -1,0 +1,70 @@
+"""Putting the view in the store, once the visitor has agreed."""
+
+from contextlib import suppress
+
+import streamlit as st
+
+from viz_attn.errors import InputError
+from viz_attn.sharing import parcels
+from viz_attn.sharing.address import Query, Stored
+from viz_attn.sharing.store import Item, Store, id_of
+from viz_attn.ui.link import Thing, View
+
+Keys = dict[str, tuple[str, str]]  # an id → its key, and what it is
+
+
+def own_keys() -> Keys:
+    """Of what this session has stored."""
+    return st.session_state.setdefault("stored keys", {})
+
+
+def waiting(view: View) -> list[Thing]:
+    """What is on screen and not in the store. One model can stand under two names."""
+    things = {thing.value: thing for thing in view.things.values() if thing.value is not None}
+    return [thing for thing in things.values() if not view.id_of(thing)]
+
+
+def named(thing: Thing | Item) -> str:
+    kind = parcels.KINDS.get(thing.kind)
+    return f"The {kind.noun if kind else 'item'} “{thing.title}”"
+
+
+def store_view(view: View, page: str, keys: Keys) -> None:
+    """All of it or nothing. It calls no Streamlit, where a click could cut it short."""
+    store, new = Store(), Keys()
+
+    def put(thing: Thing) -> str:
+        key = store.put(parcels.pack(*thing))
+        new[id_of(key)] = key, named(thing)
+        return id_of(key)
+
+    try:
+        for thing in waiting(view):
+            view.ids[thing.value] = put(thing)
+        query = view.query()
+        view.stored = Stored(put(Thing("view", title_of(page, query), query)), query)
+    except InputError:
+        forget(view, set(new))
+        with suppress(InputError):
+            for key, _ in new.values():
+                store.withdraw(key)
+        raise
+    keys.update(new)
+
+
+def title_of(page: str, query: Query) -> str:
+    text = " ".join(query.get("text", "")[:200].split())
+    return f"{page}: {text[:40]}{'…' * (len(text) > 40)}" if text else page
+
+
+def forget_withdrawn(view: View) -> None:
+    """Another tab, or whoever shared it, may have withdrawn what this session counts on."""
+    ids = {view.id_of(thing) for thing in view.things.values()} | {view.stored and view.stored.id}
+    forget(view, {id for id in ids if isinstance(id, str) and not Store().has(id)})
+
+
+def forget(view: View, ids: set[str]) -> None:
+    for value in [value for value, id in view.ids.items() if id in ids]:
+        del view.ids[value]
+    if view.stored and view.stored.id in ids:
+        view.stored = None

@@ -1,0 +1,80 @@
+"""A visitor's own models and files, which a link can only name once they are in the store."""
+
+import threading
+from dataclasses import replace
+from typing import Any
+from weakref import WeakValueDictionary
+
+import streamlit as st
+
+from viz_attn.errors import InputError
+from viz_attn.sharing import parcels
+from viz_attn.sharing.store import ID, Store
+from viz_attn.ui import link
+from viz_attn.ui.engine import wait_for_keras
+from viz_attn.ui.link import Thing
+
+NOT_SHARED = (
+    "That was an upload or a trained model, which stays in its own tab, until a reload, unless it "
+    "is stored with Share."
+)
+ANOTHER_IS_OPEN = "You have opened another since, and it was kept."
+
+# A class that opens one link reads one copy, which lasts for as long as a session uses it.
+OPENED: WeakValueDictionary[str, Any] = WeakValueDictionary()
+OPENING: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+LOOKING = threading.Lock()
+
+
+def held() -> dict[str, Thing | None]:
+    return st.session_state.setdefault("held", {})
+
+
+def hold(name: str, thing: Thing | None) -> None:
+    """Say what the visitor has open under this name. A reload warns of it, on any page."""
+    held()[name] = thing
+    if thing:
+        link.carry(name, thing)
+
+
+def receive(name: str, *kinds: str, current: Thing | None = None) -> Thing | None:
+    """What the link names, if it is to be opened. It never takes the place of the `current` one."""
+    view = link.view()
+    if (written := view.unread.get(name)) is None:
+        return None
+    if current:  # the visitor went Back
+        if written not in (current.title, view.id_of(current)):
+            link.refuse(name, ANOTHER_IS_OPEN)
+        return None
+    if not ID.fullmatch(written):
+        link.refuse(name, NOT_SHARED)
+        return None
+    try:
+        return fetch(written, kinds)
+    except InputError as error:
+        link.refuse(name, str(error))
+        return None
+
+
+def fetch(id: str, kinds: tuple[str, ...]) -> Thing:
+    view, store = link.view(), Store()
+    item = store.describe(id)  # always, as it may have been withdrawn on another server
+    if item.kind not in kinds:
+        raise InputError("Its id belongs to something else.")
+    if item.kind in ("classifier", "layer"):
+        wait_for_keras()
+    with LOOKING:
+        opening = OPENING.setdefault(id, threading.Lock())
+    with st.spinner("Opening what was shared…"), opening:
+        value = next((value for value, known in view.ids.items() if known == id), None)
+        if value is None and (value := OPENED.get(id)) is None:
+            value = OPENED[id] = parcels.unpack(store.get(id))
+        view.ids[value], view.received[id] = id, value
+    return Thing(item.kind, item.title, value)
+
+
+def stand_in(thing: Thing, value: Any) -> Thing:
+    """Let `value`, which was built from a received thing, go by that thing's id."""
+    ids = link.view().ids
+    ids[value] = ids[thing.value]
+    return replace(thing, value=value)
