@@ -12,6 +12,7 @@ from viz_attn.results import IntegratedGradients
 from viz_attn.tokens import word_numbers
 
 if TYPE_CHECKING:
+    from viz_attn.charts.export.figure import Figure
     from viz_attn.classifier import Classifier
 
 MEASURES = {
@@ -46,17 +47,23 @@ class Study:
 
     def scores(self, measure: str) -> FloatArray:
         """Each word's value by one of `MEASURES`: (words,)."""
-        by_word = self.explanation.by_word
         match measure:
-            case "attention":
-                return by_word(self.explanation.attention)
-            case "contribution":
-                return by_word(self.explanation.contributions)
+            case "attention" | "contribution":
+                return self.explanation.scores(measure)
             case "leave_one_out":
                 return self.leave_one_out()
             case "integrated_gradients":
-                return by_word(self.integrated_gradients().values)
+                return self.explanation.by_word(self.integrated_gradients().values)
         raise InputError(f"There is no measure {measure!r}. Choose from {', '.join(MEASURES)}.")
+
+    def figure(self, measure: str = "attention", beside: Sequence["Study"] = ()) -> "Figure":
+        """The coloured text, to `save` or to show. Studies `beside` it share its scale."""
+        from viz_attn.charts.export.texts import Shown, Texts
+
+        return Texts([Shown(study) for study in (self, *beside)], measure).figure()
+
+    def _repr_html_(self) -> str | None:
+        return self.figure()._repr_html_()
 
     def without(self, deletions: Sequence[IntArray]) -> tuple[FloatArray, FloatArray]:
         """The prediction's probability and margin with each set of words deleted: 2 × (sets,)."""

@@ -1,9 +1,9 @@
 """The attention of every head over one text: plain, frozen data."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +13,9 @@ from viz_attn.errors import InputError
 from viz_attn.limits import limit
 from viz_attn.passages import Passage
 from viz_attn.tokens import Span
+
+if TYPE_CHECKING:
+    from viz_attn.charts.export.figure import Figure
 
 ROUNDING = 0.02  # how far past 1 a row saved in 16 bits may sum
 
@@ -38,7 +41,7 @@ class AttentionMaps:
         visible: ArrayLike | None = None,
         output: FloatArray | None = None,
     ) -> "AttentionMaps":
-        """Attention that was computed elsewhere.
+        """Attention that was computed elsewhere: in NumPy, PyTorch or Keras.
 
         `weights` is (layers, heads, queries, keys). Leading axes may be left out, and a batch axis
         of 1 may stay in, so the `attentions` of a Hugging Face model fit as they are. Without
@@ -87,17 +90,46 @@ class AttentionMaps:
         """One head a layer: the mean of that layer's."""
         return replace(self, weights=self.weights.mean(axis=1, keepdims=True))
 
+    def figure(
+        self,
+        heads: Iterable[tuple[int, int]] | Literal["all"] = (),
+        *,
+        style: Literal["heatmap", "lines"] = "heatmap",
+        pin: Sequence[int] = (),
+        zoom: Sequence[int] = (),
+        aside: bool = False,
+        name: str = "",
+    ) -> "Figure":
+        """These (layer, head) pairs on one scale, or "all" as thumbnails, to `save` or to show.
+
+        `pin` is (query, key), and `zoom` is (first query, first key, tokens across). `aside` leaves
+        the first token off the scale. `name` goes into the caption.
+        """
+        from viz_attn.charts.export.heads import maps_figure
+
+        return maps_figure(self, heads, style, pin, zoom, aside, name)
+
     def to_html(self, name: str = "") -> str:
         """The heads explorer as a web page that works offline. `name` goes into its caption."""
-        from viz_attn.charts.explorer import Explorer, opening_view
+        return self.figure(name=name).to_bytes("html").decode()
 
-        return Explorer(self, name).page(opening_view(self))
+    def _repr_html_(self) -> str | None:
+        return self.figure()._repr_html_()
+
+
+def _without_torch(values: Any) -> Any:
+    """PyTorch's tensors as NumPy's: also on a GPU, requiring grad, or in a tuple of layers."""
+    if hasattr(values, "detach"):
+        return values.detach().cpu().float().numpy()
+    if isinstance(values, list | tuple) and values and not np.isscalar(values[0]):
+        return [_without_torch(part) for part in values]
+    return values
 
 
 def _numbers(name: str, values: Any) -> FloatArray:
     try:
-        array = np.asarray(values)
-    except (ValueError, TypeError, RuntimeError) as error:  # ragged, or a tensor on a GPU or tape
+        array = np.asarray(_without_torch(values))
+    except (ValueError, TypeError, RuntimeError) as error:  # ragged, or symbolic
         raise InputError(f"{name} can't be read as one array of numbers: {error}") from error
     if not np.can_cast(array.dtype, np.float32, "same_kind"):
         raise InputError(f"{name} holds values of type {array.dtype}. It must hold real numbers.")
@@ -108,6 +140,11 @@ def _numbers(name: str, values: Any) -> FloatArray:
 
 
 def _checked_weights(weights: ArrayLike) -> FloatArray:
+    if weights is None or (isinstance(weights, tuple) and all(part is None for part in weights)):
+        raise InputError(
+            "There are no weights. A Hugging Face model gives them when it is loaded with "
+            'attn_implementation="eager" and called with output_attentions=True.'
+        )
     values = _numbers("weights", weights)
     found = values.shape
     if values.ndim == 5 and 1 in found[:2]:

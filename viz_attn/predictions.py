@@ -9,7 +9,7 @@ from viz_attn.evaluation import NO_CLASS, Evaluation
 from viz_attn.files.tables.table import Table
 
 Cell = str | int | float
-FORMULA = re.compile(r"(?!-?\d+(\.\d+)?\Z)(\s*[-=+@＝＋－＠]|[\t\r])")
+FORMULA = re.compile(r"(?!-?\d+(\.\d+)?\Z)'*(\s*[-=+@＝＋－＠]|[\t\r])")
 
 
 def prediction_rows(
@@ -26,8 +26,11 @@ def prediction_rows(
         yield [table.rows[row], table.texts[row], *judging, *answer]
 
 
-def as_csv(rows: Iterable[list[Cell]]) -> bytes:
-    """With the mark that tells Excel it is UTF-8, and an apostrophe before would-be formulas."""
+def as_csv(rows: Iterable[Sequence[Cell | None]]) -> bytes:
+    """With the mark that tells Excel it is UTF-8, and an apostrophe before would-be formulas.
+
+    One that already has an apostrophe gets another, so that taking one off always gives the text.
+    """
     stream = io.StringIO()
     csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC).writerows(
         [f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell for cell in row]

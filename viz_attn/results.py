@@ -2,12 +2,16 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from viz_attn.arrays import BoolArray, FloatArray, IntArray
+from viz_attn.errors import InputError
 from viz_attn.tokens import Span, word_numbers, word_spans
+
+if TYPE_CHECKING:
+    from viz_attn.charts.export.figure import Figure
 
 Verdict = Literal["yes", "partly", "no", "undecided", "too short"]
 
@@ -55,6 +59,24 @@ class Explanation:
     def by_word(self, values: FloatArray | BoolArray) -> FloatArray:
         """Sum over each word's pieces: (tokens,) → (words,)."""
         return np.asarray(np.bincount(self.word_numbers, values), float)
+
+    def scores(self, measure: str) -> FloatArray:
+        """Each word's attention or contribution: (words,)."""
+        if measure not in ("attention", "contribution"):
+            raise InputError(
+                f"An explanation has attention and contribution, not {measure!r}. "
+                "classifier.study(text) has leave_one_out and integrated_gradients too."
+            )
+        return self.by_word(self.attention if measure == "attention" else self.contributions)
+
+    def figure(self, measure: str = "attention") -> "Figure":
+        """The coloured text, to `save` or to show in a notebook."""
+        from viz_attn.charts.export.texts import Shown, Texts
+
+        return Texts([Shown(self)], measure).figure()
+
+    def _repr_html_(self) -> str | None:
+        return self.figure()._repr_html_()
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,12 +1,12 @@
 """A classifier's results as Altair charts."""
 
-import json
 from collections.abc import Sequence
 
 import altair as alt
 
 from viz_attn.arrays import FloatArray
 from viz_attn.charts.colours import colour
+from viz_attn.charts.labels import label_expression
 from viz_attn.explain import MEASURES
 from viz_attn.results import TrustCheck
 
@@ -21,7 +21,7 @@ def bars(labels: Sequence[str], values: FloatArray, unit: str, title: str) -> al
     ]
     axis = alt.Axis(values=list(range(0, len(rows), 10 * (len(rows) // 100 + 1))), labelAngle=0)
     if len(rows) <= MOST_LABELS:
-        named = f"{json.dumps(list(labels))}[datum.value]"
+        named = label_expression(labels)
         roomy = f"width > {7 * max(map(len, labels)) * len(labels)}"  # pixels for level labels
         axis = alt.Axis(
             labelExpr=named,

@@ -4,8 +4,14 @@ Both fade to transparent at zero, so they suit light and dark pages alike. Indig
 stays distinct with every common kind of colour blindness.
 """
 
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
 INDIGO = (91, 88, 240)
 ORANGE = (232, 113, 10)
+INK, GREY = "#1c1e2b", "#8a8a96"  # on white paper
 MASKED = "rgba(128,128,140,0.45)"  # the stripes of a masked cell
 
 
@@ -13,6 +19,17 @@ def colour(value: float) -> str:
     """The CSS colour of a value from -1 to 1. Weights use the upper half."""
     red, green, blue = INDIGO if value >= 0 else ORANGE
     return f"rgba({red},{green},{blue},{abs(value):.3f})"
+
+
+def on_white(values: ArrayLike) -> NDArray[Any]:
+    """The same colours where nothing can be transparent, as bytes: (..., 3)."""
+    strength = np.asarray(values, np.float32).clip(-1, 1)[..., None]
+    ink = np.where(strength >= 0, np.uint8(INDIGO), np.uint8(ORANGE))
+    return np.rint(255 - abs(strength) * (255 - ink)).astype(np.uint8)
+
+
+def hexadecimal(rgb: NDArray[Any]) -> str:
+    return "#" + rgb.tobytes().hex()
 
 
 # (position, colour) stops, as Plotly takes them

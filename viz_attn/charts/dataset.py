@@ -54,11 +54,16 @@ def rate(value: float | None) -> str:
     return "–" if value is None else f"{min(value, 0.999) if value < 1 else 1:.1%}"
 
 
-def confusion(result: Evaluation, chosen: object) -> str:
+def confused_classes(result: Evaluation) -> list[int]:
     """Of many classes, those that are in the most mistakes."""
-    matrix, names = result.confusion, [escape(name) for name in result.class_names]
+    matrix = result.confusion
     mistakes = matrix.sum(0) + matrix.sum(1) - 2 * matrix.diagonal()
-    shown = sorted(np.argsort(-mistakes, kind="stable")[:MATRIX_CLASSES].tolist())
+    return sorted(np.argsort(-mistakes, kind="stable")[:MATRIX_CLASSES].tolist())
+
+
+def confusion(result: Evaluation, chosen: object) -> str:
+    matrix, names = result.confusion, [escape(name) for name in result.class_names]
+    shown = confused_classes(result)
 
     def cell(i: int, j: int) -> str:
         count = matrix[i, j]

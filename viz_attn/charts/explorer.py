@@ -10,6 +10,7 @@ import math
 import secrets
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
+from html import escape
 from pathlib import Path
 from string import Template
 from typing import Any
@@ -34,6 +35,7 @@ THUMBNAIL_CELLS = 160_000  # for all heads together
 # Switching is instant once the browser has every head. It gets this many weights:
 AT_ONCE = 100_000  # with the first picture
 ON_REQUEST = 2_000_000  # when it is idle; past that, one head at a time
+IN_A_FILE, IN_A_NOTEBOOK = 40_000_000, 4_000_000  # weights, of 2.7 bytes each
 
 
 @dataclass(frozen=True)
@@ -121,11 +123,21 @@ class Explorer:
         levels = _levels(weights, self.maps.visible, "<u2").tobytes()
         return b"".join([len(text).to_bytes(4, "little"), text, levels, self.thumbnails])
 
-    def page(self, view: View) -> str:
-        """A web page that holds every head, and needs no server or network."""
-        payload = base64.b64encode(self.payload(view, everything=True)).decode()
+    def page(self, view: View, most: int = IN_A_FILE) -> str:
+        """A web page that needs no server or network. It holds every head, up to `most` weights."""
+        notes = self.header["notes"]
+        if not (everything := self.maps.weights.size <= most):
+            held = f"layer {view.layer}" + ("" if self.header["mean"] else f", head {view.head}")
+            notes = [*notes, f"to stay small, this holds {held} in full and the rest as thumbnails"]
+        payload = base64.b64encode(self.payload(view, everything, notes=notes)).decode()
         template = Template((CANVAS / "page.html").read_text("utf-8"))
         return template.substitute(style=STYLE, figure=HTML, script=SCRIPT, payload=payload)
+
+    def frame(self, view: View) -> str:
+        """The page in a frame, which keeps a notebook's outputs and styles apart."""
+        page = escape(self.page(view, IN_A_NOTEBOOK))
+        look = "width:100%;height:620px;border:0"
+        return f'<iframe title="Attention heads" style="{look}" srcdoc="{page}"></iframe>'
 
 
 def opening_view(maps: AttentionMaps) -> View:
@@ -147,24 +159,24 @@ def _thumbnails(maps: AttentionMaps, aside: bool) -> tuple[NDArray[Any], FloatAr
     layers, heads, *sides = maps.weights.shape
     most = min(math.isqrt(THUMBNAIL_CELLS // (layers * heads)), 128)
     down, across = (math.ceil(side / most) for side in sides)
-    rows = _largest(maps.weights.swapaxes(2, 3), down).swapaxes(2, 3)
+    rows = largest(maps.weights.swapaxes(2, 3), down).swapaxes(2, 3)
     if aside:
         rows[..., 0] = 0
-    small = _largest(rows, across)
+    small = largest(rows, across)
     tops = small.max(axis=(2, 3))
     tops[tops < 1e-6] = 1
-    visible = _largest(_largest(maps.visible.T, down).T, across)
+    visible = largest(largest(maps.visible.T, down).T, across)
     return _levels(small / tops[..., None, None], visible, "u1"), tops, [down, across]
 
 
-def _largest(array: NDArray[Any], block: int) -> NDArray[Any]:
+def largest(array: NDArray[Any], block: int) -> NDArray[Any]:
     """The maximum of each block along the last axis, so that one strong cell never vanishes."""
-    largest = array[..., ::block].copy(order="K")
+    tops = array[..., ::block].copy(order="K")
     for start in range(1, block):  # several times faster than np.maximum.reduceat
         part = array[..., start::block]
-        reached = largest[..., : part.shape[-1]]
+        reached = tops[..., : part.shape[-1]]
         np.maximum(reached, part, out=reached)
-    return largest
+    return tops
 
 
 def _side(passage: Passage, unknown: BoolArray | None) -> dict[str, Any]:

@@ -1,16 +1,31 @@
 """Tokens as they are printed on an axis."""
 
+import json
+from collections.abc import Iterable
 from itertools import groupby
+
+import regex
 
 from viz_attn.passages import Passage
 
 LONGEST = 40
 SHOWN = str.maketrans({"\n": "↵", "\r": "↵", "\t": "⇥", " ": "␣"})
 SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+UNPRINTABLE = regex.compile(r"[\p{Cc}\p{Cs}\p{NChar}\u2028-\u202e\u2066-\u2069]")
 
 
-def shortened(text: str) -> str:
-    return text if len(text) <= LONGEST else text[: LONGEST - 1] + "…"
+def shortened(text: str, longest: int = LONGEST) -> str:
+    return text if len(text) <= longest else text[: longest - 1] + "…"
+
+
+def printable(text: str) -> str:
+    """With an escape such as \\x1b for all that would steer a terminal or break an XML file."""
+    return UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def label_expression(labels: Iterable[str], first: int = 0) -> str:
+    """Has a Vega axis of positions print these labels. Repeated tokens stay apart that way."""
+    return f"{json.dumps([printable(label) for label in labels])}[datum.value - {first}]"
 
 
 def token_labels(passage: Passage) -> list[str]:

@@ -13,6 +13,16 @@ from viz_attn.arrays import FloatArray
 from viz_attn.charts.colours import DIVERGING, INDIGO, ORANGE, SEQUENTIAL, colour
 from viz_attn.charts.labels import shortened
 
+# Each encoding's title, and what it is.
+KINDS = {
+    "bag_of_words": ("Bag of words", "Multiplies every word by 1, wherever it stands."),
+    "memory_network": ("Memory network", "Multiplies each dimension of a word by 0 to 1."),
+    "memory_network_centered": ("Memory network, centred", "Multiplies each dimension by 0 to 2."),
+    "sinusoidal": ("Sinusoidal", "Adds a vector of waves, fast to slow, to each word."),
+    "learned": ("Learned", "Adds a vector that the model learned for each position."),
+    "rotary": ("Rotary", "Turns queries and keys, two dimensions at a time."),
+    "alibi": ("ALiBi", "Lowers each attention score by its distance."),
+}
 MOST_DIMENSIONS = 48  # of a sentence vector
 
 

@@ -1,6 +1,5 @@
 """The steps of one head, and next-word guesses, as Altair charts."""
 
-import json
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -9,11 +8,11 @@ import altair as alt
 import numpy as np
 
 from viz_attn.arrays import BoolArray, FloatArray
-from viz_attn.charts.colours import MASKED, colour
+from viz_attn.charts.colours import GREY, MASKED, colour
+from viz_attn.charts.labels import label_expression
 from viz_attn.steps import Steps
 
 WINDOW = 16  # tokens along a side: few enough to print every number
-GREY = "#8a8a96"
 STRIPES = alt.LinearGradient(
     gradient="linear",
     x2=1,
@@ -153,8 +152,7 @@ def guesses(words: Sequence[str], runs: dict[str, FloatArray], ink: str) -> alt.
 
 def _axis(labels: Sequence[str], shown: range, **style: Any) -> alt.Axis:
     """Placed by position, so that repeats stay apart."""
-    names = json.dumps([labels[i] for i in shown])
-    expression = f"{names}[datum.value - {shown.start}]"
+    expression = label_expression((labels[i] for i in shown), shown.start)
     return alt.Axis(
         labelExpr=expression, labelOverlap=False, labelFlush=False, labelLimit=70, **style
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from html import escape
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,23 @@ from viz_attn.tokens import Span
 
 OTHER_CLASSES = 4  # listed after the prediction
 CUT_OFF_SHOWN = 120  # characters
+DARK = 0.8  # on a stronger colour, letters are white
+KEYS = {"unknown": "unknown word", "skipped": "dropped", "cut": "cut off"}
+READING = {
+    "attention": "Stronger colour is more weight: where the model looked, for or against.",
+    "contribution": "What each word added to the margin: blue is for {}, orange against.",
+    "leave_one_out": "How far {} falls without each word: blue is for it, orange against.",
+    "integrated_gradients": "Each word's part in the margin: blue is for {}, orange against.",
+}
+
+
+class Piece(NamedTuple):
+    """A stretch of coloured text, as a page, a figure and a terminal all draw it."""
+
+    text: str
+    kind: str  # word, unknown, added or aside, with a value; space, skipped, cut, struck or masked
+    value: float | None = None
+    span: Span = (0, 0)
 
 
 def prediction(explanation: Explanation, before: float | None = None) -> str:
@@ -30,6 +48,43 @@ def prediction(explanation: Explanation, before: float | None = None) -> str:
     )
 
 
+def pieces(
+    explanation: Explanation,
+    values: FloatArray,
+    text: str | None = None,
+    struck: Sequence[Span] = (),
+) -> list[Piece]:
+    """The whole text in reading order, with a value (words,) on each word.
+
+    If words were struck out before it was explained, `text` is the text that still has them.
+    """
+    text = explanation.text if text is None else text
+    unknown = explanation.by_word(explanation.unknown) > 0
+    marks = [
+        Piece(label, "unknown" if strange else "word" if span[0] < span[1] else "added", v, span)
+        for span, label, v, strange in zip(
+            explanation.word_spans, explanation.words, values.tolist(), unknown, strict=True
+        )
+    ]
+    marks += [Piece(text[start:end], "struck", None, (start, end)) for start, end in struck]
+    first, last = explanation.read
+    parts, reached = [], first
+    for mark in sorted(marks, key=lambda mark: mark.span):
+        parts += [between(text[reached : mark.span[0]]), mark]
+        reached = max(reached, mark.span[1])
+    parts.append(between(text[reached:last]))
+    if first:
+        parts.insert(0, Piece("…" + text[:first][-CUT_OFF_SHOWN:], "cut"))
+    if (rest := text[max(reached, last) :]).strip():
+        parts.append(Piece(rest[:CUT_OFF_SHOWN] + "…", "cut"))
+    return [part for part in parts if part.text or part.value is not None]
+
+
+def between(text: str) -> Piece:
+    """What lies between words: spaces, and anything that the tokenizer dropped."""
+    return Piece(text, "skipped" if text.strip() else "space")
+
+
 def heatmap(
     explanation: Explanation,
     values: FloatArray,
@@ -37,64 +92,38 @@ def heatmap(
     text: str | None = None,
     struck: Sequence[Span] = (),
 ) -> str:
-    """The text with each word coloured by its value (words,), at full strength for ±`top`.
-
-    If words were struck out before it was explained, `text` is the text that still has them.
-    """
-    text = explanation.text if text is None else text
-    unknown = explanation.by_word(explanation.unknown) > 0
-    marks = [
-        (span, word(label, span, value, top, strange))
-        for span, label, value, strange in zip(
-            explanation.word_spans, explanation.words, values, unknown, strict=True
-        )
-    ]
-    marks += [
-        ((start, end), f'<s data-span="[{start},{end}]">{escape(text[start:end])}</s>')
-        for start, end in struck
-    ]
-    first, last = explanation.read
-    parts, reached = [], first
-    for (start, end), mark in sorted(marks, key=lambda pair: pair[0]):
-        parts += [skipped(text[reached:start]), mark]
-        reached = max(reached, end)
-    parts.append(skipped(text[reached:last]))
-    if first:
-        parts.insert(0, cut_off("…" + text[:first][-CUT_OFF_SHOWN:]))
-    if text[max(reached, last) :].strip():
-        parts.append(cut_off(text[max(reached, last) :][:CUT_OFF_SHOWN] + "…"))
+    """The `pieces`, each word coloured by its value, at full strength for ±`top`."""
+    parts = "".join(marked_up(piece, top) for piece in pieces(explanation, values, text, struck))
     size = "long" if len(values) > 40 else "short"
-    return f'<div class="va-text va-{size}" dir="auto">{"".join(parts)}</div>'
+    return f'<div class="va-text va-{size}" dir="auto">{parts}</div>'
 
 
-def word(label: str, span: Span, value: float, top: float, unknown: bool) -> str:
-    strength = value / top
-    kinds = {"va-unknown": unknown, "va-added": span[0] == span[1], "va-dark": strength > 0.8}
+def marked_up(piece: Piece, top: float) -> str:
+    text, kind, value, (start, end) = piece
+    place = f' data-span="[{start},{end}]"' if start < end else ""
+    if kind == "struck":
+        return f"<s{place}>{escape(text)}</s>"
+    if value is None:
+        return text if kind == "space" else f'<span class="va-{kind}">{escape(text)}</span>'
+    kinds = {"va-unknown": kind == "unknown", "va-added": not place, "va-dark": value / top > DARK}
     classes = " ".join(name for name, applies in kinds.items() if applies)
-    place = f' data-span="[{span[0]},{span[1]}]"' if span[0] < span[1] else ""
     return (
         f'<span class="va-word {classes}"{place} data-value="{number(value)}"'
-        f' style="background:{colour(strength)}">{escape(label)}</span>'
+        f' style="background:{colour(value / top)}">{escape(text)}</span>'
     )
 
 
 def skipped(text: str) -> str:
-    """What lies between words: spaces, and anything that the tokenizer dropped."""
-    return f'<span class="va-skipped">{escape(text)}</span>' if text.strip() else text
-
-
-def cut_off(text: str) -> str:
-    return f'<span class="va-cut">{escape(text)}</span>'
+    return marked_up(between(text), 1)
 
 
 def legend(title: str, top: float, signed: bool, *shown: str) -> str:
     """The colour scale, and a key to the special marks that the `shown` heatmaps have."""
     stops = ",".join(f"{c} {place:.0%}" for place, c in (DIVERGING if signed else SEQUENTIAL))
-    keys = {"va-unknown": "unknown word", "va-skipped": "dropped", "va-cut": "cut off"}
     key = "".join(
-        f'<span class="{kind}">{meaning}</span>'
-        for kind, meaning in keys.items()
-        if any(f'{kind}"' in html or f"{kind} va-" in html for html in shown)
+        f'<span class="va-{kind}">{meaning}</span>'
+        for kind, meaning in KEYS.items()
+        if any(f'va-{kind}"' in html or f"va-{kind} va-" in html for html in shown)
     )
     return (
         f'<div class="va-legend"><span>{escape(title)}</span>{key}<span class="va-scale">'

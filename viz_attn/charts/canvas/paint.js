@@ -24,9 +24,11 @@ function inkOf(head, key) {
   return head.aside && key === 0 ? GREY : head.colours.weight;
 }
 
+const isLight = (colour) => colour.match(/[\d.]+/g)[1] > 127;
+
 /** The colours for a page with text of this colour. On a dark page, weights glow a little lighter. */
 function palette({ weight, masked }, text) {
-  const dark = text.match(/[\d.]+/g)[1] > 127;
+  const dark = isLight(text);
   const lit = weight.map((channel) => Math.round(channel + (255 - channel) * 0.35));
   return { weight: dark ? lit : weight, masked, strongText: dark ? "black" : "white" };
 }

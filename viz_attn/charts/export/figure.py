@@ -1,0 +1,114 @@
+"""A picture, its numbers, and the files that they can become."""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from viz_attn.charts.export import fonts
+from viz_attn.charts.export.render import Spec, render
+from viz_attn.charts.labels import printable, shortened
+from viz_attn.errors import InputError
+from viz_attn.limits import limit
+from viz_attn.predictions import as_csv
+from viz_attn.wording import joined
+
+Columns = dict[str, list[Any]]
+
+WIDTH = 640  # pixels, of a text or a plain chart
+PICTURES = {"svg": "image/svg+xml", "pdf": "application/pdf", "png": "image/png"}
+NUMBERS = {"csv": "text/csv", "json": "application/json"}
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    """Nothing is drawn until a file is asked for."""
+
+    title: str
+    caption: str
+    chart: Callable[[], Spec] = field(repr=False)  # Vega-Lite, without the title and caption
+    numbers: Callable[[], Columns] = field(repr=False)  # columns of one length
+    cells: int = field(default=0, repr=False)  # how many rows that makes, if they can be many
+    about: dict[str, Any] = field(default_factory=dict, repr=False)  # more facts, for the JSON
+    page: Callable[[], str] | None = field(default=None, repr=False)  # an interactive web page
+    inline: Callable[[], str] | None = field(default=None, repr=False)  # that, for a notebook
+
+    @classmethod
+    def of_chart(cls, title: str, caption: str, chart: Any, *columns: str) -> "Figure":
+        """An Altair chart as the app shows it. Its numbers are these fields of its data."""
+
+        def spec() -> Spec:
+            return {"width": WIDTH} | chart.to_dict(validate=False)
+
+        def numbers() -> Columns:
+            rows = max(spec()["datasets"].values(), key=len)
+            return {
+                name: [None if name == "value" and row.get("masked") else row[name] for row in rows]
+                for name in columns
+            }
+
+        return cls(title, caption, spec, numbers)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """As SVG, PDF, PNG, CSV, JSON or HTML, by the end of its name."""
+        data = self.to_bytes(Path(path).suffix.removeprefix(".").lower())
+        try:
+            Path(path).write_bytes(data)
+        except OSError as error:
+            raise InputError(f"{path} can't be written: {error.strerror}.") from error
+
+    def to_bytes(self, kind: str) -> bytes:
+        if kind in PICTURES:
+            return render(self.chart() | {"title": self._heading()}, kind)
+        if kind == "html" and self.page:
+            return self.page().encode()
+        if kind not in NUMBERS:
+            kinds = [f".{name}" for name in [*PICTURES, *NUMBERS] + ["html"] * bool(self.page)]
+            raise InputError(f"This figure can't be saved as “.{kind}”. Use {joined(kinds, 'or')}.")
+        if self.refusal:
+            raise InputError(self.refusal)
+        columns = self.numbers()
+        if kind == "csv":
+            return as_csv(chain([list(columns)], zip(*columns.values(), strict=True)))
+        record = {"title": self.title, "caption": self.caption, **self.about, "data": columns}
+        return json.dumps(record, ensure_ascii=False, separators=(",", ":")).encode()
+
+    @property
+    def refusal(self) -> str | None:
+        """Why the numbers can't be saved, if they can't."""
+        if self.cells <= (most := limit("export_cells")):
+            return None
+        return f"These are {self.cells:,} numbers. Zoom in or choose fewer heads: {most:,} at most."
+
+    @property
+    def stem(self) -> str:
+        """For a file's name."""
+        return re.sub(r"[^a-z0-9]+", "-", self.title.lower()).strip("-")[:60] or "figure"
+
+    def _heading(self) -> Spec:
+        caption = fonts.wrapped(printable(shortened(self.caption, 1000)), 12, WIDTH)
+        title = {"text": shortened(self.title, 70), "fontSize": 17, "offset": 16}
+        return title | ({"subtitle": caption, "subtitlePadding": 6} if self.caption else {})
+
+    def _repr_html_(self) -> str | None:
+        return self.inline() if self.inline else None
+
+    def _repr_svg_(self) -> str | None:
+        return None if self.inline else self.to_bytes("svg").decode()
+
+
+def caption_of(*notes: str | None) -> str:
+    return " · ".join(filter(None, notes))
+
+
+def stacked(tables: Sequence[Columns]) -> Columns:
+    """One below another. A column that one lacks is empty there."""
+    whole: Columns = {name: [] for table in tables for name in table}
+    for table in tables:
+        for name, column in whole.items():
+            column += table.get(name) or [None] * len(next(iter(table.values())))
+    return whole

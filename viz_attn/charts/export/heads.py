@@ -1,0 +1,237 @@
+"""The explorer's view as a figure: its heads, zoom, pin and style."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from viz_attn.charts.colours import GREY, INK, hexadecimal, on_white
+from viz_attn.charts.explorer import Explorer, Options, View, opening_view
+from viz_attn.charts.export import heatmap, marks, words
+from viz_attn.charts.export.figure import Figure, caption_of
+from viz_attn.charts.export.heatmap import ASIDE, MASKED, Axis, Matrix
+from viz_attn.charts.export.marks import Scale, box, label, texts
+from viz_attn.charts.export.render import FAINT, Spec
+from viz_attn.charts.text import Piece, between
+from viz_attn.errors import InputError
+from viz_attn.maps import AttentionMaps
+
+Head = tuple[int, int]  # (layer, head)
+
+MOST_HEADS = 16  # in one figure
+FEWEST, MOST_LINES = 8, 1500  # as in canvas/: tokens when fully zoomed in, and lines that are drawn
+
+
+def maps_figure(
+    maps: AttentionMaps,
+    heads: Iterable[Head] | str,
+    style: str,
+    pin: Sequence[int],
+    zoom: Sequence[int],
+    aside: bool,
+    name: str,
+) -> Figure:
+    """For `AttentionMaps.figure`, with its arguments checked."""
+    shape = maps.weights.shape
+    everything = isinstance(heads, str) and heads == "all"
+    chosen = [] if everything else [place(h, shape[:2], "a (layer, head) pair") for h in heads]
+    if style not in ("heatmap", "lines"):
+        raise InputError(f"There is no style {style!r}. Choose heatmap or lines.")
+    view = replace(
+        View(*chosen[0]) if chosen else opening_view(maps),
+        style=style,
+        pin=pin and place(pin, shape[2:], "a pin (query, key)"),
+        zoom=zoom and place(zoom, (*shape[2:], 10**6), "a zoom (query, key, tokens across)"),
+    )
+    explorer = Explorer(maps, name, Options(aside=aside))
+    return overview_figure(explorer, view) if everything else head_figure(explorer, view, chosen)
+
+
+def place(numbers: Any, ends: Sequence[int], what: str) -> Any:
+    found = np.asarray(numbers)
+    whole = found.shape == (len(ends),) and found.dtype.kind in "iu"
+    if not whole or not ((found >= 0) & (found < ends)).all():
+        raise InputError(
+            f"{numbers!r} is not {what} of these maps. The first number runs from 0 to "
+            f"{ends[0] - 1}, and the second from 0 to {ends[1] - 1}."
+        )
+    return tuple(found.tolist())
+
+
+def head_figure(explorer: Explorer, view: View, heads: Sequence[Head] = ()) -> Figure:
+    """The head in view, or else these `heads` on one scale."""
+    header, heads = explorer.header, list(heads) or [(view.layer, view.head)]
+    if len(heads) > MOST_HEADS:
+        raise InputError(f"{len(heads):,} heads won't fit one figure. Choose {MOST_HEADS} at most.")
+    heads = [(layer, 0 if header["mean"] else head) for layer, head in heads]
+    about = [header["heads"][layer * header["shape"][1] + head] for layer, head in heads]
+    scale = Scale("weight", 0, max(head["top"] for head in about), root=True)
+    matrices = [matrix_of(explorer, view, head, scale) for head in heads]
+    title, notes = (
+        "Attention heads",
+        ["one scale for all", "first token set aside" * header["aside"]],
+    )
+    if len(heads) == 1:
+        title, notes = matrices[0].title, [about[0]["note"], about[0]["habit"]]
+        matrices = [replace(matrices[0], title="")]
+
+    def chart() -> Spec:
+        if view.style == "lines":
+            panels = [lines(explorer, *pair) for pair in zip(heads, matrices, strict=True)]
+            keys, remark = [ASIDE] * header["aside"], f"the strongest {MOST_LINES:,} lines at most"
+            legend = marks.legend([scale], keys, remark * (matrices[0].values.size > MOST_LINES))
+            drawn = {"vconcat": [{"concat": panels, "columns": 3, "spacing": 30}, legend]}
+        else:
+            drawn = heatmap.heatmaps(matrices)
+        if view.pin and len(heads) == 1:
+            drawn["vconcat"] += strips(explorer, heads[0], view.pin, scale)
+        return drawn
+
+    caption = caption_of(header["model"], *header["notes"], *zoomed(explorer, matrices[0]), *notes)
+    return replace(
+        heatmap.heatmap_figure(title, caption, matrices),
+        chart=chart,
+        about={"text": explorer.maps.text, "pin": list(view.pin)},
+        page=partial(explorer.page, view),
+        inline=partial(explorer.frame, view) if len(heads) == 1 else None,
+    )
+
+
+def name_of(explorer: Explorer, head: Head) -> str:
+    return f"Layer {head[0]}, " + (
+        "mean of heads" if explorer.header["mean"] else f"head {head[1]}"
+    )
+
+
+def side_of(explorer: Explorer, axis: int) -> dict[str, list]:
+    return (axis and explorer.header["keys"]) or explorer.header["queries"]
+
+
+def matrix_of(explorer: Explorer, view: View, head: Head, scale: Scale) -> Matrix:
+    maps = explorer.maps
+    queries, keys = maps.visible.shape
+    query, key, span = view.zoom or (0, 0, max(queries, keys))
+    rows, columns = (min(max(span, FEWEST), side) for side in (queries, keys))
+    query = min(query, queries - rows)
+    if view.style == "lines":
+        key = int(query * (keys - columns) / (queries - rows or 1) + 0.5)
+    key = min(key, keys - columns)
+    down, across = slice(query, query + rows), slice(key, key + columns)
+    return Matrix(
+        name_of(explorer, head),
+        maps.weights[head][down, across],
+        scale,
+        Axis("query", side_of(explorer, 0)["labels"][down], query),
+        Axis("key", side_of(explorer, 1)["labels"][across], key),
+        {MASKED: ~maps.visible[down, across]},
+        view.pin,
+        explorer.header["aside"] and key == 0,
+        tags={"layer": head[0], "head": "mean" if explorer.header["mean"] else head[1]},
+    )
+
+
+def zoomed(explorer: Explorer, matrix: Matrix) -> list[str]:
+    if matrix.values.shape == explorer.maps.visible.shape:
+        return []
+    (rows, columns), query, key = matrix.values.shape, matrix.rows.first, matrix.columns.first
+    return [f"queries {query}–{query + rows - 1}, keys {key}–{key + columns - 1}"]
+
+
+def strips(explorer: Explorer, head: Head, pin: Sequence[int], scale: Scale) -> list[Spec]:
+    """The text, coloured by what the pinned query attends to, and by who attends to the key."""
+    maps, aside, blocks = explorer.maps, explorer.header["aside"], []
+    for axis, verb in ((1, "attends to"), (0, "is attended to by")):
+        side, at = side_of(explorer, axis), pin[1 - axis]
+        line = (at, slice(None)) if axis else (slice(None), at)
+        pieces = []
+        for i, (weight, seen) in enumerate(
+            zip(maps.weights[head][line].tolist(), maps.visible[line], strict=True)
+        ):
+            kind = "aside" if aside and (i if axis else at) == 0 else "word"
+            pieces += [between(side["gaps"][i])]
+            pieces += [Piece(side["labels"][i], *((kind, weight) if seen else ("masked", None)))]
+        title = f"“{side_of(explorer, 1 - axis)['labels'][at]}” ({at}) {verb}"
+        title += "" if maps.visible[line].all() else " (grey letters: masked)"
+        blocks.append(words.coloured_text(pieces, scale, title, 14 if len(pieces) < 300 else 11))
+    return blocks
+
+
+def lines(explorer: Explorer, head: Head, matrix: Matrix) -> Spec:
+    """From the queries in view to every key. Those that lead out of view are cut at the edge."""
+    assert matrix.scale
+    (rows, columns), query, key = matrix.values.shape, matrix.rows.first, matrix.columns.first
+    wide, tall = 200, heatmap.length(matrix.rows, rows, 520)
+    down, across = min(tall / rows, 26), min(tall / columns, 26)
+    weights = explorer.maps.weights[head][query : query + rows]
+    strength = matrix.scale.strength(weights)
+    if aside := explorer.header["aside"]:
+        strength[:, 0] = np.sqrt(weights[:, 0])
+    stands = np.full(weights.shape, not matrix.pin)
+    if matrix.pin and query <= matrix.pin[0] < query + rows:
+        stands[matrix.pin[0] - query] = True
+    order = np.argsort(-(strength + stands * (strength >= 0.03)), axis=None)[:MOST_LINES]
+    ink = hexadecimal(on_white(1))
+    drawn = [
+        box(0, (i + 0.5) * down, wide, (j - key + 0.5) * across - (i + 0.5) * down)
+        | {"strokeOpacity": round(value * (1 if stands[i, j] else 0.22), 3)}
+        | {"size": round(min(0.5 + 2 * value, max(down, 0.7)), 2)}
+        | {"color": GREY if aside and j == 0 else ink}
+        for i, j in zip(*np.unravel_index(order[::-1], weights.shape), strict=True)
+        if (value := float(strength[i, j])) >= 0.03
+    ]
+    layers = marks.marks("rule", drawn, clip=True)
+    for axis, count, step, x, align in (
+        (matrix.rows, rows, down, -6, "right"),
+        (matrix.columns, columns, across, wide + 6, "left"),
+    ):
+        names = (label(text, x, y) for y, text in heatmap.ticks(axis, count, step))
+        layers += texts(names, 10 if step < 14 else 12, align=align)
+        layers += texts([label(axis.name, x, -12)], align=align, color=FAINT)
+    return marks.sheet(layers, wide, max(rows * down, columns * across), matrix.title)
+
+
+def overview_figure(explorer: Explorer, view: View) -> Figure:
+    """Every head's thumbnail, in the order of the screen. The numbers are a row for each head."""
+    header = explorer.header
+    layers, heads = header["shape"][:2]
+    order = explorer.order or list(range(layers * heads))
+    across = heads if explorer.order is None and heads > 1 else min(len(order), 8)
+    side = int(np.clip(900 // across - 8, 20, 120))
+    chosen = view.layer * heads + min(view.head, heads - 1)
+
+    def chart() -> Spec:
+        levels = np.frombuffer(explorer.thumbnails, np.uint8).reshape(-1, *header["thumbnail"])
+        pixels = on_white(levels / 254)
+        pixels[levels == 255] = 232  # stripes this small would hide the rest
+        pictures, names, frames = [], [], []
+        for rank, index in enumerate(order):
+            x, y = rank % across * (side + 8), rank // across * (side + 24)
+            about, (layer, head) = header["heads"][index], divmod(index, heads)
+            name = f"layer {layer}" if header["mean"] else f"L{layer} H{head}"
+            name = caption_of(name, about["score"], "off" * about["off"])
+            pictures.append((pixels[index], x, y))
+            names.append(label(name, x + side / 2, y + side + 10))
+            frames.append(box(x, y, side, side, stroke=INK if index == chosen else marks.EDGE))
+        drawn = heatmap.images(pictures, side, side) + marks.marks("rect", frames, filled=False)
+        drawn += texts(names, min(11, side / 4.5), color=FAINT)
+        grid = marks.sheet(drawn, across * (side + 8) - 8, y + side + 18)
+        keys = [marks.Key("masked", "#e8e8e8", "")] * header["masked"]
+        scale = Scale("share of the head's largest weight", 0, 1, root=True)
+        return {"vconcat": [grid, marks.legend([scale], keys)]}
+
+    def numbers() -> dict[str, list]:
+        about = [header["heads"][index] for index in order]
+        return {
+            "layer": [index // heads for index in order],
+            "head": ["mean" if header["mean"] else index % heads for index in order],
+            "largest_weight": [head["top"] for head in about],
+            "score": [float(head["score"]) if head["score"] else None for head in about],
+            "habit": [head["habit"] for head in about],
+        }
+
+    reading = ["rows are queries, columns are keys", "first token set aside" * header["aside"]]
+    reading += ["a dot is its largest cell" * (max(header["block"]) > 1), header["sorted"]]
+    caption = caption_of(header["model"], *header["notes"], *reading)
+    return Figure("All heads", caption, chart, numbers)
