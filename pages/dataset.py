@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from viz_attn.ui import export
 from viz_attn.ui.classifiers import classifier_picker, get_classifier
 from viz_attn.ui.dataset import overview, parts, picks
 from viz_attn.ui.dataset.work import Work
@@ -31,5 +32,6 @@ if table:
         overview.show_notes(name, work, result)
     overview.show_cells(work, result, measure)
     parts.show_parts(work, result)
+    export.finish()
     with status:
         work.carry_on()

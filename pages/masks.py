@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from viz_attn.ui import export
 from viz_attn.ui.masks import controls
 from viz_attn.ui.masks.lessons import show_lessons
 from viz_attn.ui.masks.scene import Scene, show_scene
@@ -18,6 +19,8 @@ recipe = controls.recipe_picker()
 if model := get_transformer(name):
     with top:
         layer, head = controls.head_picker(model)
+        st.space("stretch")
+        export.place()
     scene = Scene(model, text, recipe, layer, head)
     show_scene(scene)
     answered()

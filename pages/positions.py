@@ -1,8 +1,12 @@
 """How does a model know word order?"""
 
+from functools import partial
+
 import streamlit as st
 
+from viz_attn.charts.export.positions import vectors_figure
 from viz_attn.errors import InputError
+from viz_attn.ui import export, link
 from viz_attn.ui.positions import order, panels
 from viz_attn.ui.text_box import text_box
 from viz_attn.ui.transformers import get_transformer, transformer_picker
@@ -30,13 +34,14 @@ for kind, place in places.items():
 if not kinds:
     st.caption("Pick an encoding above, or several to see them side by side.")
 panels.show_ratio(settings)
-if (how := st.expander("How this works", key="how", on_change="rerun")).open:
+if (how := st.expander("How this works", key=link.bind("how", False), on_change="rerun")).open:
     how.markdown(panels.HOW)
 
 with messages:
     model = get_transformer(name)
+table = panels.table_of(model) if model else None
+panels.offer_figures(kinds, settings, table)
 if model:
-    table = panels.table_of(model)
     if "learned" in kinds:
         with places["learned"]:
             panels.show_learned(model, table, settings)
@@ -47,8 +52,11 @@ if model:
     else:
         with messages:
             order.show_notes(pair)
-        for kind in (kind for kind in kinds if kind != "learned" or table is not None):
-            vectors = pair.vectors(kind, table, settings.head)
+        usable = [kind for kind in kinds if kind != "learned" or table is not None]
+        found = {kind: pair.vectors(kind, table, settings.head) for kind in usable}
+        if found:
+            export.offer("Sentence vectors", partial(vectors_figure, found, pair.texts))
+        for kind, vectors in found.items():
             with verdicts[kind]:
                 order.show_verdict(vectors)
             with places[kind]:

@@ -1,12 +1,15 @@
 """The heads explorer on a page, with its view in the address bar."""
 
 from collections.abc import Collection, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
 from viz_attn.charts.explorer import HTML, SCRIPT, STYLE, Explorer, Options, View, opening_view
+from viz_attn.charts.export.figure import Figure
+from viz_attn.charts.export.heads import MOST_HEADS, head_figure, name_of, overview_figure
 from viz_attn.maps import AttentionMaps
 from viz_attn.ui import export, link
 from viz_attn.ui.memory import remembered
@@ -41,8 +44,28 @@ def show_heads(
 
     payload = explorer.payload(view, everything=report.get("wants") == explorer.id, heard=heard)
     CANVAS(key=key, data=payload, on_report_change=lambda: None)
-    export.offer_html("heads", lambda: explorer.page(view))
+    export.offer("This head", partial(head_figure, explorer, view))
+    if len(explorer.header["heads"]) > 1:
+        export.offer("Chosen heads, on one scale", partial(chosen_heads, explorer, view))
+        export.offer("All heads", partial(overview_figure, explorer, view))
+    export.offer_html("heads", partial(explorer.page, view))
     return view
+
+
+def chosen_heads(explorer: Explorer, view: View) -> Figure:
+    """It opens on the head in view and the one after it, in the order of the screen."""
+    shape = explorer.maps.weights.shape
+    heads = [divmod(index, shape[1]) for index in explorer.order or range(shape[0] * shape[1])]
+    at = heads.index((view.layer, min(view.head, shape[1] - 1)))
+    chosen = st.multiselect(
+        "Heads",
+        heads,
+        [heads[at], heads[(at + 1) % len(heads)]],
+        format_func=partial(name_of, explorer),
+        max_selections=MOST_HEADS,
+        placeholder="The head in view",
+    )
+    return head_figure(explorer, view, chosen)
 
 
 def bound_view(maps: AttentionMaps, shown: AttentionMaps, key: str, moved: dict[str, Any]) -> View:

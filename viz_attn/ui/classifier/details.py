@@ -1,6 +1,7 @@
 """What unfolds below the heatmap. A folded part costs nothing."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -8,11 +9,13 @@ import streamlit as st
 
 from viz_attn.charts import classifier as charts
 from viz_attn.charts import text as draw
+from viz_attn.charts.export.figure import Figure
+from viz_attn.charts.export.texts import Shown
 from viz_attn.errors import InputError
 from viz_attn.explain import MEASURES, Study
 from viz_attn.results import Explanation
-from viz_attn.ui import classifiers, link
-from viz_attn.ui.classifier.heatmap import READING
+from viz_attn.ui import classifiers, export, link
+from viz_attn.ui.classifier.exports import offer_comparison
 from viz_attn.ui.classifier.studies import get_check, get_scores, get_study
 from viz_attn.ui.plain import plain
 
@@ -27,6 +30,8 @@ def bar_chart(study: Study, measure: str) -> None:
             values = study.integrated_gradients().values
         chart = charts.bars(explanation.tokens, values, "Token", MEASURES[measure])
     st.altair_chart(chart)
+    about = MEASURES[measure], Shown(study).headline
+    export.offer("Bar chart", partial(Figure.of_chart, *about, chart, "position", "label", "value"))
 
 
 def word_by_word(study: Study, measure: str) -> None:
@@ -52,7 +57,10 @@ def trust_check(study: Study, measure: str) -> None:
     if not check.curves:
         st.caption("The deletion test needs at least five words.")
         return
-    st.altair_chart(charts.deletion_curves(check, in_margin=study.explanation.confidence > 0.98))
+    chart = charts.deletion_curves(check, in_margin=study.explanation.confidence > 0.98)
+    st.altair_chart(chart)
+    title, columns = "Trust check", ("method", "deleted", "probability", "margin")
+    export.offer(title, partial(Figure.of_chart, title, check.sentence, chart, *columns))
     note = (
         f"What is left of {plain(study.explanation.prediction)} as each method's top words are"
         " deleted. The sooner a line drops, the better that method found what matters. The verdict"
@@ -74,9 +82,10 @@ def trust_check(study: Study, measure: str) -> None:
 
 
 def compare(study: Study, measure: str) -> None:
-    names, first = classifiers.titles(), st.session_state["classifier"]
+    first = st.session_state["classifier"]
     other = "english-raffel" if first == "english" else first
-    model_key = link.bind("other_model", other, names, f"other_model/{first}")
+    model_key = classifiers.bind_classifier("other_model", other, f"other_model/{first}")
+    names = classifiers.titles()
     with st.container(horizontal=True):
         name = st.selectbox(
             "Second model", names, format_func=names.__getitem__, key=model_key, width=280
@@ -97,8 +106,10 @@ def compare(study: Study, measure: str) -> None:
         pictures.append(draw.heatmap(each.explanation, scores, top))
         column.caption(plain(names[title] + padding_note(each.explanation)))
         column.html(draw.prediction(each.explanation) + pictures[-1])
-    reading = "One scale for both. " + READING[measure].format("its prediction")
+    reading = "One scale for both. " + draw.READING[measure].format("its prediction")
     st.html(draw.legend(reading, top, measure != "attention", *pictures))
+    pairs = zip(studies, (first, name), strict=False)
+    offer_comparison([Shown(each, names[model]) for each, model in pairs], measure)
 
 
 def padding_note(explanation: Explanation) -> str:

@@ -1,12 +1,15 @@
 """The accuracy, the confusion matrix, and the texts of the chosen cell."""
 
+from functools import partial
+
 import numpy as np
 import streamlit as st
 
 from viz_attn.charts import dataset as charts
+from viz_attn.charts.export.dataset import bars_figure, confusion_figure
 from viz_attn.evaluation import Evaluation, Scoring
 from viz_attn.explain import MEASURES
-from viz_attn.ui import link
+from viz_attn.ui import export, link
 from viz_attn.ui.classifier.notes import NEUTRAL, WARNING, offer_another_model
 from viz_attn.ui.dataset.labels import get_mapping, show_mapping
 from viz_attn.ui.dataset.picks import show_picks
@@ -39,6 +42,7 @@ def show_headline(result: Evaluation) -> str:
             key=key,
             label_visibility="collapsed",
         )
+        export.place()
     return st.session_state[key]
 
 
@@ -74,6 +78,7 @@ def pick_cell(result: Evaluation) -> tuple[str, np.ndarray]:
 
     cell = st.session_state[key := link.bind("cell", [], valid)]
     show_picks("matrix", charts.confusion(result, cell) + charts.class_scores(result), key, [])
+    export.offer("Confusion matrix", partial(confusion_figure, result))
     places = result.find(*cell)
     if cell:
         return f"Labelled {names[cell[0]]}, predicted {names[cell[1]]}", places
@@ -87,4 +92,5 @@ def pick_class(result: Evaluation) -> tuple[str, np.ndarray]:
     number = st.session_state[key]
     bars = [charts.Bar(names[i], n, f"{n:,}", i) for i, n in enumerate(counts) if n]
     show_picks("classes", charts.bar_lists({"Prediction": bars}, "texts", number), key)
+    export.offer("Predictions", partial(bars_figure, "Predictions", "", {"Texts": bars}))
     return f"Predicted {names[number]}, the most confident first", result.find(predicted=number)

@@ -1,6 +1,7 @@
 """What unfolds below the matrix. A folded part costs nothing."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import islice
 from pathlib import PurePath
 
@@ -8,13 +9,14 @@ import pandas as pd
 import streamlit as st
 
 from viz_attn.charts.dataset import Bar, bar_lists
+from viz_attn.charts.export.dataset import bars_figure
 from viz_attn.evaluation import Evaluation
 from viz_attn.explain import MEASURES
 from viz_attn.predictions import as_csv, prediction_rows
 from viz_attn.reliance import Reliance
 from viz_attn.results import Verdict
 from viz_attn.survey import Survey
-from viz_attn.ui import link
+from viz_attn.ui import export, link
 from viz_attn.ui.dataset.picks import show_picks
 from viz_attn.ui.dataset.texts import show_texts
 from viz_attn.ui.dataset.work import Work
@@ -41,6 +43,9 @@ def relied_words(work: Work, result: Evaluation) -> None:
             name = st.selectbox("Class", result.class_names, key=key)
             words = {name: words[name]}
         found = {(name, each.word): each for name, all_ in words.items() for each in all_}
+        # A link waits for the whole table: a sample may not have its word.
+        if job.finished and (linked := link.take("word", list, lambda w: tuple(w) in found)):
+            st.session_state["word"] = linked
         picked = tuple(st.session_state.get("word") or ())
         chosen = picked if picked in found else next(iter(found), ())
         bars = {
@@ -48,13 +53,15 @@ def relied_words(work: Work, result: Evaluation) -> None:
             for name, all_ in words.items()
         }
         show_picks("words", bar_lists(bars, "texts", chosen), "word")
-        st.caption(
+        reading = (
             "A bar is what a word adds to the margin, on average over the texts predicted as its"
-            " class. A word that has nothing to do with the class is a shortcut. Click one to read"
-            " its texts."
+            " class. A word that has nothing to do with the class is a shortcut."
         )
+        st.caption(f"{reading} Click one to read its texts.")
+        export.offer(PARTS["words"][0], partial(bars_figure, PARTS["words"][0], reading, bars))
     if chosen:
         name, word = chosen
+        link.show("word", chosen)
         title = f"“{word}” in texts predicted {name}"
         title += f" (and in {others:,} more)" if (others := found[chosen].elsewhere) else ""
         with right:
@@ -65,17 +72,23 @@ def trust_check(work: Work, result: Evaluation) -> None:
     job = work.job(Survey)
     summary = job.summary()
     given = [verdict for verdict in VERDICTS if verdict in summary.rows]
+    if job.finished and (linked := link.take("verdict", str, given)):
+        st.session_state["verdict"] = linked
     picked = st.session_state.get("verdict")
     chosen = picked if picked in given else "no" if "no" in given else given[0]
+    link.show("verdict", chosen)
     counts = [Bar(VERDICTS[v], summary.counts[v], str(summary.counts[v]), v) for v in given]
     html = bar_lists({"Attention": counts}, "texts", chosen)
     note = summary.sentence
+    export.offer("Trust check", partial(bars_figure, "Trust check", note, {"Texts": counts}))
     if summary.falls:
         falls = [
             Bar(MEASURES.get(name, "Random words"), fall, f"{100 * fall:.1f}")
             for name, fall in summary.falls.items()
         ]
         html += bar_lists({"Without the top fifth by": falls}, "points lost")
+        lost = {"Probability lost without the top fifth": falls}
+        export.offer("Deletion test", partial(bars_figure, "Deletion test", note, lost))
         note += " The more probability is lost, the better that method found what matters."
     if summary.tau is not None:
         note += f" Attention agrees with leave-one-out at a mean τ of {summary.tau:.2f}."

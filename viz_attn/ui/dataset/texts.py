@@ -7,7 +7,9 @@ import streamlit as st
 from viz_attn.arrays import IntArray
 from viz_attn.charts import dataset as charts
 from viz_attn.charts import text as draw
+from viz_attn.charts.export.texts import Shown, Texts
 from viz_attn.results import Explanation, percent
+from viz_attn.ui import export, link
 from viz_attn.ui.dataset.picks import show_picks
 from viz_attn.ui.dataset.work import Work
 from viz_attn.ui.memory import remembered
@@ -27,7 +29,11 @@ def show_texts(
     """`rows` are places in the table. `name` tells this list from the others on the page."""
     table, pages = work.table, -(-len(rows) // AT_ONCE)
     place = remembered(f"table {name} page", (table, work.classifier, title), lambda: {"page": 0})
+    if all(job.finished for job in work.wanted):  # until then, the rows are only a sample
+        linked = link.take(f"{name}_page", int, range(max(1, pages)))
+        place["page"] = place["page"] if linked is None else linked
     page = min(place["page"], max(0, pages - 1))
+    link.show(f"{name}_page", page)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.markdown(f"**{plain(title)}**", width="stretch")
         if pages > 1:
@@ -40,7 +46,10 @@ def show_texts(
         (table, work.classifier, shown),
         lambda: work.classifier.explain_many([table.texts[row] for row in shown]),
     )
-    opened = show_picks(f"{name}_texts", cards(work, dict(zip(shown, found, strict=True)), measure))
+    explained = dict(zip(shown, found, strict=True))
+    opened = show_picks(f"{name}_texts", cards(work, explained, measure))
+    if read := [Shown(e, " · ".join(source_of(work, row))) for row, e in explained.items() if e]:
+        export.offer(title, Texts(read, measure, lambda: [f"{title}."]).figure)
     if opened in shown:
         set_text(table.texts[opened])
         st.switch_page("pages/classifier.py")
@@ -61,6 +70,11 @@ def show_pager(name: str, place: dict[str, int], page: int, count: int) -> None:
             )
 
 
+def source_of(work: Work, row: int) -> list[str]:
+    table = work.table
+    return [f"Row {table.rows[row]}", *([f"labelled {table.labels[row]}"] if table.labels else [])]
+
+
 def cards(work: Work, found: dict[int, Explanation | None], measure: str) -> str:
     table, signed = work.table, measure == "contribution"
     values = {
@@ -68,8 +82,7 @@ def cards(work: Work, found: dict[int, Explanation | None], measure: str) -> str
     }
     top, parts = draw.top_of(*values.values()) if values else 1, []
     for row, e in found.items():
-        about = [f"Row {table.rows[row]}"]
-        about += [f"labelled {table.labels[row]}"] if table.labels else []
+        about = source_of(work, row)
         if e:
             about.append(f"predicted {e.prediction} {percent(e.confidence)}")
         picture = draw.heatmap(e, values[row], top) if e else draw.skipped(table.texts[row][:300])

@@ -1,6 +1,7 @@
 """Switching heads off, and what that does to a language model's next word."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,12 @@ import streamlit as st
 
 from viz_attn.arrays import FloatArray
 from viz_attn.charts import steps as charts
+from viz_attn.charts.colours import INK
 from viz_attn.charts.explorer import View
+from viz_attn.charts.export.figure import Figure
 from viz_attn.charts.labels import SHOWN
 from viz_attn.transformer import Transformer
-from viz_attn.ui import link
+from viz_attn.ui import export, link
 from viz_attn.ui.heads.run import Run
 from viz_attn.ui.memory import remembered
 from viz_attn.ui.plain import plain
@@ -80,4 +83,7 @@ def show_guesses(run: Run) -> None:
         sentence += "." if leader == best else f", and “{words[leader]}” leads."
     st.markdown(plain(sentence))
     shown = {name: each[ids] for name, each in runs.items()}
-    st.altair_chart(charts.guesses(list(words.values()), shown, ink()), width=720)
+    draw = partial(charts.guesses, list(words.values()), shown)
+    st.altair_chart(draw(ink()), width=720)
+    title, columns = "Next word", ("word", "run", "probability")
+    export.offer(title, lambda: Figure.of_chart(title, sentence, draw(INK), *columns))

@@ -1,12 +1,18 @@
 """One head, step by step, with the real numbers."""
 
+from collections.abc import Callable
+from functools import partial
+
+import altair as alt
 import streamlit as st
 
 from viz_attn.charts import steps as charts
+from viz_attn.charts.colours import INK
 from viz_attn.charts.explorer import View
+from viz_attn.charts.export.figure import Figure
 from viz_attn.charts.labels import token_labels
 from viz_attn.steps import Steps
-from viz_attn.ui import link
+from viz_attn.ui import export, link
 from viz_attn.ui.heads.run import Run
 from viz_attn.ui.memory import remembered
 from viz_attn.ui.plain import plain
@@ -74,7 +80,7 @@ def show_steps(run: Run, view: View, by_word: bool) -> None:
     with left:
         _, formula, sentence = STEPS[step]
         st.markdown(f"{sentence}\n\n${formula}$")
-        show_picture(step, steps, cell)
+        show_picture(step, steps, cell, f"{run.model.name} · layer {view.layer}, head {view.head}")
         notes = {
             f"Layer {view.layer}, head {view.head}, token by token.": True,
             "Rotary positions have already turned the queries and keys.": run.model.rotary,
@@ -128,7 +134,11 @@ def worked_out(steps: Steps, cell: tuple[int, int]) -> str:
     )
 
 
-def show_picture(step: str, steps: Steps, cell: tuple[int, int]) -> None:
+def show_picture(step: str, steps: Steps, cell: tuple[int, int], caption: str) -> None:
+    def offer(name: str, draw: Callable[..., alt.LayerChart], *columns: str) -> None:
+        title = f"Step by step: {name}"
+        export.offer(title, lambda: Figure.of_chart(title, caption, draw(ink=INK), *columns))
+
     query, key = cell
     tables = {
         "vectors": [(steps.queries, "query", query), (steps.keys, "key", key)],
@@ -136,7 +146,9 @@ def show_picture(step: str, steps: Steps, cell: tuple[int, int]) -> None:
         "output": [(steps.output, "output", query)],
     }
     for values, title, position in tables.get(step, ()):
-        st.altair_chart(charts.vectors(steps, values, title, position, ink()), width="stretch")
+        draw = partial(charts.vectors, steps, values, title, position)
+        st.altair_chart(draw(ink()), width="stretch")
+        offer(f"{title} vectors", draw, "position", "token", "dimension", "value")
     matrices = {
         "scores": (steps.scores, "score", None),
         "scaling": (steps.scaled, "scaled", None),
@@ -145,8 +157,9 @@ def show_picture(step: str, steps: Steps, cell: tuple[int, int]) -> None:
     }
     if step in matrices:
         values, title, visible = matrices[step]
-        chart = charts.cell_matrix(steps, values, title, cell, ink(), visible)
-        st.altair_chart(chart, width="stretch", key="step_matrix", on_select=take_cell)
+        draw = partial(charts.cell_matrix, steps, values, title, cell, visible=visible)
+        st.altair_chart(draw(ink()), width="stretch", key="step_matrix", on_select=take_cell)
+        offer(step, draw, "query", "key", "pair", "value", "masked")
 
 
 def take_cell() -> None:

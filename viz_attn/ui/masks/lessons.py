@@ -6,6 +6,7 @@ import streamlit as st
 
 from viz_attn import masks
 from viz_attn.arrays import FloatArray
+from viz_attn.charts.export import masks as exported
 from viz_attn.ui import link
 from viz_attn.ui.masks import controls
 from viz_attn.ui.masks.scene import Scene, panel, queries_see
@@ -42,7 +43,8 @@ def jobs(scene: Scene) -> None:
         offer_padding("`v_mask` and `q_mask` have work to do only where there is padding.")
         return
     first, second, third = st.columns(3)
-    panel(first, "a_mask", "**`a_mask` alone** hides pairs", scene.attend(mask=recipe.a_mask)[1])
+    paired, picture = scene.attend(mask=recipe.a_mask)
+    panel(first, "a_mask", "**`a_mask` alone** hides pairs", picture)
     first.caption("Each query has its own row of the mask. It knows nothing of padding.")
 
     hidden, picture = scene.attend(mask="none", v_mask=real)
@@ -69,6 +71,12 @@ def jobs(scene: Scene) -> None:
         f"The first {shown.shape[1]} dimensions of the layer's output. The padded rows' largest"
         f" value is {silent:g}; without the mask, {loud:.2f}. No key is hidden."
     )
+    scene.offer(
+        "Three masks, three jobs",
+        scene.matrix("a_mask alone hides pairs", paired, recipe.a_mask),
+        scene.matrix("v_mask alone hides padded keys", hidden, real),
+        exported.output("q_mask alone zeroes output rows", scene.grid.labels, shown),
+    )
 
 
 def bug(scene: Scene) -> None:
@@ -80,7 +88,13 @@ def bug(scene: Scene) -> None:
     left, middle, right = st.columns(3)
     title = "**Wrong** :gray[· subtract a large number]"
     panel(left, "wrong", title, scene.grid.weights(wrong, scene.visible))
-    panel(middle, "right", "**Right** :gray[· hidden means 0]", scene.attend(**scene.masks)[1])
+    correct, picture = scene.attend(**scene.masks)
+    panel(middle, "right", "**Right** :gray[· hidden means 0]", picture)
+    scene.offer(
+        "The classic bug",
+        scene.matrix("Wrong: subtract a large number", wrong, scene.visible),
+        scene.matrix("Right: hidden means 0", correct, scene.visible),
+    )
     future = np.triu(wrong, 1)[~scene.visible.any(axis=1)].sum(axis=1).max()
     right.markdown(
         "Much code hides a key by subtracting a large number from its score. But a softmax always"

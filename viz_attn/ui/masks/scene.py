@@ -1,19 +1,24 @@
 """One head of a model, on one text, under the chosen masks."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
+from numpy.typing import ArrayLike
 
 from viz_attn import masks
 from viz_attn.arrays import FloatArray
+from viz_attn.charts.export import masks as exported
+from viz_attn.charts.export.heatmap import Matrix, heatmap_figure
 from viz_attn.charts.labels import token_labels
 from viz_attn.charts.masks import Grid
 from viz_attn.mask_recipe import MaskRecipe
 from viz_attn.passages import Passage
 from viz_attn.transformer import Transformer
+from viz_attn.ui import export
 from viz_attn.ui.masks import controls
 from viz_attn.ui.plain import plain
 from viz_attn.ui.theme import ink
@@ -37,6 +42,14 @@ class Scene:
         weights = maps.weights[self.layer, self.head]
         return weights, self.grid.weights(weights, maps.visible)
 
+    def offer(self, title: str, *matrices: Matrix) -> None:
+        caption = f"{self.model.name} · layer {self.layer}, head {self.head}"
+        export.offer(title, partial(heatmap_figure, title, caption, matrices))
+
+    def matrix(self, title: str, weights: FloatArray, visible: ArrayLike = True) -> Matrix:
+        seen = np.broadcast_to(np.asarray(visible, bool), weights.shape)
+        return exported.weights(title, self.grid.labels, weights, seen)
+
 
 def panel(place: Any, key: str, title: str, figure: go.Figure, **options: Any) -> None:
     place.markdown(title)
@@ -46,18 +59,25 @@ def panel(place: Any, key: str, title: str, figure: go.Figure, **options: Any) -
 def show_scene(scene: Scene) -> None:
     recipe, key = scene.recipe, f"mask_{controls.version()}"
     before, unmasked = scene.attend(mask="none")
-    _, masked = scene.attend(**scene.masks)
+    after, masked = scene.attend(**scene.masks)
 
     def edit() -> None:
         points = st.session_state[key].selection.points
         controls.flip(recipe, {(point["y"], point["x"]) for point in points})
 
     left, middle, right = st.columns(3)
-    picture = scene.grid.mask(recipe.a_mask, masks.checked(recipe.v_mask, (recipe.length,), ""))
+    both = recipe.a_mask, masks.checked(recipe.v_mask, (recipe.length,), "")
+    picture = scene.grid.mask(*both)
     clickable = {"on_select": edit, "selection_mode": "points"}
     panel(left, key, "**The mask** :gray[· click a cell to flip it]", picture, **clickable)
     panel(middle, "before", "**Before** :gray[· attention with no mask]", unmasked)
     panel(right, "after", "**After** :gray[· attention under the mask]", masked)
+    scene.offer(
+        "A mask, before and after",
+        exported.mask("The mask", scene.grid.labels, *both),
+        scene.matrix("Before: attention with no mask", before),
+        scene.matrix("After: attention under the mask", after, scene.visible),
+    )
     with st.container(horizontal=True):
         st.caption(reading(scene, before), width="stretch")
         if recipe.edits:

@@ -1,9 +1,7 @@
 """The loaded model at work, with the means to keep it."""
 
 import io
-import tempfile
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import streamlit as st
@@ -11,25 +9,29 @@ import streamlit as st
 from viz_attn.attention_layer import AttentionLayer
 from viz_attn.caveats import caveats
 from viz_attn.charts import text as draw
+from viz_attn.charts.export.texts import Shown, Texts, page
 from viz_attn.classifier import Classifier
 from viz_attn.convert.workbench import Workbench
 from viz_attn.errors import InputError
 from viz_attn.files.vectors import read_vectors
 from viz_attn.maps import AttentionMaps
-from viz_attn.ui import classifiers
-from viz_attn.ui.classifier.heatmap import READING, STYLE
+from viz_attn.sharing.parcels import Vectors, pack_model
+from viz_attn.ui import classifiers, export, link
+from viz_attn.ui.classifier.heatmap import STYLE
 from viz_attn.ui.classifier.notes import WARNING
 from viz_attn.ui.engine import wait_for_keras
 from viz_attn.ui.explorer import show_heads
 from viz_attn.ui.memory import remembered
 from viz_attn.ui.model.found import show_settings
 from viz_attn.ui.plain import plain
+from viz_attn.ui.share import things
 from viz_attn.ui.text_box import text_box
 
 NAME = "yours"  # in the picker and the link
 ENGLISH = "The plot is thin, but the acting is wonderful."
 CHINESE = "房间很干净，可是早餐不太好。"
-RANDOM_VECTORS = 8
+RANDOM_VECTORS, MOST_PADDING = 8, 10**6
+UNCHECKED = " (unchecked)"
 
 
 def finished(bench: Workbench) -> Classifier | AttentionLayer | None:
@@ -45,7 +47,7 @@ def finished(bench: Workbench) -> Classifier | AttentionLayer | None:
 def offer(bench: Workbench, model: Classifier | AttentionLayer) -> None:
     """Its status and its download. A classifier also joins the picker of the other pages."""
     if isinstance(model, Classifier):
-        title = bench.name + (" (unchecked)" if model.unchecked else "")
+        title = bench.name + (UNCHECKED if model.unchecked else "")
         if classifiers.own().get(NAME) != (own := classifiers.Own(title, model)):
             classifiers.add_classifier(NAME, own)
         if model.unchecked:
@@ -59,18 +61,12 @@ def offer(bench: Workbench, model: Classifier | AttentionLayer) -> None:
     show_settings(bench)
     st.download_button(
         "Save as one .keras file",
-        partial(saved, model),
+        partial(pack_model, model),
         f"{bench.name.split('.')[0]}-viz-attn.keras",
         on_click="ignore",
         icon=":material/download:",
         help="With its vocabulary and settings, so that it opens again with no questions.",
     )
-
-
-def saved(model: Classifier | AttentionLayer) -> bytes:
-    with tempfile.TemporaryDirectory(prefix="viz-attn-") as folder:
-        model.save(Path(folder, "model.keras"))
-        return Path(folder, "model.keras").read_bytes()
 
 
 def show_classifier(classifier: Classifier) -> None:
@@ -83,9 +79,12 @@ def show_classifier(classifier: Classifier) -> None:
     heatmap = draw.heatmap(result, weights, top := draw.top_of(weights))
     st.html(STYLE)
     st.html(draw.prediction(result))
-    st.html(heatmap + draw.legend(READING["attention"], top, False, heatmap))
+    st.html(heatmap + draw.legend(draw.READING["attention"], top, False, heatmap))
     if notes := caveats(classifier, result):
         st.markdown("  \n".join(f"{WARNING} {plain(note)}" for note in notes))
+    view = Texts([Shown(result)], notes=lambda: notes)
+    export.offer("Coloured text", view.figure)
+    export.offer_html("classifier", partial(page, [view]))
 
 
 def show_layer(layer: AttentionLayer, name: str) -> None:
@@ -96,16 +95,18 @@ def show_layer(layer: AttentionLayer, name: str) -> None:
     files = {}
     with st.container(horizontal=True, vertical_alignment="center"):
         for (argument, label), width in zip(inputs.items(), layer.widths, strict=False):
-            files[argument] = st.file_uploader(f"{label}: an .npy of shape (tokens, {width})")
+            title = f"{label}: an .npy of shape (tokens, {width})"
+            files[argument] = pick_vectors(layer, argument, title)
         with st.container(width=230):
-            causal = st.toggle("See only the past")
-            padded = st.number_input("Padded tokens at the end", 0)
+            causal = st.toggle("See only the past", key=link.bind("causal", False))
+            key = link.bind("padded", 0, range(MOST_PADDING + 1))
+            padded = st.number_input("Padded tokens at the end", 0, MOST_PADDING, key=key)
 
     def attend() -> AttentionMaps:
         random, arrays = np.random.default_rng(0), {}
         for (argument, file), width in zip(files.items(), layer.widths, strict=False):
             made_up = random.normal(size=(RANDOM_VECTORS, width))
-            arrays[argument] = read_vectors(file.name, file.getvalue()) if file else made_up
+            arrays[argument] = read_vectors(file.title, file.value.data) if file else made_up
         queries, keys = layer.attend(**arrays).visible.shape
         if padded >= keys:
             raise InputError(f"There are only {keys:,} tokens. Pad fewer than that.")
@@ -113,13 +114,29 @@ def show_layer(layer: AttentionLayer, name: str) -> None:
         q_mask, a_mask = real if queries == keys else None, "history_only" if causal else None
         return layer.attend(q_mask=q_mask, v_mask=real, a_mask=a_mask, **arrays)
 
-    ids = [file and file.file_id for file in files.values()]
-    maps = remembered("layer", (layer, ids, causal, padded), attend)
-    notes = [] if all(ids) else ["These are random vectors, until you upload your own."]
+    maps = remembered("layer", (layer, files, causal, padded), attend)
+    notes = [file.title for file in files.values() if file]
+    if not all(files.values()):
+        notes += ["These are random vectors, until you upload your own."]
     show_heads(maps, name, "layer", notes=notes)
     st.download_button(
         "Download the layer's output", partial(npy, maps), "output.npy", on_click="ignore"
     )
+
+
+def pick_vectors(layer: AttentionLayer, name: str, label: str) -> link.Thing | None:
+    """The file that was last dropped for this layer, or the one that the link shares."""
+    key = f"vectors/{name}/{st.session_state.get('uploads')}"
+    given: dict[str, link.Thing | None] = remembered("vectors", layer.widths, dict)
+
+    def take() -> None:
+        file = st.session_state[key]
+        given[key] = file and link.Thing("vectors", file.name, Vectors(file.getvalue()))
+
+    st.file_uploader(label, key=key, on_change=take)
+    given[key] = things.receive(name, "vectors", current=given.get(key)) or given.get(key)
+    things.hold(name, given[key])
+    return given[key]
 
 
 def npy(maps: AttentionMaps) -> bytes:

@@ -1,7 +1,7 @@
 """The encodings, side by side."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 import plotly.graph_objects as go
@@ -11,23 +11,16 @@ from streamlit.delta_generator import DeltaGenerator
 from viz_attn import shelf
 from viz_attn.arrays import FloatArray
 from viz_attn.charts import positions as charts
+from viz_attn.charts.export.figure import Figure
+from viz_attn.charts.export.positions import TITLES, position_figure
+from viz_attn.charts.positions import KINDS
 from viz_attn.positions import ALIBI_HEADS, position_encoding
 from viz_attn.transformer import Transformer
-from viz_attn.ui import link
+from viz_attn.ui import export, link
 from viz_attn.ui.memory import remembered
 from viz_attn.ui.plain import plain
 from viz_attn.ui.theme import paper
 
-# Each encoding's title, and what it is.
-KINDS = {
-    "bag_of_words": ("Bag of words", "Multiplies every word by 1, wherever it stands."),
-    "memory_network": ("Memory network", "Multiplies each dimension of a word by 0 to 1."),
-    "memory_network_centered": ("Memory network, centred", "Multiplies each dimension by 0 to 2."),
-    "sinusoidal": ("Sinusoidal", "Adds a vector of waves, fast to slow, to each word."),
-    "learned": ("Learned", "Adds a vector that the model learned for each position."),
-    "rotary": ("Rotary", "Turns queries and keys, two dimensions at a time."),
-    "alibi": ("ALiBi", "Lowers each attention score by its distance."),
-}
 VIEWS = ("surface", "heatmap", "similarity")
 TALLEST_SURFACE = 280  # pixels: a taller one is wider than a phone
 WITH_A_TABLE = "distilbert/distilgpt2"
@@ -63,6 +56,8 @@ def settings_picker(kinds: list[str]) -> Settings:
         length = slider("Length", "length", 20, range(2, 513))
         width = slider("Width", "width", 50, range(2, 257))
         head = slider("ALiBi head", "head", 0, range(ALIBI_HEADS)) if "alibi" in kinds else 0
+        st.space("stretch")
+        export.place()
     shown = tuple(view for view in VIEWS if view in views)
     return Settings(shown, length, width, head, {1: 340, 2: 270}.get(across(kinds), 180), paper())
 
@@ -96,11 +91,35 @@ def show_formula(kind: str, settings: Settings) -> None:
 
 @lru_cache(16)
 def formula_figures(kind: str, settings: Settings) -> dict[str, go.Figure]:
+    return figures(kind, encoding_of(kind, settings), settings)
+
+
+def encoding_of(kind: str, settings: Settings) -> FloatArray:
     if kind == "alibi":
-        encoding = position_encoding(kind, settings.length, ALIBI_HEADS)[:, [settings.head]]
-    else:
-        encoding = position_encoding(kind, settings.length, settings.width)
-    return figures(kind, encoding, settings)
+        return position_encoding(kind, settings.length, ALIBI_HEADS)[:, [settings.head]]
+    return position_encoding(kind, settings.length, settings.width)
+
+
+def offer_figures(kinds: list[str], settings: Settings, table: FloatArray | None) -> None:
+    """A surface has Plotly's own button, and is exported here as its heatmap."""
+    kinds = [kind for kind in kinds if kind != "learned" or table is not None]
+    caption = f"Length {settings.length}, width {settings.width}"
+    caption += f", ALiBi head {settings.head}" * ("alibi" in kinds)
+
+    def figure(view: str) -> Figure:
+        encodings = {}
+        for kind in kinds:
+            if kind == "learned" and table is not None:
+                encodings[kind] = table[
+                    : settings.length, : settings.width if view == "heatmap" else None
+                ]
+            else:
+                encodings[kind] = encoding_of(kind, settings)
+        return position_figure(encodings, view, caption)
+
+    for view in settings.views if kinds else ():
+        view = view.replace("surface", "heatmap")
+        export.offer(TITLES[view], partial(figure, view))
 
 
 def table_of(model: Transformer) -> FloatArray | None:

@@ -1,20 +1,23 @@
 """A run as it goes and as it ended: the score, the curves, and one text's heatmap."""
 
 import json
+from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
 
 from viz_attn.charts import text as draw
+from viz_attn.charts.export.figure import Figure
 from viz_attn.charts.training import accuracy_curves, loss_curves
+from viz_attn.sharing.parcels import pack_model
 from viz_attn.training.report import Report, duration
-from viz_attn.ui import classifiers
+from viz_attn.ui import classifiers, export, link
 from viz_attn.ui.classifier.heatmap import STYLE
 from viz_attn.ui.classifier.notes import WARNING
 from viz_attn.ui.memory import remembered
-from viz_attn.ui.model.result import saved
 from viz_attn.ui.model.upload import show_problem
 from viz_attn.ui.plain import plain
+from viz_attn.ui.share import things
 from viz_attn.ui.training.job import Job
 
 NAME = "trained"  # in the picker and the link
@@ -64,21 +67,46 @@ def show_outcome(job: Job) -> None:
             f"after {duration(report.seconds)}. Kept the model of epoch {report.best.epoch:.2f}.]",
             width="stretch",
         )
-        st.page_link(
-            "pages/classifier.py",
-            label="Try it",
-            icon=":material/edit:",
-            query_params={"model": NAME},
-        )
+        try_link(NAME)
         st.download_button(
             "Download the model",
-            partial(saved, job.model),
+            partial(pack_model, job.model),
             f"{job.name.split('.')[0] or 'model'}.keras",
             on_click="ignore",
             icon=":material/download:",
             help="One file, with its vocabulary. Closing or reloading this tab loses the model.",
         )
     show_report(report, report.summary, warn=not report.learned)
+    for title, curves in {"Accuracy": accuracy_curves, "Loss": loss_curves}.items():
+        export.offer(title, partial(curves_figure, title, curves, report))
+    if report.example:
+        export.offer("Coloured text", report.example.figure)
+
+
+def curves_figure(title: str, curves: Callable[[Report], object], report: Report) -> Figure:
+    return Figure.of_chart(title, report.summary, curves(report), "rows", "epoch", "value", "kept")
+
+
+def follow_link(job: Job | None) -> None:
+    """A link holds the trained model, though not the curves of its run."""
+    state = st.session_state
+    if job and job.model:
+        state["trained"] = link.Thing("classifier", f"Trained on {job.name}", job.model)
+    if shared := things.receive("trained", "classifier", current=state.get("trained")):
+        state["trained"] = shared
+    if thing := state.get("trained"):
+        link.carry("trained", thing)
+    if thing and not job and link.view().id_of(thing):
+        with st.container(horizontal=True, vertical_alignment="center", border=True):
+            note = "was shared with you. A link holds the model, but not its training curves."
+            st.markdown(f"**{plain(thing.title)}** {note}", width="stretch")
+            try_link(classifiers.adopt(thing))
+
+
+def try_link(name: str) -> None:
+    st.page_link(
+        "pages/classifier.py", label="Try it", icon=":material/edit:", query_params={"model": name}
+    )
 
 
 def show_report(report: Report, score: str, warn: bool = False) -> None:
