@@ -1,7 +1,6 @@
 """A visitor's own models and files, which a link can only name once they are in the store."""
 
 import threading
-from dataclasses import replace
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -77,4 +76,4 @@ def stand_in(thing: Thing, value: Any) -> Thing:
     """Let `value`, which was built from a received thing, go by that thing's id."""
     ids = link.view().ids
     ids[value] = ids[thing.value]
-    return replace(thing, value=value)
+    return thing._replace(value=value)
