@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from viz_attn.explain import Study
-from viz_attn.ui.classifier import controls, details, examples, heatmap, notes, studies
-from viz_attn.ui.classifiers import classifier_picker, get_classifier
-from viz_attn.ui.text_box import answered, live_picture, text_box
+from viz_attn.ui import export
+from viz_attn.ui.classifier import controls, details, examples, exports, heatmap, notes, studies
+from viz_attn.ui.classifiers import classifier_picker, get_classifier, titles
+from viz_attn.ui.text_box import answered, text_box
 
 st.html(heatmap.STYLE)
 with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="bottom"):
@@ -25,23 +25,18 @@ with st.container(horizontal=True, vertical_alignment="center"):
 picture, sentences = st.container(), st.container(key="notes", gap="xsmall")
 with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
     parts = details.part_picker()
-    even = controls.what_if(struck)
+    with st.container(horizontal=True, vertical_alignment="center", width="content"):
+        even = controls.what_if(struck)
+        export.place()
 
-
-def draw(text: str) -> Study:
-    struck = heatmap.struck_words(text)
-    study = studies.get_study(
-        classifier.evenly if even else classifier, heatmap.blanked(text, struck), label
-    )
-    with headline:
-        heatmap.show_prediction(study, studies.get_study(classifier, text, label))
-    heatmap.show_heatmap(study, measure, text, struck)
-    return study
-
-
+scene = heatmap.Scene(classifier, text, struck, label, measure, even)
+study = scene.study
+with headline:
+    st.html(scene.prediction())
 with picture:
-    study = live_picture(draw, text)
+    heatmap.show_heatmap(scene)
 answered()
 with sentences:
     notes.show_notes(name, study)
+exports.offer_view(titles()[name], scene)
 details.show_parts(parts, study, measure)

@@ -1,14 +1,12 @@
 """What does each head look at, and how is that computed?"""
 
-from functools import partial
-
 import streamlit as st
 
-from viz_attn.ui import link
+from viz_attn.ui import export, link
 from viz_attn.ui.explorer import show_heads
 from viz_attn.ui.heads import controls, switching, upload, walkthrough
 from viz_attn.ui.heads.run import draw
-from viz_attn.ui.text_box import answered, live_picture, text_box
+from viz_attn.ui.text_box import answered, text_box
 from viz_attn.ui.transformers import get_transformer, transformer_picker
 
 EXAMPLE = "The old man sold his car. Why had the old man sold his"
@@ -23,15 +21,17 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     st.space("stretch")
     upload.uploader()
 text = "" if file else text_box(EXAMPLE)
-with (switches := st.container(horizontal=True)):
-    options = controls.switches(sort)
+with st.container(horizontal=True, vertical_alignment="center"):
+    with (switches := st.container(horizontal=True)):
+        options = controls.switches(sort)
+    export.place()
 
 if file:
     show_heads(file.maps, file.name, "upload", options)
 elif model := get_transformer(name):
     with switches:
         mask = controls.mask_switch(model)
-    run, view = live_picture(partial(draw, name, mask, switching.heads_off(model), options), text)
+    run, view = draw(name, mask, switching.heads_off(model), options, text)
     answered()
 
     steps = st.expander("Step by step", key=link.bind("steps", False), on_change="rerun")

@@ -147,3 +147,25 @@ def test_a_keystroke_in_the_same_instant_as_a_page_change_loses_neither(visit):
     )
     expect(page).to_have_url(re.compile("/masks.*haste"))
     expect(page.get_by_text("Who is seen")).to_be_visible()
+
+
+def test_the_heatmap_follows_the_keys_without_a_run_of_the_page(visit, english):
+    page = visit("/")
+    expect(page.get_by_text("Attention points at")).to_be_visible()
+    page.evaluate("() => { WebSocket.prototype.send = () => {} }")  # Streamlit hears nothing more
+    box(page).fill(TEXT)
+    expect_study(page, english.study(TEXT))
+    expect(page.locator(".st-key-notes")).to_have_css("opacity", "0.35")  # it is of the old text
+
+
+def test_the_direct_line_answers_only_who_knows_its_secret(visit, server, english):
+    page = visit("/")
+    expect_study(page, english.study(OPENING))
+    question = {"picture": "heatmap", "text": TEXT}
+    secret = page.evaluate("vizAttnLive.line")
+    for line, status in [(secret, 200), (secret[:-1], 404), ("", 404)]:
+        reply = page.request.post(f"{server}/live", data=question, headers={"x-line": line})
+        assert reply.status == status
+    page.evaluate("vizAttnLive.line = 'of a server that has restarted'")
+    box(page).fill(TEXT)
+    expect_study(page, english.study(TEXT))

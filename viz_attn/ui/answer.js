@@ -21,5 +21,5 @@ if (!window.vizAttnHistory) {
 }
 
 export default function ({ data }) {
-  window.vizAttnAnswered?.(data.edit);
+  live.box?.answered(data.edit);
 }

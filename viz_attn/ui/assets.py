@@ -5,6 +5,8 @@ from typing import Any
 
 import streamlit as st
 
+LIVE = Path(__file__).with_name("live.js").read_text("utf-8")  # every script can use it
+
 
 def component(path: Path, html: str | None = None, isolate_styles: bool = True) -> Any:
     """Register `path`.js, with `path`.css if there is one. Call it once, on import."""
@@ -12,7 +14,7 @@ def component(path: Path, html: str | None = None, isolate_styles: bool = True) 
     return st.components.v2.component(
         path.stem,
         html=html,
-        js=js.read_text("utf-8"),
+        js=LIVE + js.read_text("utf-8"),
         css=css.read_text("utf-8") if css.exists() else None,
         isolate_styles=isolate_styles,
     )

@@ -30,7 +30,7 @@ def bar_chart(study: Study, measure: str) -> None:
             values = study.integrated_gradients().values
         chart = charts.bars(explanation.tokens, values, "Token", MEASURES[measure])
     st.altair_chart(chart)
-    about = MEASURES[measure], Shown(study).headline
+    about = f"{MEASURES[measure]}, as bars", Shown(study).headline
     export.offer("Bar chart", partial(Figure.of_chart, *about, chart, "position", "label", "value"))
 
 
@@ -101,15 +101,15 @@ def compare(study: Study, measure: str) -> None:
     except InputError as error:
         columns[1].text(str(error))
     values = [get_scores(each, measure) for each in studies]
-    top, pictures = draw.top_of(*values), []
+    top, pictures, shown = draw.top_of(*values), [], []
     for column, title, each, scores in zip(columns, (first, name), studies, values, strict=False):
         pictures.append(draw.heatmap(each.explanation, scores, top))
-        column.caption(plain(names[title] + padding_note(each.explanation)))
+        shown.append(Shown(each, names[title] + padding_note(each.explanation)))
+        column.caption(plain(shown[-1].name))
         column.html(draw.prediction(each.explanation) + pictures[-1])
     reading = "One scale for both. " + draw.READING[measure].format("its prediction")
     st.html(draw.legend(reading, top, measure != "attention", *pictures))
-    pairs = zip(studies, (first, name), strict=False)
-    offer_comparison([Shown(each, names[model]) for each, model in pairs], measure)
+    offer_comparison(shown, measure)
 
 
 def padding_note(explanation: Explanation) -> str:

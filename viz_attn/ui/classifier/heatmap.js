@@ -1,11 +1,12 @@
 // Shows a heatmap that Python drew, and reports which word is clicked. The arrow keys move between
 // words, so that a long text is one tab stop.
-export default function ({ data, parentElement, setTriggerValue }) {
-  const root = parentElement.querySelector(".va-root");
-  if (root.html === data.html) return;
+function draw(root, { prediction, html }) {
+  const headline = document.querySelector(".st-key-headline .va-prediction");
+  if (headline) headline.outerHTML = prediction;
+  if (root.html === html) return;
   const focused = root.contains(document.activeElement) && document.activeElement.dataset.span;
   const scrolled = root.firstChild?.scrollTop ?? 0;
-  root.innerHTML = root.html = data.html;
+  root.innerHTML = root.html = html;
   root.firstChild.scrollTop = scrolled;
 
   const words = [...root.querySelectorAll("[data-span]")];
@@ -16,14 +17,24 @@ export default function ({ data, parentElement, setTriggerValue }) {
     if (word.dataset.span === focused) word.focus({ preventScroll: true });
   }
 
-  root.onclick = ({ target }) => {
-    if (target.dataset.span) setTriggerValue("word", JSON.parse(target.dataset.span));
-  };
   root.onkeydown = (event) => {
     const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
     if (step) words[words.indexOf(event.target) + step]?.focus();
     else if (event.key === "Enter" || event.key === " ") event.target.click();
     else return;
     event.preventDefault();
+  };
+}
+
+export default function ({ data, parentElement, setTriggerValue }) {
+  const root = parentElement.querySelector(".va-root");
+  if (!outrun(data) || !root.pictures) root.pictures = data;
+  draw(root, root.pictures);
+  root.onclick = ({ target }) => {
+    if (target.dataset.span) setTriggerValue("word", JSON.parse(target.dataset.span));
+  };
+  live.preview = async (text) => {
+    const pictures = root.isConnected && (await (await ask("heatmap", { text }))?.json());
+    return pictures && (() => draw(root, (root.pictures = pictures)));
   };
 }

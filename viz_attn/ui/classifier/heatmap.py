@@ -1,26 +1,25 @@
 """The prediction and the coloured text, with words that can be struck out."""
 
+import json
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
 from viz_attn import charts
 from viz_attn.charts import text as draw
+from viz_attn.classifier import Classifier
 from viz_attn.explain import Study
 from viz_attn.tokens import Span
-from viz_attn.ui import link
+from viz_attn.ui import link, live
 from viz_attn.ui.assets import component
-from viz_attn.ui.classifier.studies import get_scores
+from viz_attn.ui.classifier.studies import get_scores, get_study
+from viz_attn.ui.text_box import heard
 
 STYLE = Path(charts.__file__).with_name("text.css")
 HEATMAP = component(Path(__file__), '<div class="va-root"></div>', isolate_styles=False)
-READING = {
-    "attention": "Stronger colour is more weight: where the model looked, for or against.",
-    "contribution": "What each word added to the margin: blue is for {}, orange against.",
-    "leave_one_out": "How far {} falls without each word: blue is for it, orange against.",
-    "integrated_gradients": "Each word's part in the margin: blue is for {}, orange against.",
-}
 
 
 def struck_words(text: str) -> list[Span]:
@@ -48,15 +47,51 @@ def restore_words() -> None:
     st.session_state["struck"] = []
 
 
-def show_prediction(study: Study, actual: Study) -> None:
-    """With a mark for the actual prediction, if the study is of a changed text or model."""
-    explanation = study.explanation
-    before = actual.classifier.output.confidence(actual.explanation.logits, explanation.direction)
-    st.html(draw.prediction(explanation, None if study is actual else float(before)))
+@dataclass(frozen=True)
+class Scene:
+    """All that the picture depends on."""
+
+    classifier: Classifier
+    text: str
+    struck: Sequence[Span]
+    label: str | None
+    measure: str
+    even: bool
+
+    @property
+    def study(self) -> Study:
+        classifier = self.classifier.evenly if self.even else self.classifier
+        return get_study(classifier, blanked(self.text, self.struck), self.label)
+
+    @property
+    def before(self) -> float | None:
+        """The actual confidence, if the text or the model is changed."""
+        shown, actual = self.study.explanation, get_study(self.classifier, self.text, self.label)
+        before = self.classifier.output.confidence(actual.explanation.logits, shown.direction)
+        return None if self.study is actual else float(before)
+
+    def prediction(self) -> str:
+        return draw.prediction(self.study.explanation, self.before)
+
+    def pictures(self) -> dict[str, str]:
+        explanation, values = self.study.explanation, get_scores(self.study, self.measure)
+        top = draw.top_of(values)
+        html = draw.heatmap(explanation, values, top, self.text, self.struck)
+        reading = draw.READING[self.measure].format(explanation.prediction)
+        reading += " Click a word to strike it out."
+        legend = draw.legend(reading, top, self.measure != "attention", html)
+        return {"prediction": self.prediction(), "html": html + legend}
+
+    def preview(self, question: dict[str, Any]) -> bytes | None:
+        """The pictures of a newer text, unless they need work that a visitor may want to stop."""
+        newer = replace(self, text=question["text"], struck=())
+        if self.measure in ("attention", "contribution") or newer.study.quick:
+            return json.dumps(newer.pictures()).encode()
+        return None
 
 
-def show_heatmap(study: Study, measure: str, text: str, struck: Sequence[Span]) -> None:
-    explanation, values = study.explanation, get_scores(study, measure)
+def show_heatmap(scene: Scene) -> None:
+    explanation = scene.study.explanation
 
     def toggle() -> None:
         span, spans = st.session_state["heatmap"].get("word"), st.session_state["struck"]
@@ -67,8 +102,5 @@ def show_heatmap(study: Study, measure: str, text: str, struck: Sequence[Span]) 
         elif span:
             st.toast("One word has to stay.")
 
-    top = draw.top_of(values)
-    html = draw.heatmap(explanation, values, top, text, struck)
-    reading = READING[measure].format(explanation.prediction) + " Click a word to strike it out."
-    legend = draw.legend(reading, top, measure != "attention", html)
-    HEATMAP(key="heatmap", data={"html": html + legend}, on_word_change=toggle)
+    live.listen("heatmap", scene.preview)
+    HEATMAP(key="heatmap", data=scene.pictures() | heard(), on_word_change=toggle)

@@ -1,7 +1,5 @@
 """A visitor's latest results, kept so that changing a control recomputes nothing."""
 
-from functools import lru_cache
-
 import streamlit as st
 
 from viz_attn import trust
@@ -9,16 +7,18 @@ from viz_attn.arrays import FloatArray
 from viz_attn.classifier import Classifier
 from viz_attn.explain import Study
 from viz_attn.results import TrustCheck
+from viz_attn.ui.memory import remembered
+
+KEPT = 6  # enough for a text, its what-ifs and a comparison
 
 
 def get_study(classifier: Classifier, text: str, label: str | None) -> Study:
-    return st.session_state.setdefault("studies", lru_cache(6)(Classifier.study))(
-        classifier, text, label
-    )
+    inputs = (classifier, text, label)
+    return remembered("study", inputs, lambda: Study(*inputs), KEPT)
 
 
 def get_check(study: Study) -> TrustCheck:
-    return st.session_state.setdefault("checks", lru_cache(6)(trust.check))(study)
+    return remembered("check", study, lambda: trust.check(study), KEPT)
 
 
 def get_scores(study: Study, measure: str) -> FloatArray:
