@@ -3,9 +3,9 @@
 import streamlit as st
 
 from viz_attn.ui import export, link
-from viz_attn.ui.explorer import show_heads
+from viz_attn.ui.explorer import explorer_of, show_heads
 from viz_attn.ui.heads import controls, switching, upload, walkthrough
-from viz_attn.ui.heads.run import draw
+from viz_attn.ui.heads.run import Run, show_run
 from viz_attn.ui.text_box import answered, text_box
 from viz_attn.ui.transformers import get_transformer, transformer_picker
 
@@ -27,11 +27,12 @@ with st.container(horizontal=True, vertical_alignment="center"):
     export.place()
 
 if file:
-    show_heads(file.maps, file.name, "upload", options)
+    show_heads(explorer_of(file.maps, file.name, options), "upload")
 elif model := get_transformer(name):
     with switches:
         mask = controls.mask_switch(model)
-    run, view = draw(name, mask, switching.heads_off(model), options, text)
+    run = Run(model, text, mask, switching.heads_off(model))
+    view = show_run(run, options)
     answered()
 
     steps = st.expander("Step by step", key=link.bind("steps", False), on_change="rerun")

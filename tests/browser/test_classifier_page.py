@@ -166,6 +166,6 @@ def test_the_direct_line_answers_only_who_knows_its_secret(visit, server, englis
     for line, status in [(secret, 200), (secret[:-1], 404), ("", 404)]:
         reply = page.request.post(f"{server}/live", data=question, headers={"x-line": line})
         assert reply.status == status
-    page.evaluate("vizAttnLive.line = 'of a server that has restarted'")
+    page.route("**/live", lambda route: route.abort())  # the page can do without
     box(page).fill(TEXT)
     expect_study(page, english.study(TEXT))

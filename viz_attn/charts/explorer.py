@@ -70,7 +70,7 @@ class Explorer:
         notes: Sequence[str] = (),
         off: Collection[tuple[int, int]] = (),
     ) -> None:
-        self.id = secrets.token_hex(4)
+        self.id, self.original, self.name, self.options = secrets.token_hex(4), maps, name, options
         maps = maps.by_word() if options.words else maps
         self.maps = maps = maps.mean_of_heads() if options.mean else maps
         layers, heads = maps.weights.shape[:2]

@@ -1,25 +1,79 @@
 // Streamlit's side of the explorer. It follows the scripts of charts/canvas in one module.
+// A run of the page says which maps and which view to show. The weights come over the direct line.
 
-const SETTLE_MS = 120; // a change that needs nothing from the server is reported after its picture
+const SETTLE_MS = 150; // a change of view is reported after its picture
 const IDLE_MS = 400;
+
+class Host {
+  turn = 0; // only the latest request is drawn
+  typed = undefined; // the text in the picture, while the page has yet to run on it
+
+  constructor(root) {
+    this.root = root;
+    this.explorer = new Explorer(root, (view) => this.report(view));
+  }
+
+  /** The page's view stands, unless it has not heard of the reader's last move. */
+  follow(data) {
+    const { explorer } = this;
+    const moved = JSON.stringify(data.view) !== JSON.stringify(this.view);
+    this.page = data;
+    if (!this.reported || this.reported === data.heard) this.view = data.view;
+    if (this.typed !== undefined && outrun(data)) return;
+    this.typed = undefined;
+    if (data.id !== explorer.data?.id) return this.load();
+    this.turn += 1;
+    if (moved) explorer.turnTo(this.view);
+    this.complete();
+  }
+
+  report(view) {
+    this.view = view;
+    const id = (this.reported = Math.random());
+    clearTimeout(this.settling);
+    this.settling = setTimeout(() => this.root.isConnected && this.tell("report", { id, view }), SETTLE_MS);
+    this.complete();
+  }
+
+  async fetch(question) {
+    const { line, key } = this.page;
+    const response = await ask(line, key, { view: this.view, ...question });
+    return response && new Uint8Array(await response.arrayBuffer());
+  }
+
+  async load(everything = false) {
+    const turn = ++this.turn;
+    const payload = await this.fetch({ text: this.typed, everything });
+    if (turn !== this.turn) return;
+    if (payload) this.draw(payload);
+    else this.explorer.find("figcaption").textContent = "The weights didn't arrive. Reload the page.";
+  }
+
+  async preview(text) {
+    clearTimeout(this.idle);
+    const payload = this.root.isConnected && (await this.fetch({ text }));
+    return payload && (() => ((this.typed = text), this.draw(payload)));
+  }
+
+  draw(payload) {
+    this.turn += 1;
+    this.explorer.show(payload, this.view);
+    this.complete();
+  }
+
+  /** Get the chosen head now, or all the others once the reader is idle. */
+  complete() {
+    const { head, data } = this.explorer;
+    clearTimeout(this.idle);
+    if (head && !head.exact) this.load();
+    else if (data.more && data.only !== null) this.idle = setTimeout(() => this.load(true), IDLE_MS);
+  }
+}
 
 export default function ({ data, parentElement, setStateValue }) {
   const root = parentElement.querySelector(".explorer");
-  const host = (root.host ??= { explorer: new Explorer(root, (...change) => host.report(...change)) });
-
-  host.report = (view, hasHead, wants = null) => {
-    clearTimeout(host.timer);
-    const id = (host.reported = Math.random());
-    const send = () => root.isConnected && setStateValue("report", { id, view, wants });
-    if (hasHead) host.timer = setTimeout(send, SETTLE_MS);
-    else send();
-  };
-
-  const behind = (header) => host.reported !== undefined && header.heard !== host.reported;
-  const header = host.explorer.show(data, behind);
-  if (behind(header)) return;
-  clearTimeout(host.timer);
-  if (header.more && header.only !== null) {
-    host.timer = setTimeout(() => host.report(null, false, header.id), IDLE_MS);
-  }
+  const host = (root.host ??= new Host(root));
+  host.tell = setStateValue;
+  host.follow(data);
+  if (data.follows) live.preview = (text) => host.preview(text);
 }

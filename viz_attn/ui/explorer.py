@@ -1,6 +1,7 @@
 """The heads explorer on a page, with its view in the address bar."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,26 +12,31 @@ from viz_attn.charts.explorer import HTML, SCRIPT, STYLE, Explorer, Options, Vie
 from viz_attn.charts.export.figure import Figure
 from viz_attn.charts.export.heads import MOST_HEADS, head_figure, name_of, overview_figure
 from viz_attn.maps import AttentionMaps
-from viz_attn.ui import export, link
+from viz_attn.ui import export, link, live
+from viz_attn.ui.assets import LIVE
 from viz_attn.ui.memory import remembered
 
 HOST = Path(__file__).with_suffix(".js").read_text("utf-8")
-CANVAS = st.components.v2.component("explorer", html=HTML, css=STYLE, js=SCRIPT + HOST)
+CANVAS = st.components.v2.component("explorer", html=HTML, css=STYLE, js=LIVE + SCRIPT + HOST)
 
 
-def show_heads(
+def explorer_of(
     maps: AttentionMaps,
     name: str,
-    key: str = "explorer",
     options: Options = Options(),  # noqa: B008
     notes: Sequence[str] = (),
     off: Collection[tuple[int, int]] = (),
-) -> View:
-    """Every head as a thumbnail and one enlarged. `name` and `notes` go into the caption."""
-    state = st.session_state
+) -> Explorer:
+    """`name` and `notes` go into the caption."""
     made_of = (maps, name, options, notes, off)
-    explorer = remembered(f"{key}/explorer", made_of, lambda: Explorer(*made_of))
+    return remembered("explorer", made_of, lambda: Explorer(*made_of))
 
+
+def show_heads(
+    explorer: Explorer, key: str, of_text: Callable[[str], Explorer | None] | None = None
+) -> View:
+    """Every head as a thumbnail and one enlarged. With `of_text`, they follow the keys."""
+    state, options = st.session_state, explorer.options
     report = (state.get(key) or {}).get("report") or {}
     if report.get("id") == state.get(f"{key}/heard"):
         report = {}
@@ -38,12 +44,18 @@ def show_heads(
     if options.sort != state.get(f"{key}/sort", options.sort) and explorer.order:
         layer, head = divmod(explorer.order[0], explorer.maps.weights.shape[1])
         moved = {"layer": layer} if options.mean else {"layer": layer, "head": head}
-    view = bound_view(maps, explorer.maps, f"{key}/{name}", moved)
+    view = bound_view(explorer.original, explorer.maps, f"{key}/{explorer.name}", moved)
     state[f"{key}/sort"] = options.sort
     heard = state[f"{key}/heard"] = report.get("id", state.get(f"{key}/heard"))
 
-    payload = explorer.payload(view, everything=report.get("wants") == explorer.id, heard=heard)
-    CANVAS(key=key, data=payload, on_report_change=lambda: None)
+    def answer(question: dict[str, Any]) -> bytes | None:
+        asked = of_text(question["text"]) if of_text and "text" in question else explorer
+        return asked and asked.payload(View(**question["view"]), question.get("everything", False))
+
+    live.listen(key, answer)
+    data = {"id": explorer.id, "key": key, "view": asdict(view), "heard": heard}
+    data |= {"follows": bool(of_text)} | live.stamp()
+    CANVAS(key=key, data=data, on_report_change=lambda: None)
     export.offer("This head", partial(head_figure, explorer, view))
     if len(explorer.header["heads"]) > 1:
         export.offer("Chosen heads, on one scale", partial(chosen_heads, explorer, view))

@@ -10,8 +10,8 @@ const live = (window.vizAttnLive ??= {
 });
 
 /** The answer of the function that Python has set to listen for this picture, if there is one. */
-async function ask(picture, question) {
-  const request = { method: "POST", headers: { "x-line": live.line }, body: JSON.stringify({ picture, ...question }) };
+async function ask(line, picture, question) {
+  const request = { method: "POST", headers: { "x-line": line }, body: JSON.stringify({ picture, ...question }) };
   const response = await fetch("live", request).catch(() => null);
   return response?.status === 200 ? response : null;
 }

@@ -50,6 +50,12 @@ def line() -> Line:
     return st.session_state["line"]
 
 
+def stamp() -> dict[str, Any]:
+    """For a component: its line, and which text this run is of. The browser may have a newer."""
+    counts = {name: st.session_state.get(name, 0) for name in ("replacements", "edit")}
+    return counts | {"line": line().secret}
+
+
 def listen(picture: str, answer: Answer) -> None:
     """`answer` runs outside the page: it may use `remembered`, but no widget or session state."""
     line().answers[picture] = answer

@@ -28,8 +28,7 @@ def text_box(example: str) -> str:
         set_text(None if linked == example else linked)
     state["text"] = example if state.get("typed") is None else state["typed"]
     text: str = state[link.bind("text", example, key="text")]
-    data = {"text": text, "line": live.line().secret} | heard()
-    BOX(key="text_box", data=data, on_edit_change=take_edit)
+    BOX(key="text_box", data={"text": text} | live.stamp(), on_edit_change=take_edit)
     with st.container(key="hints"):
         if not link.keeps("text", text):
             st.caption("This text is too long for the address bar. Share keeps it; a reload won't.")
@@ -47,16 +46,11 @@ def take_edit() -> None:
         st.session_state["typed"], st.session_state["edit"] = edit["text"], edit["number"]
 
 
-def heard() -> dict[str, int]:
-    """Which text this run is of, so that the browser can tell when it has a newer one."""
-    return {name: st.session_state.get(name, 0) for name in ("replacements", "edit")}
-
-
 def answered() -> None:
     """Tell the box that the picture is drawn. Every run ends so; call it before slower extras."""
     if slot := st.session_state.pop("answer_slot", None):
         with slot:
-            ANSWER(key="answer", data=heard())
+            ANSWER(key="answer", data=live.stamp())
 
 
 def prepare() -> None:

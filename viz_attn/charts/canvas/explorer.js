@@ -1,4 +1,4 @@
-// The whole explorer. It holds the view, and tells `report(view, hasHead)` when the reader changes
+// The whole explorer. It holds the view, and tells `report(view)` when the reader changes
 // it. If it has not got that head's weights, it enlarges the thumbnail until the host shows them.
 
 /** Until the reader points: a long token, with text on both sides of it. */
@@ -22,8 +22,8 @@ class Explorer {
     new ResizeObserver(() => this.data && root.clientWidth !== this.width && this.draw()).observe(root);
   }
 
-  /** `keepView(header)` may say that the reader has moved on since the payload was made. */
-  show(payload, keepView = () => false) {
+  /** With a `view` if the reader may have moved on since the payload was made. */
+  show(payload, view) {
     const { buffer } = payload.slice(); // a copy is aligned
     const length = new DataView(buffer).getUint32(0, true);
     const data = JSON.parse(new TextDecoder().decode(new Uint8Array(buffer, 4, length)));
@@ -36,18 +36,19 @@ class Explorer {
     } else if (this.data.only === null) {
       Object.assign(data, { only: null, levels: this.data.levels }); // every head, once had, is kept
     }
-    const view = this.view && keepView(data) ? this.view : data.view;
-    const fits = view.pin.every((at, axis) => at < data.shape[2 + axis]);
-    this.view = { ...view, pin: fits ? view.pin : [] };
     this.data = data;
+    this.turnTo(view ?? data.view);
+  }
+
+  turnTo(view) {
+    const fits = view.pin.every((at, axis) => at < this.data.shape[2 + axis]);
+    this.view = { ...view, pin: fits ? view.pin : [] };
     this.draw();
-    return data;
   }
 
   change(part) {
-    this.view = { ...this.view, ...part };
-    this.draw();
-    this.report(this.view, this.head.exact);
+    this.turnTo({ ...this.view, ...part });
+    this.report(this.view);
   }
 
   choose(index) {

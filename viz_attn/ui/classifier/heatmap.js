@@ -34,7 +34,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
     if (target.dataset.span) setTriggerValue("word", JSON.parse(target.dataset.span));
   };
   live.preview = async (text) => {
-    const pictures = root.isConnected && (await (await ask("heatmap", { text }))?.json());
+    const pictures = root.isConnected && (await (await ask(data.line, "heatmap", { text }))?.json());
     return pictures && (() => draw(root, (root.pictures = pictures)));
   };
 }

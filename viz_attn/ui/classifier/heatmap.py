@@ -16,7 +16,6 @@ from viz_attn.tokens import Span
 from viz_attn.ui import link, live
 from viz_attn.ui.assets import component
 from viz_attn.ui.classifier.studies import get_scores, get_study
-from viz_attn.ui.text_box import heard
 
 STYLE = Path(charts.__file__).with_name("text.css")
 HEATMAP = component(Path(__file__), '<div class="va-root"></div>', isolate_styles=False)
@@ -103,4 +102,4 @@ def show_heatmap(scene: Scene) -> None:
             st.toast("One word has to stay.")
 
     live.listen("heatmap", scene.preview)
-    HEATMAP(key="heatmap", data=scene.pictures() | heard(), on_word_change=toggle)
+    HEATMAP(key="heatmap", data=scene.pictures() | live.stamp(), on_word_change=toggle)

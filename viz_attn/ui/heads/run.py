@@ -3,12 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-import streamlit as st
-
-from viz_attn.charts.explorer import Options, View
+from viz_attn.charts.explorer import Explorer, Options, View
 from viz_attn.maps import AttentionMaps
 from viz_attn.transformer import Transformer
-from viz_attn.ui.explorer import show_heads
+from viz_attn.ui.explorer import explorer_of, show_heads
 from viz_attn.ui.memory import remembered
 from viz_attn.ui.transformers import loaded
 
@@ -48,12 +46,15 @@ class Run:
             notes.append(f"stopped after {count:,} tokens, leaving {unread:,} characters unread")
         return notes
 
+    def explorer(self, options: Options) -> Explorer:
+        return explorer_of(self.maps, self.model.name, options, self.notes, self.off)
 
-def draw(
-    name: str, mask: str, off: tuple[tuple[int, int], ...], options: Options, text: str
-) -> tuple[Run, View]:
-    """The explorer. It takes the model's name, so that no session keeps an unloaded one alive."""
-    if (model := loaded().get(name)) is None:  # it has made room for another
-        st.rerun()
-    run = Run(model, text, mask, off)
-    return run, show_heads(run.maps, name, "explorer", options, run.notes, off)
+
+def show_run(run: Run, options: Options) -> View:
+    name, how = run.model.name, run.how  # a session must not keep an unloaded model alive
+
+    def of_text(text: str) -> Explorer | None:
+        model = loaded().get(name)
+        return model and Run(model, text, **how).explorer(options)
+
+    return show_heads(run.explorer(options), "explorer", of_text)
