@@ -4,7 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from viz_attn.ui import live, shell
+from viz_attn.ui import live, shell, start
 
 PAGES = Path(__file__).resolve().parent / "pages"
 
@@ -23,4 +23,4 @@ def main() -> None:
 
 
 # Unlike a plain script, an App serves deep links from the first visit, and loads models before it.
-app = st.App(main, lifespan=shell.warm_up, routes=[live.ROUTE])
+app = st.App(main, lifespan=start.warm_up, routes=[live.ROUTE])

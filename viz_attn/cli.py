@@ -2,11 +2,10 @@
 
 import argparse
 import importlib
-import runpy
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 
+from viz_attn.commands import app
 from viz_attn.errors import InputError
 
 COMMANDS = ["explain", "evaluate", "train"]  # the modules of viz_attn.commands
@@ -15,9 +14,10 @@ COMMANDS = ["explain", "evaluate", "train"]  # the modules of viz_attn.commands
 def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(
         prog="viz-attn",
-        usage="viz-attn [STREAMLIT FLAGS]\n       viz-attn COMMAND ...",
+        usage="viz-attn [--room] [--preload MODELS] [STREAMLIT FLAGS]\n       viz-attn COMMAND ...",
         description="With no command, starts the app. Streamlit gets any flags: --server.port 80.",
     )
+    app.add_arguments(top)
     commands = top.add_subparsers(title="commands", prog="viz-attn", required=True)
     for name in COMMANDS:
         module = importlib.import_module(f"viz_attn.commands.{name}")
@@ -29,18 +29,10 @@ def parser() -> argparse.ArgumentParser:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
-    if not arguments or (arguments[0].startswith("--") and arguments[0] != "--help"):
-        return start_app(arguments)
-    options = parser().parse_args(arguments)
     try:
+        if not arguments or (arguments[0].startswith("--") and arguments[0] != "--help"):
+            return app.run(arguments)
+        options = parser().parse_args(arguments)
         options.run(options)
     except InputError as error:
         sys.exit(f"viz-attn: {error}")
-
-
-def start_app(flags: Sequence[str]) -> None:
-    """Run the wheel's copy of the app, or else the checkout's."""
-    package = Path(__file__).parent
-    folder = package / "_app" if (package / "_app").is_dir() else package.parent
-    sys.argv = ["streamlit", "run", str(folder / "app.py"), *flags]
-    runpy.run_module("streamlit", run_name="__main__")

@@ -31,3 +31,12 @@ def limit(name: str) -> int:
     if not value.isdecimal() or int(value) == 0:
         raise InputError(f"{variable} must be a positive whole number, not {value!r}.")
     return int(value)
+
+
+def switched_on(feature: str) -> bool:
+    """`VIZ_ATTN_TRAINING=off`, say, takes a feature out of the app."""
+    variable = f"VIZ_ATTN_{feature.upper()}"
+    value = os.environ.get(variable, "on")
+    if value.lower() not in ("on", "off"):
+        raise InputError(f"{variable} must be on or off, not {value!r}.")
+    return value.lower() == "on"

@@ -1,10 +1,5 @@
 """What every page shares: navigation, style, the address bar and plain-spoken errors."""
 
-import importlib
-import logging
-import threading
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +7,6 @@ import streamlit as st
 
 from viz_attn.errors import InputError
 from viz_attn.ui import export
-from viz_attn.ui.classifiers import get_classifier
 
 HERE = Path(__file__).parent
 
@@ -37,18 +31,3 @@ def run(pages: list[Any]) -> None:
     export.finish()
     share.end(corner, notices, page.title)
     text_box.answered()
-
-
-@asynccontextmanager
-async def warm_up(app: Any) -> AsyncIterator[None]:
-    """Load the first model while the server starts."""
-    # Plotly uses pandas if it finds it in sys.modules, even when half imported by another thread.
-    importlib.import_module("pandas")
-    # It would warn that the thread belongs to no visitor.
-    logging.getLogger("streamlit.runtime.scriptrunner_utils.script_run_context").disabled = True
-    threading.Thread(target=load_first_model, daemon=True).start()
-    yield
-
-
-def load_first_model() -> None:
-    get_classifier("english").check("This compiles what the first verdict needs.")

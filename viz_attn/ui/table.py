@@ -12,13 +12,12 @@ from viz_attn.files.tables.columns import Column
 from viz_attn.files.tables.grid import read_grid
 from viz_attn.files.tables.layout import Layout, find_layout
 from viz_attn.files.tables.table import Table, label_of, read_table, take, text_of
-from viz_attn.limits import limit
 from viz_attn.loading import BUNDLED
 from viz_attn.ui.link import Thing
 from viz_attn.ui.memory import remembered
-from viz_attn.ui.model.upload import forget
 from viz_attn.ui.plain import plain
 from viz_attn.ui.share import things
+from viz_attn.ui.uploads import drop_zone, forget
 from viz_attn.wording import counted
 
 NO_LABELS = " "  # no column has this name
@@ -75,10 +74,9 @@ def pick_table() -> Table | None:
 def drop_table() -> None:
     """The uploader. A file that can't be read leaves the earlier table as it was."""
     state = st.session_state
-    file = st.file_uploader(
+    file = drop_zone(
         "Drop a table of texts: CSV, TSV, Excel or JSON Lines",
         key=f"table file/{state.get('tables dropped', 0)}",
-        max_upload_size=limit("upload_mb"),
     )
     if file is None:
         return

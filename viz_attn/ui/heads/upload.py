@@ -10,6 +10,7 @@ from viz_attn.maps import AttentionMaps
 from viz_attn.ui.link import Thing
 from viz_attn.ui.plain import plain
 from viz_attn.ui.share import things
+from viz_attn.ui.uploads import drop_zone
 
 RECIPE = """numpy.savez(
     "attention.npz",
@@ -40,7 +41,7 @@ def opened() -> Upload | None:
 def uploader() -> None:
     key = f"{uploader_key()}/popover"  # a new key closes it
     with st.popover("Open .npz", icon=":material/upload:", type="tertiary", key=key):
-        st.file_uploader("Attention from any model", "npz", key=uploader_key(), on_change=take_file)
+        drop_zone("Attention from any model", type="npz", key=uploader_key(), on_change=take_file)
         if problem := st.session_state.get("heads/upload_problem"):
             st.error(plain(problem))
         st.code(RECIPE)

@@ -20,12 +20,13 @@ from viz_attn.ui import classifiers, export, link
 from viz_attn.ui.classifier.heatmap import STYLE
 from viz_attn.ui.classifier.notes import WARNING
 from viz_attn.ui.engine import wait_for_keras
-from viz_attn.ui.explorer import show_heads
+from viz_attn.ui.explorer import explorer_of, show_heads
 from viz_attn.ui.memory import remembered
 from viz_attn.ui.model.found import show_settings
 from viz_attn.ui.plain import plain
 from viz_attn.ui.share import things
 from viz_attn.ui.text_box import text_box
+from viz_attn.ui.uploads import drop_zone
 
 NAME = "yours"  # in the picker and the link
 ENGLISH = "The plot is thin, but the acting is wonderful."
@@ -118,7 +119,7 @@ def show_layer(layer: AttentionLayer, name: str) -> None:
     notes = [file.title for file in files.values() if file]
     if not all(files.values()):
         notes += ["These are random vectors, until you upload your own."]
-    show_heads(maps, name, "layer", notes=notes)
+    show_heads(explorer_of(maps, name, notes=notes), "layer")
     st.download_button(
         "Download the layer's output", partial(npy, maps), "output.npy", on_click="ignore"
     )
@@ -133,7 +134,7 @@ def pick_vectors(layer: AttentionLayer, name: str, label: str) -> link.Thing | N
         file = st.session_state[key]
         given[key] = file and link.Thing("vectors", file.name, Vectors(file.getvalue()))
 
-    st.file_uploader(label, key=key, on_change=take)
+    drop_zone(label, key=key, on_change=take)
     given[key] = things.receive(name, "vectors", current=given.get(key)) or given.get(key)
     things.hold(name, given[key])
     return given[key]

@@ -4,11 +4,9 @@ import tempfile
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import regex
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from viz_attn.convert.draft import Draft
@@ -18,10 +16,10 @@ from viz_attn.convert.workbench import Workbench
 from viz_attn.errors import InputError
 from viz_attn.files.isolated import read_files
 from viz_attn.files.saved import saved_config
-from viz_attn.limits import limit
 from viz_attn.loading import BUNDLED, open_contents
 from viz_attn.ui.engine import ON_ITS_WAY, wait_for_keras
 from viz_attn.ui.memory import remembered
+from viz_attn.ui.uploads import drop_zone, forget
 
 SAMPLE = BUNDLED / "sample.zip"
 
@@ -29,12 +27,13 @@ SAMPLE = BUNDLED / "sample.zip"
 def uploader() -> Workbench | None:
     """The visitor's latest model that could be read. Bad files leave it as it was."""
     state = st.session_state
-    files = st.file_uploader(
+    files = drop_zone(
         "Drop a Keras model with its vocabulary, loose or zipped",
         accept_multiple_files=True,
         key=f"files/{state.get('uploads', 0)}",
-        max_upload_size=limit("upload_mb"),
     )
+    if files is None:
+        return state.get("workbench")
     outcome = st.container()
     with st.container(horizontal=True, vertical_alignment="center", key="formats"):
         st.caption(
@@ -114,14 +113,6 @@ def show_problem(message: str) -> None:
             st.text(prose.strip())
             if found:
                 st.code((found + code).partition("\n\n")[0], "python")
-
-
-def forget(files: Sequence[UploadedFile]) -> None:
-    """Streamlit would keep their bytes until the visitor leaves."""
-    if context := get_script_run_ctx():
-        manager: Any = context.uploaded_file_mgr  # its protocol leaves this method out
-        for file in files:
-            manager.remove_file(context.session_id, file.file_id)
 
 
 def sample() -> Workbench:

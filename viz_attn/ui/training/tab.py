@@ -10,6 +10,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from viz_attn.errors import InputError
 from viz_attn.files.tables.table import Table
+from viz_attn.limits import switched_on
 from viz_attn.training.rows import RareClasses
 from viz_attn.training.run import Trained, Training
 from viz_attn.ui import classifiers, link
@@ -36,6 +37,9 @@ def show_training() -> None:
             show_outcome(job)
             st.divider()
 
+    if not switched_on("training"):
+        st.text("Training is switched off on this server. Run viz-attn yourself to train a model.")
+        return
     table = pick_table()
     if own := "table" in st.session_state:
         label = "Train"

@@ -1,0 +1,5 @@
+"""`python -m viz_attn` is the `viz-attn` command."""
+
+from viz_attn.cli import main
+
+main()

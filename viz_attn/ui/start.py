@@ -1,0 +1,47 @@
+"""Loading models while the server starts, so that the first visitor need not wait for them."""
+
+import importlib
+import logging
+import os
+import sys
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+from viz_attn import shelf
+from viz_attn.errors import InputError
+from viz_attn.loading import CLASSIFIERS
+from viz_attn.ui.classifiers import bundled
+from viz_attn.ui.engine import wait_for_keras
+from viz_attn.ui.transformers import loaded
+
+
+@asynccontextmanager
+async def warm_up(app: Any) -> AsyncIterator[None]:
+    # Plotly uses pandas if it finds it in sys.modules, even when half imported by another thread.
+    importlib.import_module("pandas")
+    # It would warn that the thread belongs to no visitor.
+    logging.getLogger("streamlit.runtime.scriptrunner_utils.script_run_context").disabled = True
+    threading.Thread(target=preload, daemon=True).start()
+    yield
+
+
+def preload() -> None:
+    names = [name.strip() for name in os.getenv("VIZ_ATTN_PRELOAD", "english").split(",")]
+    for name in filter(None, names):
+        try:
+            load(name)
+        except InputError as error:
+            print(f"viz-attn: {name} was not preloaded. {error}", file=sys.stderr)
+
+
+def load(name: str) -> None:
+    wait_for_keras()
+    if name in CLASSIFIERS:
+        classifier, _ = bundled(name)
+        classifier.check("This compiles what the first verdict needs: 很好, 不好.")
+    else:
+        from viz_attn.hub.download import plan
+
+        loaded().load(name, shelf.folder_of(name) or plan(name).run())
