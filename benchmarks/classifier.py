@@ -1,14 +1,14 @@
 """The classifier in Python: `explain` against Keras, and the slower measures against Captum."""
 
-import argparse
 import json
 import subprocess
+from argparse import Namespace
 from pathlib import Path
 
 import numpy as np
 
 import viz_attn
-from benchmarks.harness import median_ms, report
+from benchmarks.harness import PASSAGE, median_ms, report
 
 HERE = Path(__file__).parent
 RUNS = {32: 31, 400: 6}  # by length in tokens
@@ -16,7 +16,7 @@ RUNS = {32: 31, 400: 6}  # by length in tokens
 
 def texts(classifier: viz_attn.Classifier, tokens: int) -> list[str]:
     """Different stretches of one passage, each of exactly this many tokens."""
-    words = (HERE / "passage.txt").read_text("utf-8").split() * 6
+    words = PASSAGE.split() * 6
     starts = (" ".join(words[5 * i :]) for i in range(RUNS[tokens]))
     return [text[: classifier.tokenizer.encode(text).spans[tokens - 1][1]] for text in starts]
 
@@ -50,17 +50,11 @@ def against_captum(classifier: viz_attn.Classifier, tokens: int, python: str) ->
     report(name, integrated, peer["default_steps"], "Captum, its default 50")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--captum", metavar="PYTHON", help="an interpreter with torch and captum")
-    options, classifier = parser.parse_args(), viz_attn.load_classifier()
+def run(options: Namespace) -> None:
+    classifier = viz_attn.load_classifier()
     for tokens in RUNS:
         against_keras(classifier, tokens)
         if options.captum:
             against_captum(classifier, tokens, options.captum)
         checking = median_ms(classifier.check, texts(classifier, tokens))
-        print(f"{f'trust check, {tokens} tokens':<42}{checking:>9.1f} ms")
-
-
-if __name__ == "__main__":
-    main()
+        print(f"{f'trust check, {tokens} tokens':<50}{checking:>9.1f} ms")

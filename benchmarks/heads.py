@@ -1,15 +1,8 @@
-"""The Heads page on distilgpt2, from new text to painted picture, beside other viewers.
+"""The Heads page on distilgpt2, from new text to painted picture, beside other viewers."""
 
-    python -m benchmarks.heads TEXTS [PEERS.json]
-
-TEXTS is a folder of 32.txt, 128.txt and 512.txt, each that many GPT-2 tokens long. PEERS.json has
-`results`: rows of peer, tokens, python_s, first_picture_s, switch_s and payload_mb, measured on the
-same texts and the same computer.
-"""
-
-import argparse
 import json
 import statistics
+from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
@@ -75,14 +68,8 @@ def compare(tokens: int, ours: list[float], rows: list[dict[str, Any]]) -> None:
         harness.report(label, mine, other or float("inf"), peer["peer"], unit)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("texts", type=Path)
-    parser.add_argument("peers", type=Path, nargs="?")
-    parser.add_argument("--tokens", type=int, nargs="+", choices=TARGETS, default=list(TARGETS))
-    parser.add_argument("--repeat", type=int, choices=range(1, len(OPENINGS)), default=5)
-    args = parser.parse_args()
-    rows = json.loads(args.peers.read_text())["results"] if args.peers else []
+def run(options: Namespace) -> None:
+    rows = json.loads(options.peers.read_text())["results"] if options.peers else []
     if not download.on_disk(MODEL):
         download.plan(MODEL).run()
     with harness.serve() as address, sync_playwright() as playwright:
@@ -96,10 +83,6 @@ def main() -> None:
         page.goto(f"{address}/heads?model={MODEL}&layer=0&head=0")
         page.locator(".attends p span").first.wait_for()
         settle(page)
-        for tokens in args.tokens:
-            text = (args.texts / f"{tokens}.txt").read_text("utf-8")
-            compare(tokens, measure(page, text, tokens, args.repeat), rows)
-
-
-if __name__ == "__main__":
-    main()
+        for tokens in TARGETS:
+            text = (options.texts / f"{tokens}.txt").read_text("utf-8")
+            compare(tokens, measure(page, text, tokens, options.repeats), rows)

@@ -1,14 +1,22 @@
-"""The Classifier page in a browser, against an app that only echoes the text."""
+"""The Classifier page in a browser, against an app that only echoes the text (target 2x)."""
 
 import statistics
-import time
+from argparse import Namespace
 from pathlib import Path
 
 from playwright.sync_api import Browser
 
-from benchmarks.harness import ROOT, STREAMLIT, chromium, report, serve
+from benchmarks.harness import (
+    ECHO,
+    PASSAGE,
+    ROOT,
+    STREAMLIT,
+    chromium,
+    report,
+    serve,
+    wait_until_idle,
+)
 
-PASSAGE = Path(__file__).with_name("passage.txt").read_text("utf-8")
 START, KEYS = PASSAGE[:130], PASSAGE[130:190]  # from about 28 tokens to 42
 PACES = {"one key at a time": 700, "typing 12 keys a second": 80}  # ms between keys
 
@@ -31,34 +39,28 @@ WATCH = """selector => {
 
 
 def measure(browser: Browser, app: Path, picture: str) -> dict[str, float]:
-    started, times = time.perf_counter(), {}
+    times = {}
     with serve([*STREAMLIT, app]) as address:  # both apps get this project's settings
         page = browser.new_page()
         page.goto(address)
         box = page.get_by_label("Text", exact=True)
-        box.wait_for()
-        times["start to first page"] = 1000 * (time.perf_counter() - started)
         box.fill(START)
         page.locator(picture, has_text=START).wait_for()
-        times["start to first picture"] = 1000 * (time.perf_counter() - started)
-        page.wait_for_timeout(10_000)  # until start-up work has ended
+        wait_until_idle()
         page.evaluate(WATCH, picture)
         half = len(KEYS) // 2
         for (name, pace), keys in zip(PACES.items(), (KEYS[:half], KEYS[half:]), strict=True):
             box.press_sequentially(keys, delay=pace)
             page.wait_for_timeout(2_000)
-            times[name] = statistics.median(page.evaluate("delays.splice(0)"))
+            delays = page.evaluate("delays.splice(0)")
+            times[name], times[f"{name}, at worst"] = statistics.median(delays), max(delays)
         page.close()
     return times
 
 
-def main() -> None:
+def run(options: Namespace) -> None:
     with chromium() as browser:
-        echo = measure(browser, Path(__file__).with_name("echo.py"), '[data-testid="stText"]')
+        echo = measure(browser, ECHO, '[data-testid="stText"]')
         ours = measure(browser, ROOT / "app.py", ".va-text")
     for name in ours:
         report(name, ours[name], echo[name], "Streamlit echo")
-
-
-if __name__ == "__main__":
-    main()

@@ -1,9 +1,8 @@
 """Scoring a table: IMDB's test reviews against Keras's `predict`, and ten times the rows."""
 
-import argparse
 import time
+from argparse import Namespace
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 
@@ -32,13 +31,10 @@ def keras_seconds(classifier: viz_attn.Classifier, texts: list[str], length: int
     return seconds(predict, ids) * len(texts) / len(ids)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="holds imdb/test.tsv.gz")
-    parser.add_argument("--rows", type=int, default=25_000, help="fewer, for a quick look")
-    options, classifier = parser.parse_args(), viz_attn.load_classifier()
+def run(options: Namespace) -> None:
+    classifier = viz_attn.load_classifier()
     table = viz_attn.read_table(options.data / "imdb" / "test.tsv.gz")
-    texts, labels = table.texts[: options.rows], (table.labels or [])[: options.rows]
+    texts, labels = table.texts, table.labels or []
     tenth, length = len(texts) // 10, classifier.most_tokens
 
     viz_attn.evaluate(classifier, texts[:100])  # compiles it
@@ -51,7 +47,3 @@ def main() -> None:
         f"batches of {KERAS_BATCH}.\nTen times the rows take {whole / few:.1f} times as long: "
         f"{few:.1f} s for {tenth:,}."
     )
-
-
-if __name__ == "__main__":
-    main()

@@ -1,9 +1,8 @@
 """An epoch on SST-2 against plain Keras `fit`, and against a tenth of the rows."""
 
-import argparse
 import random
 import time
-from pathlib import Path
+from argparse import Namespace
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from viz_attn.training.run import Trained, Training
 import keras  # isort: skip (viz_attn.nn chooses its backend)
 
 OPTIONS: dict[str, Any] = {"epochs": 1, "batch_size": 64, "adversarial": 0}  # SST-2's defaults
+KERAS_BATCHES = 40  # timed; padded to one length, every batch costs the same
 
 
 def epoch(rows: list[tuple[str, str]]) -> tuple[float, float, Trained]:
@@ -47,19 +47,14 @@ def keras_seconds(model: Trained, ids: IntArray, labels: IntArray) -> float:
     return time.perf_counter() - began
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="holds sst2/train.tsv.gz")
-    parser.add_argument("--batches", type=int, default=100, help="of Keras's, to time")
-    parser.add_argument("--rows", type=int, help="use only this many")
-    options = parser.parse_args()
+def run(options: Namespace) -> None:
     table = viz_attn.read_table(options.data / "sst2" / "train.tsv.gz")
     rows = list(zip(table.texts, table.labels or [], strict=True))
-    rows = random.Random(0).sample(rows, options.rows or len(rows))
+    random.Random(0).shuffle(rows)
 
     whole, steps, model = epoch(rows)
     tenth, tenth_steps, _ = epoch(rows[: len(rows) // 10])
-    timed = min(len(rows), options.batches * OPTIONS["batch_size"])
+    timed = KERAS_BATCHES * OPTIONS["batch_size"]
     ids = model.pad(model.tokenizer.encode_many([text for text, _ in rows]).rows)[:timed]
     labels = np.array([model.class_names.index(label) for _, label in rows[:timed]])
     baseline = keras_seconds(model, ids, labels) * model.report.training_rows / timed
@@ -71,7 +66,3 @@ def main() -> None:
         "Our time includes the vocabulary, tracing and validation. Keras's leaves those out, and "
         f"is scaled up from {timed:,} rows, padded to the longest text: {ids.shape[1]} tokens."
     )
-
-
-if __name__ == "__main__":
-    main()

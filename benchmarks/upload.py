@@ -1,17 +1,13 @@
 """A 100 MB model, from its files to its first heatmap, beside load_model and a first predict.
 
-Targets: at most twice Keras's time, and four times the model's size in added memory. Every figure
-comes from a fresh process that has TensorFlow loaded. Memory counts the reader's process too.
+Every figure comes from a fresh process that has TensorFlow loaded. Memory counts the reader's too.
 """
 
-import argparse
 import multiprocessing
 import statistics
 import tempfile
-import threading
-import time
+from argparse import Namespace
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -19,12 +15,11 @@ import psutil
 
 import viz_attn
 from benchmarks import harness
+from benchmarks.harness import Cost, cost
 
 WORDS, WIDTH, UNITS, MAXLEN = 248_000, 100, 128, 400
 TEXT = "The plot is thin, but the acting is wonderful."
 PRESET = "Keras Tokenizer"
-
-Cost = tuple[float, float]  # ms, and added MB at the peak
 
 
 def write_files(folder: Path) -> None:
@@ -49,29 +44,6 @@ def write_files(folder: Path) -> None:
     (folder / "tokenizer.json").write_text(tokenizer.to_json())
 
 
-def cost(work: Callable[[], object], process: psutil.Process) -> Cost:
-    def megabytes() -> float:
-        total = process.memory_info().rss
-        for child in process.children():
-            with suppress(psutil.Error):  # it has just ended
-                if "reader" in " ".join(child.cmdline()):  # before exec it mirrors its parent
-                    total += child.memory_info().rss
-        return total / 1e6
-
-    def watch() -> None:
-        while not done.wait(0.02):
-            seen.append(megabytes())
-
-    seen, done = [megabytes()], threading.Event()
-    (watcher := threading.Thread(target=watch)).start()
-    start = time.perf_counter()
-    work()
-    elapsed = time.perf_counter() - start
-    done.set()
-    watcher.join()
-    return 1000 * elapsed, max(seen) - seen[0]
-
-
 def in_keras(model: Path) -> Cost:
     import keras
 
@@ -91,7 +63,6 @@ def in_python(model: Path) -> Cost:
 def on_the_page(model: Path) -> Cost:
     """With the upload itself, and a click on a preset."""
     with harness.serve() as address, harness.chromium() as browser:
-        [server] = [p for p in psutil.Process().children() if "streamlit" in p.cmdline()]
         page = browser.new_page()
         page.set_default_timeout(300_000)
         for path in "/", "/model":  # the first waits for the server's own model to load
@@ -104,18 +75,15 @@ def on_the_page(model: Path) -> Cost:
             page.get_by_role("button", name=PRESET).click()
             page.get_by_text(f"fixes the length at {MAXLEN}").wait_for()
 
-        return cost(upload, server)
+        return cost(upload, harness.server())
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=3)
-    repeats = parser.parse_args().repeats
+def run(options: Namespace) -> None:
     fresh = multiprocessing.get_context("spawn")
 
     def median(measure: Callable[[Path], Cost], model: Path) -> list[float]:
         costs = []
-        for _ in range(repeats):
+        for _ in range(options.repeats):
             with fresh.Pool(1) as pool:
                 costs.append(pool.apply(measure, [model]))
         return [statistics.median(column) for column in zip(*costs, strict=True)]
@@ -128,9 +96,8 @@ def main() -> None:
             for place, measure in {"in Python": in_python, "on the page": on_the_page}.items():
                 ms, mb = median(measure, model)
                 name = f"{model.suffix} {place}"
-                harness.report(f"{name}: first heatmap", ms, keras_ms, "load_model + predict")
-                harness.report(f"{name}: memory", mb, model.stat().st_size / 1e6, "its file", "MB")
-
-
-if __name__ == "__main__":
-    main()
+                harness.report(
+                    f"{name}: time (target 2x)", ms, keras_ms, "load_model + predict"
+                )
+                size = model.stat().st_size / 1e6
+                harness.report(f"{name}: memory (target 4x)", mb, size, "its file", "MB")

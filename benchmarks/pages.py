@@ -1,0 +1,65 @@
+"""Each page in a browser, from a click until its run has ended, against an echo's keystroke."""
+
+import statistics
+from argparse import Namespace
+
+from playwright.sync_api import Locator, Page
+
+from benchmarks.harness import ECHO, STREAMLIT, chromium, report, serve, wait_until_idle
+
+CONTROLS = {  # on each page, one that needs no new run of a model
+    "Heads": "Set first token aside",
+    "Masks": "How this works",
+    "Positions": "How this works",
+    "Dataset": "Attention",
+    "Your model": "Train on a table",
+    "Classifier": "Contribution",
+}
+WATCH = """() => {
+  const app = document.querySelector(".stApp");
+  const begin = () => (window.began = performance.now());
+  const end = () => (window.ended = performance.now());
+  for (const type of ["click", "input"]) addEventListener(type, begin, true);
+  new MutationObserver(() => {
+    if (app.dataset.testScriptState === "notRunning") requestAnimationFrame(end);
+  }).observe(app, { attributeFilter: ["data-test-script-state"] });
+}"""
+
+
+def took(page: Page) -> float:
+    page.wait_for_function("window.ended > window.began", polling=200)
+    wait_until_idle()
+    return page.evaluate("ended - began")
+
+
+def click(target: Locator) -> float:
+    target.first.click()
+    return took(target.page)
+
+
+def run(options: Namespace) -> None:
+    with chromium() as browser:
+        page = browser.new_page()
+        page.set_default_timeout(120_000)
+        with serve([*STREAMLIT, ECHO]) as address:
+            page.goto(address)
+            page.get_by_label("Text").wait_for()
+            page.evaluate(WATCH)
+            echo = statistics.median(
+                page.get_by_label("Text").press("a") or took(page) for _ in range(7)
+            )
+        with serve() as address:
+            page.goto(address)
+            page.locator(".vega-embed").wait_for()
+            wait_until_idle()
+            page.evaluate(WATCH)
+            links = {name: page.get_by_role("link", name=name) for name in CONTROLS}
+            first = {name: click(link) for name, link in links.items()}
+            for name, control in CONTROLS.items():
+                report(f"{name}: first visit", first[name], echo, "Streamlit echo")
+                report(f"{name}: return", click(links[name]), echo, "Streamlit echo")
+                switching = click(page.get_by_text(control, exact=True))
+                report(f"{name}: {control}", switching, echo, "Streamlit echo")
+            for button in ("Export", "Share"):
+                opening = click(page.get_by_role("button", name=button))
+                report(f"{button} opens", opening, echo, "Streamlit echo")
