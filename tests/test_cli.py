@@ -32,7 +32,7 @@ def test_json_holds_the_numbers_of_the_python_api(order, capsys):
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [([" "], "no text"), ([], "Give a text"), (["a", "--model", "nonesuch"], "nonesuch")],
+    [([" "], "no text"), (["a", "--model", "nonesuch"], "nonesuch")],
 )
 def test_bad_input_ends_with_one_message(arguments, message):
     with pytest.raises(SystemExit, match=message):

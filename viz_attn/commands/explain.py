@@ -1,51 +1,187 @@
-"""Classify a text, and show what each word did."""
+"""Classify a text, or many, and show what each word did."""
 
 import argparse
 import json
+import os
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
+import numpy as np
+from rich.console import Console
+from rich.text import Text
+
+from viz_attn.arrays import FloatArray
 from viz_attn.caveats import caveats
-from viz_attn.commands import model
-from viz_attn.explain import Study
-from viz_attn.results import TrustCheck, percent
+from viz_attn.charts import terminal
+from viz_attn.charts.labels import printable
+from viz_attn.charts.text import pieces, top_of
+from viz_attn.classifier import Classifier
+from viz_attn.commands import model, texts
+from viz_attn.errors import InputError
+from viz_attn.explain import MEASURES, Study
+from viz_attn.files.texts import Row
+from viz_attn.results import Explanation, TrustCheck, percent
+from viz_attn.tokens import checked
 from viz_attn.trust import check
 
-BAR = 24  # characters
+BAR, TOP_WORDS = 24, 3  # characters, and words
+AT_ONCE = 512  # texts
+FIELDS = ["text", "prediction", "class_names", "probabilities", "tokens", "spans"]
+FIELDS += ["attention", "padding_attention", "contributions"]
+MISSING = 'Give a text, or a file of them: viz-attn explain "What a film!", or --file reviews.txt'
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     model.add_arguments(parser, "TEXT")
     parser.add_argument("--label", help="which of several independent labels to explain")
+    parser.add_argument("--measure", choices=MEASURES, default="attention", help="to colour by")
     parser.add_argument("--check", action="store_true", help="say whether to believe the attention")
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.add_argument("--json", action="store_true", help="print a line of JSON for each text")
+    parser.add_argument("--out", metavar="FILE", help="save one text's figure: .svg, .pdf, .html…")
+    texts.add_arguments(parser)
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What is said of one text. The slow parts are computed only if the options ask for them."""
+
+    classifier: Classifier
+    result: Explanation
+    options: argparse.Namespace
+
+    @cached_property
+    def study(self) -> Study:
+        return self.classifier.study(self.result.text, self.options.label)
+
+    @property
+    def slow(self) -> bool:
+        return self.options.measure not in ("attention", "contribution")
+
+    @cached_property
+    def scores(self) -> FloatArray:
+        return (self.study if self.slow else self.result).scores(self.options.measure)
+
+    @cached_property
+    def trust(self) -> TrustCheck | None:
+        return check(self.study) if self.options.check else None
+
+    @property
+    def sentences(self) -> list[str]:
+        verdict = [self.trust.sentence] if self.trust else []
+        return [printable(each) for each in verdict + caveats(self.classifier, self.result)]
+
+    @property
+    def headline(self) -> str:
+        return f"{printable(self.result.prediction)} {percent(self.result.confidence)}"
+
+    def coloured(self) -> Text:
+        return terminal.coloured(pieces(self.result, self.scores), top_of(self.scores))
+
+    def record(self) -> dict[str, Any]:
+        record = {name: getattr(self.result, name) for name in FIELDS}
+        record["notes"] = caveats(self.classifier, self.result)
+        if self.slow:
+            record |= {"words": self.result.words, self.options.measure: self.scores}
+        if self.trust:
+            record |= {"verdict": self.trust.verdict, "sentence": self.trust.sentence}
+        return record
 
 
 def run(options: argparse.Namespace) -> None:
-    text, classifier = model.chosen(options, 'Give a text: viz-attn explain "What a film!"')
-    study = classifier.study(text, options.label)
-    notes = caveats(classifier, study.explanation)
-    print(
-        (as_json if options.json else as_table)(
-            study, check(study) if options.check else None, notes
-        )
-    )
+    console = Console(soft_wrap=True)
+    colours = console if console.color_system and not console.no_color else None
+    if hasattr(sys.stdout, "reconfigure"):  # a terminal may have no way to show Chinese
+        sys.stdout.reconfigure(errors="backslashreplace")
+    spare = options.subject is None and len(options.model) > 1 and not options.file
+    if spare and not os.path.lexists(options.model[-1]):
+        options.subject = options.model.pop()  # --model took the text for one more file
+    try:
+        (explain_one if options.subject not in (None, "-") else explain_many)(options, colours)
+    except InputError as error:  # it may quote the file
+        raise InputError(printable(str(error))) from error
+    except BrokenPipeError:  # as after `| head`; Python would complain again on leaving
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def as_json(study: Study, trust: TrustCheck | None, notes: list[str]) -> str:
-    result = study.explanation
-    fields = ["text", "prediction", "class_names", "probabilities", "tokens", "spans"]
-    fields += ["attention", "padding_attention", "contributions"]
-    record = {name: getattr(result, name) for name in fields}
-    record["notes"] = notes
-    if trust:
-        record |= {"verdict": trust.verdict, "sentence": trust.sentence}
+def explain_one(options: argparse.Namespace, colours: Console | None) -> None:
+    if options.file:
+        raise InputError("Give a text or --file, but not both.")
+    text, classifier = model.chosen(options, MISSING)
+    answer = Answer(classifier, classifier.explain(text, options.label), options)
+    if options.out:
+        answer.study.figure(options.measure).save(options.out)
+    if options.json:
+        return print(as_json(answer.record()))
+    print(answer.headline, end="\n\n")
+    if colours:
+        name, signed = MEASURES[options.measure], options.measure != "attention"
+        legend = terminal.legend(name, top_of(answer.scores), signed)
+        colours.print(answer.coloured(), legend, sep="\n", end="\n\n")
+    print("\n".join([*table(answer), "", *answer.sentences]).rstrip())
+
+
+def table(answer: Answer) -> Iterator[str]:
+    result, weights = answer.result, answer.result.scores("attention")
+    name = answer.options.measure if answer.slow else "contribution"
+    values = answer.scores if answer.slow else result.scores(name)
+    yield f"{'attention':<{BAR + 7}} {name}  word"
+    for word, weight, value in zip(result.words, weights, values, strict=True):
+        bar = "#" * round(BAR * weight / top_of(weights))
+        yield f"{weight:.3f}  {bar:<{BAR}} {value:>+{len(name)}.3f}  {printable(word)}"
+
+
+def explain_many(options: argparse.Namespace, colours: Console | None) -> None:
+    if options.out:
+        raise InputError("--out saves the figure of one text. For many, use --json > FILE.")
+    classifier = None
+    for rows in texts.read(options, MISSING):
+        for start in range(0, len(rows), AT_ONCE):
+            if not classifier:  # only now, so that a wrong file is refused at once
+                options.subject = "-"
+                classifier = model.chosen(options, MISSING)[1]
+            for (row, text), answer in answers(classifier, rows[start : start + AT_ONCE], options):
+                report(row, text, answer, options.json, colours)
+            sys.stdout.flush()
+    if not classifier:
+        raise InputError(f"The input has no text in it. {MISSING}")
+
+
+def answers(
+    classifier: Classifier, rows: list[Row], options: argparse.Namespace
+) -> Iterator[tuple[Row, Answer | str]]:
+    """A text that can't be explained gets the reason, and the rest go on."""
+    refused = {}
+    for number, text in rows:
+        try:
+            checked(text)
+        except InputError as error:
+            refused[number] = str(error)
+    readable = ["" if number in refused else text for number, text in rows]
+    for row, result in zip(rows, classifier.explain_many(readable, options.label), strict=True):
+        reason = refused.get(row[0], "The model knows nothing in this text.")
+        yield row, Answer(classifier, result, options) if result else reason
+
+
+def report(row: int, text: str, answer: Answer | str, lines: bool, colours: Console | None) -> None:
+    if lines:
+        record = {"text": text, "error": answer} if isinstance(answer, str) else answer.record()
+        print(as_json({"row": row} | record))
+    elif isinstance(answer, str):
+        print(f"Row {row}: {answer}", file=sys.stderr)
+    elif colours:
+        start = Text.assemble((f"{row:>4}  ", "dim"), f"{answer.headline:<14} ")
+        notes = (Text(f"\n      {sentence}", "dim") for sentence in answer.sentences)
+        colours.print(Text.assemble(start, answer.coloured(), *notes))
+    else:
+        best = np.argsort(-answer.scores, kind="stable")[:TOP_WORDS]
+        words = " ".join(answer.result.words[i] for i in best)
+        cells = [str(row), answer.result.prediction, f"{answer.result.confidence:.4f}", words, text]
+        print(*map(printable, cells), " ".join(answer.sentences), sep="\t")
+
+
+def as_json(record: dict[str, Any]) -> str:
+    """In ASCII, so with no control characters."""
     return json.dumps(record, default=lambda array: array.tolist())
-
-
-def as_table(study: Study, trust: TrustCheck | None, notes: list[str]) -> str:
-    result, weights = study.explanation, study.scores("attention")
-    lines = [f"{result.prediction} {percent(result.confidence)}", ""]
-    lines.append(f"{'attention':<{BAR + 7}} contribution  word")
-    for word, weight, part in zip(result.words, weights, study.scores("contribution"), strict=True):
-        bar = "#" * round(BAR * weight / weights.max())
-        lines.append(f"{weight:.3f}  {bar:<{BAR}} {part:>+12.3f}  {word}")
-    return "\n".join([*lines, "", *([trust.sentence] if trust else []), *notes]).rstrip()

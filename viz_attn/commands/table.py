@@ -6,10 +6,11 @@ import sys
 from viz_attn.files.tables.table import Table, read_table
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: argparse.ArgumentParser, labels: bool = True) -> None:
     group = parser.add_argument_group("reading the table", "Each is found by itself, when clear.")
     group.add_argument("--text-column", metavar="NAME", help="its name, or its number from 1")
-    group.add_argument("--label-column", metavar="NAME", help="the same, or '' for no labels")
+    if labels:
+        group.add_argument("--label-column", metavar="NAME", help="the same, or '' for no labels")
     group.add_argument("--encoding", help="such as cp1251 or shift_jis")
     group.add_argument("--sheet", metavar="NAME", help="of a workbook; by default its longest")
     group.add_argument(

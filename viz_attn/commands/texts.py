@@ -1,0 +1,55 @@
+"""The arguments that give a command many texts, from a file or from standard input."""
+
+import argparse
+import io
+import sys
+from collections.abc import Iterator
+from contextlib import nullcontext
+from pathlib import Path
+from typing import cast
+
+from viz_attn.charts.labels import printable
+from viz_attn.commands import table
+from viz_attn.errors import InputError
+from viz_attn.files.tables.grid import check_size, read_grid
+from viz_attn.files.tables.layout import find_layout
+from viz_attn.files.tables.table import take, text_of
+from viz_attn.files.texts import Row, file_lines, is_table, piped_lines
+from viz_attn.limits import limit
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    meaning = "one text a line, or a table; with neither this nor TEXT, standard input is read"
+    parser.add_argument("--file", help=meaning)
+    table.add_arguments(parser, labels=False)
+
+
+def read(options: argparse.Namespace, missing: str) -> Iterator[list[Row]]:
+    """In batches, as they come. How they were read goes to standard error."""
+    o, path = options, None if options.file in (None, "-") else Path(options.file)
+    if not path and not (o.file or o.subject) and sys.stdin.isatty():
+        raise InputError(missing)
+    name, stdin = path.name if path else "The input", cast(io.BufferedReader, sys.stdin.buffer)
+    try:
+        source = path.open("rb") if path else nullcontext(stdin)
+    except OSError as error:
+        raise InputError(f"{path} can't be read: {error.strerror}. Check the path.") from error
+    with source as stream:
+        columns = (
+            o.text_column or o.sheet or o.header is not None or is_table(name, stream.peek(64))
+        )
+        if not columns and not (path and path.is_file()):
+            yield from piped_lines(stream, o.encoding)
+            return
+        data = stream.read(limit("upload_mb") * 10**6 + 1)
+    check_size(name, len(data))
+    if columns:
+        layout = find_layout(read_grid(name, data, o.encoding, o.sheet), o.header)
+        found = take(layout, text_of(layout, o.text_column), None)
+        rows = list(zip(found.rows, found.texts, strict=True))
+        notes = [f"{name}: the texts are in “{found.text_column}”.", *found.notes]
+    else:
+        rows, notes = file_lines(name, data, o.encoding)
+    for note in notes:
+        print(printable(note), file=sys.stderr)
+    yield rows
