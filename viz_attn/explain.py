@@ -60,7 +60,8 @@ class Study:
         """The coloured text, to `save` or to show. Studies `beside` it share its scale."""
         from viz_attn.charts.export.texts import Shown, Texts
 
-        return Texts([Shown(study) for study in (self, *beside)], measure).figure()
+        shown = [Shown(study) for study in (self, *beside)]
+        return Texts(shown, measure, lambda: [n for each in shown for n in each.caveats]).figure()
 
     def _repr_html_(self) -> str | None:
         return self.figure()._repr_html_()

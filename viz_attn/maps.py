@@ -140,7 +140,7 @@ def _numbers(name: str, values: Any) -> FloatArray:
 
 
 def _checked_weights(weights: ArrayLike) -> FloatArray:
-    if weights is None or (isinstance(weights, tuple) and all(part is None for part in weights)):
+    if isinstance(weights, tuple) and all(part is None for part in weights):
         raise InputError(
             "There are no weights. A Hugging Face model gives them when it is loaded with "
             'attn_implementation="eager" and called with output_attentions=True.'

@@ -73,7 +73,8 @@ class Explanation:
         """The coloured text, to `save` or to show in a notebook."""
         from viz_attn.charts.export.texts import Shown, Texts
 
-        return Texts([Shown(self)], measure).figure()
+        shown = Shown(self)
+        return Texts([shown], measure, lambda: shown.caveats).figure()
 
     def _repr_html_(self) -> str | None:
         return self.figure()._repr_html_()

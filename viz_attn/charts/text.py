@@ -5,6 +5,7 @@ from html import escape
 from typing import NamedTuple
 
 import numpy as np
+import regex
 
 from viz_attn.arrays import FloatArray
 from viz_attn.charts.colours import DIVERGING, SEQUENTIAL, colour
@@ -14,6 +15,8 @@ from viz_attn.tokens import Span
 OTHER_CLASSES = 4  # listed after the prediction
 CUT_OFF_SHOWN = 120  # characters
 DARK = 0.8  # on a stronger colour, letters are white
+# A tokenizer may drop a skin tone, but it is still drawn with its emoji.
+MODIFIERS = regex.compile(r"[\p{Emoji_Modifier}\ufe0f]+")
 KEYS = {"unknown": "unknown word", "skipped": "dropped", "cut": "cut off"}
 READING = {
     "attention": "Stronger colour is more weight: where the model looked, for or against.",
@@ -70,8 +73,11 @@ def pieces(
     first, last = explanation.read
     parts, reached = [], first
     for mark in sorted(marks, key=lambda mark: mark.span):
-        parts += [between(text[reached : mark.span[0]]), mark]
-        reached = max(reached, mark.span[1])
+        start, end = mark.span
+        if start < end and not mark.text.isascii() and (tail := MODIFIERS.match(text, end)):
+            mark, end = mark._replace(text=mark.text + tail[0]), tail.end()
+        parts += [between(text[reached:start]), mark]
+        reached = max(reached, end)
     parts.append(between(text[reached:last]))
     if first:
         parts.insert(0, Piece("…" + text[:first][-CUT_OFF_SHOWN:], "cut"))

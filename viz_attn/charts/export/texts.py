@@ -7,6 +7,7 @@ from pathlib import Path
 from string import Template
 
 from viz_attn.arrays import FloatArray
+from viz_attn.caveats import caveats
 from viz_attn.charts import text as draw
 from viz_attn.charts.export import marks, words
 from viz_attn.charts.export.figure import Columns, Figure, caption_of, stacked
@@ -42,6 +43,13 @@ class Shown:
         was = "" if self.before is None else f" (was {percent(self.before)})"
         said = f"{self.explanation.prediction} {percent(self.explanation.confidence)}{was}"
         return printable(caption_of(self.name, said))
+
+    @property
+    def caveats(self) -> list[str]:
+        if isinstance(self.source, Study):
+            return caveats(self.source.classifier, self.explanation)
+        share = self.source.padding_attention
+        return [f"{percent(share)} of this text's attention went to padding."] * (share > 0)
 
     def pieces(self, values: FloatArray) -> list[draw.Piece]:
         return draw.pieces(self.explanation, values, self.text, self.struck)

@@ -136,8 +136,8 @@ def worked_out(steps: Steps, cell: tuple[int, int]) -> str:
 
 def show_picture(step: str, steps: Steps, cell: tuple[int, int], caption: str) -> None:
     def offer(name: str, draw: Callable[..., alt.LayerChart], *columns: str) -> None:
-        title = f"Step by step: {name}"
-        export.offer(title, lambda: Figure.of_chart(title, caption, draw(ink=INK), *columns))
+        title, note = f"Step by step: {name}", f"{caption}. {STEPS[step][2]}"
+        export.offer(title, lambda: Figure.of_chart(title, note, draw(ink=INK), *columns))
 
     query, key = cell
     tables = {
