@@ -22,8 +22,9 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     upload.uploader()
 text = "" if file else text_box(EXAMPLE)
 with st.container(horizontal=True, vertical_alignment="center"):
-    with (switches := st.container(horizontal=True)):
+    with (switches := st.container(horizontal=True, width="content")):
         options = controls.switches(sort)
+    st.space("stretch")
     export.place()
 
 if file:

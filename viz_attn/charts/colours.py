@@ -24,7 +24,7 @@ def colour(value: float) -> str:
 def on_white(values: ArrayLike) -> NDArray[Any]:
     """The same colours where nothing can be transparent, as bytes: (..., 3)."""
     strength = np.asarray(values, np.float32).clip(-1, 1)[..., None]
-    ink = np.where(strength >= 0, np.uint8(INDIGO), np.uint8(ORANGE))
+    ink = np.where(strength >= 0, INDIGO, ORANGE).astype(np.uint8)
     return np.rint(255 - abs(strength) * (255 - ink)).astype(np.uint8)
 
 

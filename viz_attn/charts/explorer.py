@@ -81,7 +81,7 @@ class Explorer:
         self.order = ranking(scores, sort).tolist() if sort else None
         shares = head_scores(maps, "first")
         sentences = habits(maps)
-        self.header = {
+        self.header: dict[str, Any] = {
             "id": self.id,
             "shape": maps.weights.shape,
             "thumbnail": thumbnails.shape[2:],

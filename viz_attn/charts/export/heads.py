@@ -10,7 +10,7 @@ import numpy as np
 from viz_attn.charts.colours import GREY, INK, hexadecimal, on_white
 from viz_attn.charts.explorer import Explorer, Options, View, opening_view
 from viz_attn.charts.export import heatmap, marks, words
-from viz_attn.charts.export.figure import Figure, caption_of
+from viz_attn.charts.export.figure import Columns, Figure, caption_of
 from viz_attn.charts.export.heatmap import ASIDE, MASKED, Axis, Matrix
 from viz_attn.charts.export.marks import Scale, box, label, texts
 from viz_attn.charts.export.render import FAINT, Spec
@@ -105,7 +105,7 @@ def name_of(explorer: Explorer, head: Head) -> str:
     )
 
 
-def side_of(explorer: Explorer, axis: int) -> dict[str, list]:
+def side_of(explorer: Explorer, axis: int) -> dict[str, Any]:
     return (axis and explorer.header["keys"]) or explorer.header["queries"]
 
 
@@ -221,7 +221,7 @@ def overview_figure(explorer: Explorer, view: View) -> Figure:
         scale = Scale("share of the head's largest weight", 0, 1, root=True)
         return {"vconcat": [grid, marks.legend([scale], keys)]}
 
-    def numbers() -> dict[str, list]:
+    def numbers() -> Columns:
         about = [header["heads"][index] for index in order]
         return {
             "layer": [index // heads for index in order],

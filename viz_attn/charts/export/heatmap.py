@@ -35,7 +35,7 @@ class Axis:
 @dataclass(frozen=True, eq=False)
 class Matrix:
     title: str
-    values: FloatArray  # (rows, columns)
+    values: NDArray[Any]  # (rows, columns)
     scale: Scale | None
     rows: Axis
     columns: Axis

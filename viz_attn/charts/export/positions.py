@@ -55,13 +55,11 @@ def vectors_figure(
         return {"layer": layers, "title": KINDS[kind][0], "width": 300, "height": 150}
 
     def numbers() -> Columns:
-        return stacked(
-            [
-                {"encoding": [kind] * len(a), "dimension": list(range(len(a)))}
-                | {"first": a.tolist(), "second": b.tolist()}
-                for kind, (a, b) in vectors.items()
-            ]
-        )
+        tables: list[Columns] = []
+        for kind, (first, second) in vectors.items():
+            places: Columns = {"encoding": [kind] * len(first), "dimension": [*range(len(first))]}
+            tables.append(places | {"first": first.tolist(), "second": second.tolist()})
+        return stacked(tables)
 
     def chart() -> Spec:
         return {"concat": [panel(*each) for each in vectors.items()], "columns": 3}
