@@ -5,6 +5,7 @@ import re
 from playwright.sync_api import expect
 
 import viz_attn
+from tests.browser.sharing import expect_prediction, share, stored_link
 from tests.training.made_up import as_csv, table
 from viz_attn.results import percent
 
@@ -69,3 +70,11 @@ def test_a_run_outlives_the_page_shares_the_server_and_stops_with_a_model(visit,
     expect(shown).to_have_text(f"tool {percent(expected.confidence)}")
     assert page.evaluate("window.sent") > 0
     assert "cues" not in other.content()
+
+    page.get_by_role("link", name="Your model").click()
+    page.get_by_role("button", name="Remove").click()
+    expect(button(page, "Train on the example")).to_be_visible()
+    other.goto(stored_link(share(page)))
+    other.get_by_role("link", name="Try it").click()
+    other.get_by_label("Text", exact=True).fill(TEXT)
+    expect_prediction(other, expected)

@@ -119,7 +119,8 @@ class Store:
                 else:
                     sizes[claim[1]] = int(claim[2])
         for path, found in self.files.find(f"{self.root}/items", detail=True).items():
-            sizes[PurePosixPath(path).name] = found["size"]
+            if ID.fullmatch(name := PurePosixPath(path).name):  # S3 may list an empty folder
+                sizes[name] = found["size"]
         return sum(max(size, SMALLEST) for size in sizes.values())
 
     def path(self, id: str) -> str:

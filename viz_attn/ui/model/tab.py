@@ -21,13 +21,13 @@ def show_upload() -> None:
     found.show_layers(bench)
     picture = st.container()  # a classifier's comes before its questions, which can be many
     if own:
+        things.hold("model", Thing("classifier", own.name, None))  # until it is built
         questions.ask(own)
 
     model = result.finished(bench)
-    if own:
+    if own and model:
         kind = "classifier" if isinstance(model, Classifier) else "layer"
         things.hold("model", Thing(kind, own.name, model))
-    if own and model:
         with heading:
             result.offer(own, model)
     if isinstance(model, Classifier):

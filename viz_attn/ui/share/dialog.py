@@ -22,7 +22,7 @@ WHO = "Anyone with the link can open and download it, until you withdraw it."
 
 
 def open_() -> None:
-    st.session_state["sharing"] = True
+    st.session_state.update({"sharing": True, "sharing problem": None})
 
 
 def close() -> None:
@@ -53,20 +53,24 @@ def show(page: str) -> None:
     else:
         show_link(f"{base()}?{address.framed(query)}", page)
         offer_short_link(page)
+    if problem := st.session_state["sharing problem"]:
+        st.error(plain(problem))
     if is_local(base()):
-        with st.container(border=True, gap="xsmall"):
+        with st.container(border=True):
             st.markdown(
                 ":orange[:material/computer:] **Links from this server work only on this "
-                "computer.** For others, start it with `viz-attn --room`, or send a file."
+                "computer.** To open it to your network, start it with `viz-attn --room`."
             )
-            export.html_button()
+            with st.container(horizontal=True, vertical_alignment="center"):
+                if export.html_button("share html"):
+                    st.caption("Or send this file. It works offline.", width="content")
     withdrawal.show_list()
 
 
 def ask(needs: list[str], page: str) -> None:
     items = "".join(f"\n- {plain(need)}" for need in needs)
     if not store.enabled():
-        st.markdown(f"This server stores nothing, and a link alone can't hold:\n{items}")
+        st.markdown(f"A link alone can't hold this, and this server stores nothing:\n{items}")
         return
     st.markdown(f"A link alone can't hold this, so it has to be stored on the server:\n{items}")
     kinds = {thing.kind for thing in storing.waiting(link.view())}
@@ -90,11 +94,12 @@ def offer_short_link(page: str) -> None:
 
 
 def store_view(page: str) -> None:
+    st.session_state["sharing problem"] = None
     try:
         with st.spinner("Storing…"):
             storing.store_view(link.view(), page, storing.own_keys())
     except InputError as error:
-        st.error(plain(str(error)))
+        st.session_state["sharing problem"] = str(error)
     else:
         st.rerun()  # the whole page, whose address can now name what is stored
 
@@ -104,7 +109,8 @@ def show_link(url: str, page: str) -> None:
     code, embed = st.tabs(["QR code", "Embed"])
     with code.container(horizontal_alignment="center"):
         if len(url) <= LONGEST_QR:
-            st.image(qr_code(url), width=240, alt="A QR code of the link")
+            width = 240 if is_local(url) else 400  # for a projector, if a room can use it
+            st.image(qr_code(url), width=width, alt="A QR code of the link")
         else:
             st.caption("This link is too long to scan. A short link gets a QR code.")
     with embed:
@@ -120,7 +126,8 @@ def qr_code(url: str) -> str:
     """As SVG, black on white in either theme, since scanners expect that."""
     import segno
 
-    return segno.make_qr(url, error="L").svg_inline(light="white", omitsize=True, border=3)
+    svg = segno.make_qr(url, error="L").svg_inline(light="white", omitsize=True)
+    return svg.replace("<svg ", '<svg shape-rendering="crispEdges" ', 1)
 
 
 def offer_withdrawal(ids: list[str]) -> None:

@@ -26,7 +26,7 @@ def show_list(visible: bool = True) -> None:
 
 
 def ask(keys: list[str]) -> None:
-    st.session_state["withdrawing"] = list(dict.fromkeys(keys))[:MOST_KEYS]
+    st.session_state.update(withdrawing=list(dict.fromkeys(keys))[:MOST_KEYS], deleted=[])
 
 
 def close() -> None:
@@ -35,37 +35,42 @@ def close() -> None:
 
 @st.dialog("Withdraw", on_dismiss=close)
 def confirm() -> None:
-    keys = st.session_state["withdrawing"]
-    try:
-        names = {key: name for key in keys if (name := name_of(key))}
-        note_gone([key for key in keys if key not in names])
-        if names:
-            choose(names)
-        else:
-            st.markdown(
-                "Nothing is stored under this link now. Either it has been withdrawn, or the link "
-                "is incomplete."
-            )
-    except InputError as error:
-        st.error(plain(str(error)))
+    state = st.session_state
+    with st.container():
+        try:
+            if state["deleted"]:
+                names = "".join(f"\n- {plain(name)}" for name in state["deleted"])
+                st.success(f"Withdrawn and deleted:\n{names}")
+            else:
+                choose(state["withdrawing"])
+        except InputError as error:
+            st.error(plain(str(error)))
     show_list(visible=False)
 
 
-def choose(names: dict[str, str]) -> None:
-    with (place := st.empty()).container():
-        chosen = [key for key, name in names.items() if st.checkbox(plain(name), True, key=key)]
-        st.caption(
-            "This deletes it from the server, and every link that uses it stops working. Whoever "
-            "has it open, or has downloaded it, keeps that copy."
+def choose(keys: list[str]) -> None:
+    names = {key: name for key in keys if (name := name_of(key))}
+    note_gone([key for key in keys if key not in names])
+    if not names:
+        st.markdown(
+            "Nothing is stored under this link. Either it has been withdrawn already, or the link "
+            "is incomplete."
         )
-        pressed = st.button("Withdraw", type="primary", disabled=not chosen)
-    if pressed:
+        return
+    chosen = [
+        key for key, name in names.items() if st.checkbox(plain(name), True, key=f"withdraw {key}")
+    ]
+    st.caption(
+        "This deletes it from the server, and every link that uses it stops working. Whoever has "
+        "it open, or has downloaded it, keeps that copy."
+    )
+    deleted = st.session_state["deleted"]
+    if st.button("Withdraw", type="primary", disabled=not chosen):
         for key in chosen:
             Store().withdraw(key)
+        deleted.extend(names[key] for key in chosen)
         note_gone(chosen)
-        place.success(
-            "Withdrawn and deleted:\n" + "".join(f"\n- {plain(names[k])}" for k in chosen)
-        )
+        st.rerun()
 
 
 def name_of(key: str) -> str | None:
