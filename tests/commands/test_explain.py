@@ -90,6 +90,7 @@ FILES = {
     "b.txt": LINES.encode("utf-16"),
     "c.txt": LINES.replace("\n", "\r").encode(),
     "d.jsonl": JSON_LINES,
+    "wide.jsonl": JSON_LINES.decode().encode("utf-16"),
     "e.gz": gzip.compress(JSON_LINES),
 }
 
@@ -124,6 +125,7 @@ def test_lines_are_given_as_they_arrive_however_they_are_cut():
     [
         ([], b"\n\n", "Give a text"),
         ([], b"fine\ncaf\xe9\n", "Line 2 is not utf-8"),
+        ([], b"// exported\n" + JSON_LINES, "line 1 of stdin"),
         ([], b"%PDF-1.7", "not text"),
         (["--encoding", "nonesuch"], b"a", "no encoding"),
         (["--file", "nowhere\x1b.txt"], b"", r"nowhere\\x1b.txt can't be read"),

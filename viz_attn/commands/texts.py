@@ -29,7 +29,7 @@ def read(options: argparse.Namespace, missing: str) -> Iterator[list[Row]]:
     o, path = options, None if options.file in (None, "-") else Path(options.file)
     if not path and not (o.file or o.subject) and sys.stdin.isatty():
         raise InputError(missing)
-    name, stdin = path.name if path else "The input", cast(io.BufferedReader, sys.stdin.buffer)
+    name, stdin = path.name if path else "stdin", cast(io.BufferedReader, sys.stdin.buffer)
     try:
         source = path.open("rb") if path else nullcontext(stdin)
     except OSError as error:
