@@ -37,6 +37,11 @@ def click(target: Locator) -> float:
     return took(target.page)
 
 
+def press(box: Locator) -> float:
+    box.press("a")
+    return took(box.page)
+
+
 def run(options: Namespace) -> None:
     with chromium() as browser:
         page = browser.new_page()
@@ -45,9 +50,7 @@ def run(options: Namespace) -> None:
             page.goto(address)
             page.get_by_label("Text").wait_for()
             page.evaluate(WATCH)
-            echo = statistics.median(
-                page.get_by_label("Text").press("a") or took(page) for _ in range(7)
-            )
+            echo = statistics.median(press(page.get_by_label("Text")) for _ in range(7))
         with serve() as address:
             page.goto(address)
             page.locator(".vega-embed").wait_for()

@@ -11,7 +11,7 @@ import numpy as np
 import psutil
 
 from benchmarks import harness
-from benchmarks.visitor import Visitor
+from benchmarks.visitor import Burst, Visitor
 
 ROOM = (sys.executable, "-m", "viz_attn", "--room", "127.0.0.1", "--server.address=127.0.0.1")
 LINKS, ARRIVAL_SECONDS = 100, 10
@@ -44,9 +44,9 @@ async def arrive(visitor: Visitor, number: int, files: list[str]) -> float:
     return await visitor.open(" ".join(sentence(random.Random(number))), files)
 
 
-async def keep_typing(visitor: Visitor, until: float) -> list[tuple[list[float], float]]:
+async def keep_typing(visitor: Visitor, until: float) -> list[Burst]:
     """Sentences of twenty words, with a look at the verdict after every four."""
-    rng, bursts = random.Random(f"{visitor.mark} {visitor.edits}"), []
+    rng, bursts = random.Random(f"{visitor.mark} {visitor.edits}"), list[Burst]()
     while True:
         words = [f"{word} " for word in sentence(rng)]
         for done in range(0, len(words), 4):
@@ -57,12 +57,12 @@ async def keep_typing(visitor: Visitor, until: float) -> list[tuple[list[float],
 
 
 async def hold_class(address: str, files: list[str], minutes: int, server: psutil.Process) -> None:
-    async def type_together(count: int, seconds: int) -> list[tuple[list[float], float]]:
+    async def type_together(count: int, seconds: int) -> list[Burst]:
         until = time.perf_counter() + seconds
         each = await asyncio.gather(*(keep_typing(one, until) for one in visitors[:count]))
         return [burst for bursts in each for burst in bursts]
 
-    def report(count: int, bursts: list[tuple[list[float], float]]) -> None:
+    def report(count: int, bursts: list[Burst]) -> None:
         print(f"{count} typing, key to heatmap: {spread([w for ws, _ in bursts for w in ws])}")
         print(f"{count} typing, pause to verdict: {spread([wait for _, wait in bursts])}")
 

@@ -96,8 +96,6 @@ def run(options: Namespace) -> None:
             for place, measure in {"in Python": in_python, "on the page": on_the_page}.items():
                 ms, mb = median(measure, model)
                 name = f"{model.suffix} {place}"
-                harness.report(
-                    f"{name}: time (target 2x)", ms, keras_ms, "load_model + predict"
-                )
+                harness.report(f"{name}: time (target 2x)", ms, keras_ms, "load_model + predict")
                 size = model.stat().st_size / 1e6
                 harness.report(f"{name}: memory (target 4x)", mb, size, "its file", "MB")

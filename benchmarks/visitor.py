@@ -14,6 +14,8 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 KEY_SECONDS = 0.18  # 65 words a minute
 PAUSE_SECONDS = 0.3  # after which the text box asks for a run of the page
 
+Burst = tuple[list[float], float]  # seconds from each key to its heatmap, and pause to verdict
+
 
 class Visitor:
     """Its texts begin with a mark of its own. It raises on an error, or on another's mark."""
@@ -36,8 +38,7 @@ class Visitor:
         async with self.http.get(self.address + path, raise_for_status=True) as response:
             await response.read()
 
-    async def type(self, before: str, keys: str) -> tuple[list[float], float]:
-        """Seconds from each key to its heatmap, and from the pause to the verdict."""
+    async def type(self, before: str, keys: str) -> Burst:
         began, shown, waits = time.perf_counter(), 0, list[float]()
         while shown < len(keys):
             await asyncio.sleep(began + shown * KEY_SECONDS - time.perf_counter())

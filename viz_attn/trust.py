@@ -1,6 +1,6 @@
 """The deletion test: are the most-attended words the ones that change the prediction?"""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -27,7 +27,7 @@ def check(study: Study) -> TrustCheck:
     orders = {m: [words[np.argsort(-study.scores(m)[words], kind="stable")]] for m in measures}
     orders["random"] = [random.permutation(words) for _ in range(RANDOM_ORDERS)]
     counts = np.unique([0, *(how_many(share, len(words)) for share in SHARES)])
-    curves = {name: delete(study, order, counts) for name, order in orders.items()}
+    curves = delete(study, orders, counts)
     tested = int(np.searchsorted(counts, how_many(TESTED_SHARE, len(words))))
     verdict, sentence = judge(study, curves, tested)
     sample = orders["random"][0][: study.runs_per_round]
@@ -39,17 +39,25 @@ def how_many(share: float, words: int) -> int:
     return max(1, round(share * words))
 
 
-def delete(study: Study, orders: Sequence[IntArray], counts: IntArray) -> Deletion:
-    """Delete the first words of each order, and average what is left of the prediction."""
-    runs = study.without([order[:count] for order in orders for count in counts[1:]])
-    probabilities, margins = (run.reshape(len(orders), -1).mean(0) for run in runs)
+def delete(
+    study: Study, orders: Mapping[str, Sequence[IntArray]], counts: IntArray
+) -> dict[str, Deletion]:
+    """Delete the first words of each order, all in one batch, and average over a method's."""
+    methods = np.array([name for name in orders for _ in orders[name]])
+    deletions = [
+        order[:count] for each in orders.values() for order in each for count in counts[1:]
+    ]
+    probabilities, margins = (run.reshape(len(methods), -1) for run in study.without(deletions))
     before = study.explanation
-    return Deletion(
-        tuple(before.words[word] for word in orders[0][: counts[-1]]) if len(orders) == 1 else (),
-        counts,
-        np.insert(probabilities, 0, before.confidence),
-        np.insert(margins, 0, before.margin),
-    )
+    return {
+        name: Deletion(
+            () if others else tuple(before.words[word] for word in first[: counts[-1]]),
+            counts,
+            np.insert(probabilities[methods == name].mean(0), 0, before.confidence),
+            np.insert(margins[methods == name].mean(0), 0, before.margin),
+        )
+        for name, (first, *others) in orders.items()
+    }
 
 
 def agreement(attention: FloatArray, leave_one_out: FloatArray) -> float | None:

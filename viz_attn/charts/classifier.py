@@ -1,6 +1,9 @@
 """A classifier's results as Altair charts."""
 
 from collections.abc import Sequence
+from copy import deepcopy
+from functools import cache
+from typing import Any
 
 import altair as alt
 
@@ -13,29 +16,36 @@ from viz_attn.results import TrustCheck
 MOST_LABELS = 80
 
 
-def bars(labels: Sequence[str], values: FloatArray, unit: str, title: str) -> alt.Chart:
-    """One bar for each token or word, placed by position so that repeats stay apart."""
+def bars(labels: Sequence[str], values: FloatArray, unit: str, title: str) -> dict[str, Any]:
+    """Vega-Lite for a bar a token or word, placed by position so that repeats stay apart."""
     rows = [
         {"position": i, "label": label, "value": float(value), "spoken": f"{label}: {value:.3f}"}
         for i, (label, value) in enumerate(zip(labels, values, strict=True))
     ]
-    axis = alt.Axis(values=list(range(0, len(rows), 10 * (len(rows) // 100 + 1))), labelAngle=0)
+    axis = {"values": list(range(0, len(rows), 10 * (len(rows) // 100 + 1))), "labelAngle": 0}
     if len(rows) <= MOST_LABELS:
-        named = label_expression(labels)
         roomy = f"width > {7 * max(map(len, labels)) * len(labels)}"  # pixels for level labels
-        axis = alt.Axis(
-            labelExpr=named,
-            labelAngle=alt.ExprRef(f"{roomy} ? 0 : -90"),
-            labelAlign=alt.ExprRef(f"{roomy} ? 'center' : 'right'"),
-            labelBaseline=alt.ExprRef(f"{roomy} ? 'top' : 'middle'"),
-            labelOverlap=True,
-            labelLimit=90,
-        )
-    return (
-        alt.Chart({"values": rows}, height=230)
+        axis = {
+            "labelExpr": label_expression(labels),
+            "labelAngle": {"expr": f"{roomy} ? 0 : -90"},
+            "labelAlign": {"expr": f"{roomy} ? 'center' : 'right'"},
+            "labelBaseline": {"expr": f"{roomy} ? 'top' : 'middle'"},
+            "labelOverlap": True,
+            "labelLimit": 90,
+        }
+    spec = deepcopy(empty_bars(unit, title))
+    spec["encoding"]["x"]["axis"] = axis
+    return spec | {"datasets": {"bars": rows}}
+
+
+@cache
+def empty_bars(unit: str, title: str) -> dict[str, Any]:
+    """Made once: Altair takes longer over a chart than the model does over a text."""
+    spec = (
+        alt.Chart(alt.NamedData("bars"), height=230)
         .mark_bar(cornerRadiusEnd=2)
         .encode(
-            alt.X("position:O", title=unit, axis=axis),
+            alt.X("position:O", title=unit),
             alt.Y("value:Q", title=title, axis=alt.Axis(tickCount=4)),
             color=alt.condition("datum.value < 0", alt.value(colour(-1)), alt.value(colour(1))),
             description="spoken:N",
@@ -45,7 +55,10 @@ def bars(labels: Sequence[str], values: FloatArray, unit: str, title: str) -> al
                 alt.Tooltip("value:Q", title=title, format=".4f"),
             ],
         )
+        .to_dict()
     )
+    del spec["config"]  # Altair's default size
+    return spec
 
 
 def deletion_curves(check: TrustCheck, in_margin: bool) -> alt.LayerChart:

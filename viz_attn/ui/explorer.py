@@ -50,7 +50,8 @@ def show_heads(
 
     def answer(question: dict[str, Any]) -> bytes | None:
         asked = of_text(question["text"]) if of_text and "text" in question else explorer
-        return asked and asked.payload(View(**question["view"]), question.get("everything", False))
+        view, everything = View(**question["view"]), question.get("everything", False)
+        return asked.payload(view, everything) if asked else None
 
     live.listen(key, answer)
     data = {"id": explorer.id, "key": key, "view": asdict(view), "heard": heard}

@@ -39,10 +39,11 @@ class Figure:
 
     @classmethod
     def of_chart(cls, title: str, caption: str, chart: Any, *columns: str) -> "Figure":
-        """An Altair chart as the app shows it. Its numbers are these fields of its data."""
+        """An Altair chart or its spec, as the app shows it. `columns` are fields of its data."""
 
         def spec() -> Spec:
-            return {"width": WIDTH} | chart.to_dict(validate=False)
+            drawn = chart if isinstance(chart, dict) else chart.to_dict(validate=False)
+            return {"width": WIDTH} | drawn
 
         def numbers() -> Columns:
             rows = max(spec()["datasets"].values(), key=len)

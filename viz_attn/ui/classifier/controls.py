@@ -1,6 +1,6 @@
 """The Classifier page's switches."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import streamlit as st
 
@@ -11,11 +11,11 @@ from viz_attn.ui import link
 from viz_attn.ui.classifier.heatmap import restore_words
 
 
-def measure_picker() -> str:
-    key = link.bind("colour", "attention", MEASURES)
+def measure_picker(offered: Collection[str] = MEASURES) -> str:
+    key = link.bind("colour", "attention", offered)
     st.segmented_control(
         "Colour by",
-        MEASURES,
+        offered,
         required=True,
         format_func=MEASURES.__getitem__,
         key=key,

@@ -29,7 +29,7 @@ def bar_chart(study: Study, measure: str) -> None:
         if measure == "integrated_gradients":
             values = study.integrated_gradients().values
         chart = charts.bars(explanation.tokens, values, "Token", MEASURES[measure])
-    st.altair_chart(chart)
+    st.vega_lite_chart(spec=chart)
     about = f"{MEASURES[measure]}, as bars", Shown(study).headline
     export.offer("Bar chart", partial(Figure.of_chart, *about, chart, "position", "label", "value"))
 

@@ -8,8 +8,8 @@ import streamlit as st
 from viz_attn.charts import dataset as charts
 from viz_attn.charts.export.dataset import bars_figure, confusion_figure
 from viz_attn.evaluation import Evaluation, Scoring
-from viz_attn.explain import MEASURES
 from viz_attn.ui import export, link
+from viz_attn.ui.classifier.controls import measure_picker
 from viz_attn.ui.classifier.notes import NEUTRAL, WARNING, offer_another_model
 from viz_attn.ui.dataset.labels import get_mapping, show_mapping
 from viz_attn.ui.dataset.picks import show_picks
@@ -33,17 +33,9 @@ def show_headline(result: Evaluation) -> str:
     """Returns the measure to colour texts by."""
     with st.container(horizontal=True, vertical_alignment="center"):
         st.container(key="headline").html(charts.headline(result))
-        key = link.bind("colour", "attention", READING)
-        st.segmented_control(
-            "Colour by",
-            READING,
-            required=True,
-            format_func=MEASURES.__getitem__,
-            key=key,
-            label_visibility="collapsed",
-        )
+        measure = measure_picker(READING)
         export.place()
-    return st.session_state[key]
+    return measure
 
 
 def show_notes(name: str, work: Work, result: Evaluation) -> None:

@@ -55,6 +55,6 @@ def show_run(run: Run, options: Options) -> View:
 
     def of_text(text: str) -> Explorer | None:
         model = loaded().get(name)
-        return model and Run(model, text, **how).explorer(options)
+        return Run(model, text, **how).explorer(options) if model else None
 
     return show_heads(run.explorer(options), "explorer", of_text)

@@ -10,6 +10,7 @@ from viz_attn.charts.export import masks as exported
 from viz_attn.ui import link
 from viz_attn.ui.masks import controls
 from viz_attn.ui.masks.scene import Scene, panel, queries_see
+from viz_attn.ui.memory import remembered
 
 SHOWN_DIMENSIONS = 24
 BUG = """\
@@ -49,7 +50,9 @@ def jobs(scene: Scene) -> None:
 
     hidden, picture = scene.attend(mask="none", v_mask=real)
     panel(second, "v_mask", "**`v_mask` alone** hides padded keys", picture)
-    unpadded = model.attend(scene.tokens.take(np.flatnonzero(real)), "none").weights
+    bare = scene.tokens.take(np.flatnonzero(real))
+    inputs = (model.name, bare.ids.tolist())
+    unpadded = remembered("masks/unpadded", inputs, lambda: model.attend(bare, "none").weights)
 
     def drift(weights: FloatArray) -> float:
         return abs(weights[real][:, real] - unpadded[scene.layer, scene.head]).max()
@@ -60,7 +63,7 @@ def jobs(scene: Scene) -> None:
     )
 
     outputs = [
-        model.attention_output(scene.tokens, scene.layer, mask="none", q_mask=q_mask)
+        scene.ask(model.attention_output, scene.layer, mask="none", q_mask=q_mask)
         for q_mask in (real, None)
     ]
     shown = outputs[0][:, :SHOWN_DIMENSIONS]
@@ -83,7 +86,7 @@ def bug(scene: Scene) -> None:
     if not scene.blind:
         offer_padding("The bug needs a query that sees nothing. Here every query sees some key.")
         return
-    head = scene.model.head_vectors(scene.tokens, scene.layer, scene.head, **scene.masks)
+    head = scene.ask(scene.model.head_vectors, scene.layer, scene.head, **scene.masks)
     wrong = masks.softmax_by_subtraction(head.queries @ head.keys.T * head.scale, scene.visible)
     left, middle, right = st.columns(3)
     title = "**Wrong** :gray[· subtract a large number]"

@@ -1,8 +1,9 @@
 """One head of a model, on one text, under the chosen masks."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import plotly.graph_objects as go
@@ -20,8 +21,12 @@ from viz_attn.passages import Passage
 from viz_attn.transformer import Transformer
 from viz_attn.ui import export
 from viz_attn.ui.masks import controls
+from viz_attn.ui.memory import remembered
 from viz_attn.ui.plain import plain
 from viz_attn.ui.theme import ink
+
+T = TypeVar("T")
+KEPT = 8  # runs of the model: as many as the page makes with every part unfolded
 
 
 class Scene:
@@ -36,11 +41,19 @@ class Scene:
         self.visible = masks.visible(len(t), len(t), r.a_mask, r.v_mask)
         self.blind = int((~self.visible.any(axis=1)).sum())  # queries that see nothing
 
+    def ask(self, method: Callable[..., T], *arguments: Any, **how: Any) -> T:
+        """What a method of the model gives for these masks. It runs only for new ones."""
+        masking = {name: np.asarray(mask).tolist() for name, mask in how.items()}
+        inputs = (self.model.name, method.__name__, self.tokens.ids.tolist(), arguments, masking)
+        return remembered("masks", inputs, lambda: method(self.tokens, *arguments, **how), KEPT)
+
     def attend(self, **how: Any) -> tuple[FloatArray, go.Figure]:
         """The head's weights when the whole model runs with these masks, and their picture."""
-        maps = self.model.attend(self.tokens, **how)
+        maps = self.ask(self.model.attend, **how)
         weights = maps.weights[self.layer, self.head]
-        return weights, self.grid.weights(weights, maps.visible)
+        inputs = (maps, self.layer, self.head, self.grid.labels, ink())
+        draw = partial(self.grid.weights, weights, maps.visible)
+        return weights, remembered("masks/pictures", inputs, draw, KEPT)
 
     def offer(self, title: str, *matrices: Matrix) -> None:
         caption = f"{self.model.name} · layer {self.layer}, head {self.head}"
