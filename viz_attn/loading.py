@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from os import PathLike
+from os.path import exists  # unlike Path.exists, it takes a name of any length
 from pathlib import Path
 from typing import Any
 
@@ -44,7 +45,7 @@ def load_classifier(
         from viz_attn.nn.classifier import load_trusted
 
         opened: Any = Classifier.restore(load_trusted(BUNDLED / f"{name}.keras"))
-    elif name == paths[0].stem and not any(map(Path.exists, (paths[0], Path(f"{name}.index")))):
+    elif name == paths[0].stem and not any(map(exists, (name, f"{name}.index"))):
         raise InputError(
             f"There is no model {name!r}. Choose from {', '.join(CLASSIFIERS)}, or give a path."
         )

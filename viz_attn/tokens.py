@@ -1,7 +1,8 @@
 """Text as a model reads it: ids, each tied to the characters that it came from."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -15,6 +16,7 @@ from viz_attn.limits import limit
 
 Span = tuple[int, int]
 BATCH_TEXTS = 512  # the library keeps a hundred bytes for each token of a batch
+FAULTY = "The model's tokenizer is faulty, and fails on this text"
 
 WORD = regex.compile(
     r"""(?(DEFINE)(?<letter>[[\w'’]--\p{Han}]))
@@ -78,7 +80,8 @@ class Subwords:
         )
 
     def encode(self, text: str) -> Tokens:
-        encoding = self.backend.encode(checked(text))
+        with failing_as(FAULTY):
+            encoding = self.backend.encode(checked(text))
         spans, labels, reached = [], [], 0
         for (start, end), added, name in zip(
             encoding.offsets, encoding.special_tokens_mask, encoding.tokens, strict=True
@@ -98,13 +101,25 @@ class Subwords:
         rows: list[IntArray] = []
         for start in range(0, len(texts), BATCH_TEXTS):
             batch = [checked(text) for text in texts[start : start + BATCH_TEXTS]]
-            rows += [np.array(e.ids, np.int32) for e in self.backend.encode_batch_fast(batch)]
+            with failing_as(FAULTY):
+                rows += [np.array(e.ids, np.int32) for e in self.backend.encode_batch_fast(batch)]
         ids = np.concatenate([np.empty(0, np.int32), *rows])
         added = len(rows) * self.backend.num_special_tokens_to_add(False)
         return Encoded(rows, len(ids) - added, int(np.sum(ids == self.unknown_id)))
 
     def get_config(self) -> dict[str, Any]:
         return {"definition": self.definition}
+
+
+@contextmanager
+def failing_as(problem: str) -> Iterator[None]:
+    """tokenizers raises a bare Exception, or a Rust panic, which `except Exception` lets pass."""
+    try:
+        yield
+    except (InputError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:
+        raise InputError(f"{problem}: {error}") from error
 
 
 def checked(text: str) -> str:

@@ -171,7 +171,10 @@ class Transformer:
         n = len(tokens)
         visible = masks.visible(n, n, "causal" if mask is None and self.causal else mask, v_mask)
         head_mask = np.ones((self.layers, self.heads), bool)
-        for layer, head in off:
+        for pair in off:
+            if np.shape(pair) != (2,):
+                raise InputError(f"off takes pairs (layer, head), such as [(0, 1)], not {pair!r}.")
+            layer, head = pair
             self._check(layer, head)
             head_mask[layer, head] = False
         # Counting starts after the left padding, so that hidden padding changes nothing.
@@ -182,7 +185,8 @@ class Transformer:
         return tokens, Feed(tokens.ids, positions, visible, answering, head_mask)
 
     def _check(self, layer: int, head: int) -> None:
-        if layer not in range(self.layers) or head not in range(self.heads):
+        whole = all(np.issubdtype(type(number), np.integer) for number in (layer, head))
+        if not whole or layer not in range(self.layers) or head not in range(self.heads):
             raise InputError(
                 f"There is no layer {layer}, head {head}. {self.name} has layers 0 to "
                 f"{self.layers - 1} and heads 0 to {self.heads - 1}."
@@ -197,12 +201,8 @@ def read_transformer(folder: Path, name: str) -> Transformer:
     """The model in a folder, as transformers saves one. Nothing in it runs as code."""
     config = read_json(folder / "config.json")
     family, blueprint = family_of(config), blueprint_of(config)
-    tensors, tokenizer = Tensors(folder, family, blueprint), read_tokenizer(folder, family)
-    if (known := tokenizer.backend.get_vocab_size(False)) > blueprint.vocab_size:
-        raise InputError(
-            f"The tokenizer has {known:,} tokens, but the model has {blueprint.vocab_size:,}. "
-            "Use the tokenizer that was saved with this model."
-        )
+    tensors = Tensors(folder, family, blueprint)
+    tokenizer = read_tokenizer(folder, family, blueprint.vocab_size)
     from viz_attn.nn.forward import filled
 
     return Transformer(name, blueprint, tokenizer, filled(blueprint, tensors))
@@ -214,7 +214,7 @@ def load_transformer(source: str | os.PathLike[str] = "tiny") -> Transformer:
         return read_transformer(TINY, "tiny")
     if not isinstance(source, str | os.PathLike) or not str(source).strip():
         raise InputError(f'Name "tiny", a folder or a Hugging Face id, not {source!r}.')
-    path = Path(source).expanduser()
+    path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path's raises on an unknown user)
     if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on an overlong name)
         return read_transformer(path, path.resolve().name)
     if not isinstance(source, str) or os.path.isfile(path):  # noqa: PTH113

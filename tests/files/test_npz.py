@@ -17,8 +17,8 @@ def saved(*unnamed, save=np.savez, **arrays):
     return file
 
 
-def zipped(member):
-    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+def zipped(member, compression=zipfile.ZIP_STORED):
+    with zipfile.ZipFile(file := io.BytesIO(), "w", compression) as archive:
         archive.writestr("weights.npy", member)
     return file
 
@@ -70,6 +70,7 @@ def test_a_tiny_file_that_declares_a_huge_array_is_refused():
     [
         (io.BytesIO(), "can't be read as an .npz"),
         (saved(WEIGHTS, save=np.save), "can't be read as an .npz"),
+        (zipped(saved(WEIGHTS, save=np.save).getvalue(), zipfile.ZIP_BZIP2), "unusual compression"),
         ("no such file.npz", "No such file"),
         (saved(scores=WEIGHTS), "no array named weights. It holds scores"),
         (saved(weights=WEIGHTS, tokens="the cat"), r"tokens has shape \(\)"),

@@ -2,18 +2,20 @@
 
     pip install torch transformers && python tests/hub/make_checkpoints.py
 
-Each differs from the others in its family, its options and how it is stored.
+Each differs from the others in its family, its options and how it is stored. Names after the
+command make only those.
 """
 
 import json
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
 import torch
 import transformers as hf
 from safetensors.torch import load_file, save_file
-from tokenizers import BertWordPieceTokenizer, ByteLevelBPETokenizer
+from tokenizers import BertWordPieceTokenizer, ByteLevelBPETokenizer, SentencePieceUnigramTokenizer
 
 HERE = Path(__file__).parent / "checkpoints"
 TEXT = "The cat sat on the mat, and the Café's cat sat too!  猫 <new>"
@@ -26,6 +28,7 @@ BERT = {
     "intermediate_size": 12,
     "max_position_embeddings": 48,
 }
+LONGER = BERT | {"max_position_embeddings": 66}
 GPT2 = {"n_embd": 8, "n_layer": 3, "n_head": 2, "n_positions": 48}
 DISTILBERT = {"dim": 8, "n_layers": 3, "n_heads": 2, "hidden_dim": 12}
 LLAMA = BERT | {"num_attention_heads": 4, "num_key_value_heads": 2, "head_dim": 8}
@@ -38,6 +41,7 @@ LLAMA3 = {
     "original_max_position_embeddings": 32,
 }
 LINEAR = {"rope_type": "linear", "rope_theta": 50.0, "factor": 2.0}
+DYNAMIC = {"rope_type": "dynamic", "rope_theta": 50.0, "factor": 3.0}
 CASES = {
     "gpt2": (hf.GPT2LMHeadModel, GPT2),
     "gpt2-classifier": (hf.GPT2ForSequenceClassification, GPT2 | {"scale_attn_weights": False}),
@@ -49,11 +53,25 @@ CASES = {
         hf.Qwen2ForCausalLM,
         LLAMA | {"rope_parameters": LINEAR, "tie_word_embeddings": True},
     ),
+    "mistral": (hf.MistralForCausalLM, LLAMA | {"rope_parameters": DYNAMIC, "sliding_window": 40}),
+    "xlm-roberta": (hf.XLMRobertaForMaskedLM, LONGER | {"type_vocab_size": 1}),
+    "camembert": (hf.CamembertModel, LONGER),
 }
+UNIGRAM = {"xlm-roberta": hf.XLMRobertaTokenizer, "camembert": hf.CamembertTokenizer}
 OLD_TOKENIZER_FILES = ("gpt2-classifier", "bert", "roberta")
 
 
+def write_unigram(kind, folder):
+    trained, special = SentencePieceUnigramTokenizer(), ["<s>", "<pad>", "</s>", "<unk>", "<mask>"]
+    trained.train_from_iterator(CORPUS, show_progress=False, special_tokens=special)
+    pieces = json.loads(trained.to_str())["model"]["vocab"]
+    kind(vocab=[tuple(piece) for piece in pieces]).save_pretrained(folder)
+    return kind.from_pretrained(folder)
+
+
 def write_tokenizer(name, folder):
+    if name in UNIGRAM:
+        return write_unigram(UNIGRAM[name], folder)
     if name in ("bert", "distilbert"):
         trained, kind = BertWordPieceTokenizer(lowercase=False), hf.BertTokenizer
         trained.train_from_iterator(CORPUS, show_progress=False)
@@ -116,9 +134,9 @@ def record(name, model, ids):
 if __name__ == "__main__":
     torch.manual_seed(0)
     torch.set_grad_enabled(False)
-    shutil.rmtree(HERE, ignore_errors=True)
-    for name in CASES:
+    for name in sys.argv[1:] or CASES:
         folder = HERE / name
+        shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
         tokenizer = write_tokenizer(name, folder)
         model = write_model(name, folder, len(tokenizer))

@@ -9,9 +9,10 @@ import pytest
 from safetensors.numpy import load_file, save_file
 
 from viz_attn import InputError, load_transformer
+from viz_attn.hub.tokenizer import read_tokenizer
 
 CHECKPOINTS = Path(__file__).parent / "checkpoints"
-NAMES = ["gpt2", "gpt2-classifier", "bert", "distilbert", "roberta", "llama", "qwen2"]
+NAMES = sorted(folder.name for folder in CHECKPOINTS.iterdir())
 
 
 @pytest.fixture
@@ -75,6 +76,10 @@ def test_a_sliding_window_limits_the_text_to_where_it_has_no_effect(copy):
         ("bert", {"auto_map": {"AutoModel": "mine.Model"}}, "auto_map"),
         ("bert", {"hidden_size": "8"}, "whole number for hidden_size"),
         ("bert", {"layer_norm_eps": "small"}, "wrong kind"),
+        ("bert", {"layer_norm_eps": -1}, "epsilon between 0 and 1"),
+        ("bert", {"num_attention_heads": 9}, "don't fit"),
+        ("llama", {"rope_parameters": {"rope_theta": float("nan")}}, "no usable angles"),
+        ("llama", {"rope_parameters": {"rope_type": "linear", "factor": 0}}, "wrong kind"),
         ("bert", {"num_hidden_layers": 4}, "no encoder.layer.3"),
         ("bert", {"intermediate_size": 16}, r"\(8, 12\).*\(8, 16\)"),
         ("bert", {"vocab_size": 20}, "tokenizer that was saved with"),
@@ -113,10 +118,51 @@ def test_a_missing_or_damaged_file_is_named(copy, name, file, contents, message)
 
 
 @pytest.mark.parametrize(
-    ("spoil", "message"), [(lambda w: w * np.nan, "NaN"), (lambda w: w.astype("int8"), "I8")]
+    ("spoil", "message"),
+    [
+        (lambda w: w * np.nan, "NaN"),
+        (lambda w: w.astype("f4") * 1e30, "or nearly"),
+        (lambda w: w.astype("int8"), "I8"),
+    ],
 )
 def test_unusable_numbers_are_refused(copy, spoil, message):
     path = copy("gpt2") / "model.safetensors"
     save_file({name: spoil(tensor) for name, tensor in load_file(path).items()}, path)
     with pytest.raises(InputError, match=message):
+        load_transformer(path.parent)
+
+
+def with_tokenizer(folder, edit):
+    edit(definition := json.loads((folder / "tokenizer.json").read_text("utf-8")))
+    (folder / "tokenizer.json").write_text(json.dumps(definition))
+    return folder
+
+
+def test_a_huge_token_id_is_refused_without_counting_up_to_it(copy):
+    folder = with_tokenizer(copy("distilbert"), lambda t: t["model"]["vocab"].update(z=2**31))
+    with pytest.raises(InputError, match="2,147,483,649 tokens"):
+        load_transformer(folder)
+
+
+def test_a_tokenizer_that_panics_is_refused(copy):
+    broken = {"type": "Precompiled", "precompiled_charsmap": ""}
+    with pytest.raises(InputError, match=r"tokenizer\.json can't be used"):
+        load_transformer(with_tokenizer(copy("gpt2"), lambda t: t.update(normalizer=broken)))
+
+
+def test_a_tokenizer_that_fails_only_on_some_texts_says_so(copy):
+    folder = with_tokenizer(copy("distilbert"), lambda t: t["model"].update(unk_token="absent"))
+    tokenizer = read_tokenizer(folder, "distilbert", 100)
+    assert tokenizer.encode("cat").labels == ("[CLS]", "cat", "[SEP]")
+    for read, text in (tokenizer.encode, "☃"), (tokenizer.encode_many, ["☃"]):
+        with pytest.raises(InputError, match="tokenizer is faulty"):
+            read(text)
+
+
+@pytest.mark.parametrize("name", ["config.json", "tokenizer.json"])
+def test_a_file_past_the_limit_is_not_parsed(copy, monkeypatch, name):
+    monkeypatch.setenv("VIZ_ATTN_MAX_VOCABULARY_MB", "1")
+    path = copy("gpt2") / name
+    path.write_bytes(path.read_bytes().ljust(10**6 + 1))
+    with pytest.raises(InputError, match=f"{name} takes .* VIZ_ATTN_MAX_VOCABULARY_MB"):
         load_transformer(path.parent)

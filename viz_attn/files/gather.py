@@ -147,6 +147,10 @@ def check_members(name: str, members: list[zipfile.ZipInfo], depth: int) -> None
         raise InputError(f"{name} {PYTORCH}")
     if depth == MOST_NESTING:
         raise InputError(f"{name} is a zip inside too many others. Unpack it first.")
+    check_packing(name, members)
+
+
+def check_packing(name: str, members: list[zipfile.ZipInfo]) -> None:
     if any(member.flag_bits & 1 for member in members):
         raise InputError(f"{name} needs a password. Unpack it, and upload its files.")
     # Python bounds how far these two expand, but not bzip2 or LZMA.

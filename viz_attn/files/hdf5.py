@@ -113,9 +113,8 @@ def place(root: h5py.File, owner: str) -> tuple[str, int]:
     # A subclassed model puts its attributes from "layers" to "z" in a list of that name.
     subclassed = set(root) - {"layers", "vars", "optimizer", "metrics"}
     parent = "" if parent == "layers" and subclassed else parent
-    if (
-        not parent or "vars" in root[parent]
-    ):  # an attribute's name says nothing of order, but the layer's own name may
+    # An attribute's name says nothing of order, but the layer's own name may.
+    if not parent or "vars" in root[parent]:
         label = text(root[layer]["vars"].attrs.get("name", label)) if layer else label
     stem, number = re.findall(r"^(.*?)(?:_(\d+))?\Z", label, re.DOTALL)[0]
     return f"{parent}/{stem}", int(number or 0)

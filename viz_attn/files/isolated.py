@@ -17,7 +17,7 @@ import numpy as np
 
 from viz_attn.arrays import FloatArray
 from viz_attn.errors import InputError
-from viz_attn.files.contents import Contents, Layer, Vocabulary
+from viz_attn.files.contents import Contents, Layer, Vocabulary, blame
 from viz_attn.limits import limit
 
 ALIGNMENT = 64
@@ -46,7 +46,8 @@ def read_files(paths: Sequence[Path]) -> Contents:
             raise InputError(
                 f"The reader crashed on {names}, so a file is damaged. Copy or save it again."
             ) from error
-        return receive(Path(folder))
+        with blame(names):
+            return receive(Path(folder))
 
 
 def send(result: Contents | InputError, folder: Path) -> None:

@@ -4,8 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
+from viz_attn.arrays import usable
 from viz_attn.errors import InputError
 from viz_attn.files import vocabulary
 from viz_attn.files.checkpoint import read_checkpoint
@@ -127,9 +126,9 @@ def real_words(words: Vocabulary) -> dict[str, int]:
 def check_finite(contents: Contents) -> None:
     for layer in contents.layers:
         for name, array in layer.tensors.items():
-            extremes = np.array([array.min(initial=0), array.max(initial=0)], float)
-            if not (abs(extremes) <= np.finfo(np.float32).max).all():
+            if not usable(array):
                 raise InputError(
                     f"The tensor {layer.path}/{name} in {contents.source} holds NaN or infinite "
-                    "values, so its training diverged. Upload an earlier checkpoint."
+                    "values, or nearly, so it is damaged or its training diverged. Upload an "
+                    "earlier checkpoint."
                 )

@@ -1,11 +1,8 @@
 """Attention that was saved with `numpy.savez`. Nothing in the file is unpickled."""
 
-import lzma
 import math
 import sys
-import tokenize
 import zipfile
-import zlib
 from os import PathLike
 from typing import IO, Any
 
@@ -13,6 +10,8 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from viz_attn.errors import InputError
+from viz_attn.files.gather import check_packing
+from viz_attn.files.vectors import read_header
 from viz_attn.limits import limit
 from viz_attn.maps import AttentionMaps
 
@@ -24,29 +23,17 @@ NAMES = {
     "visible": ("visible",),
 }
 RECIPE = "Save it with numpy.savez(path, weights=weights, tokens=tokens)."
-DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    lzma.LZMAError,
-    tokenize.TokenError,
-    EOFError,
-    OSError,
-    OverflowError,
-    RuntimeError,
-    SyntaxError,
-    TypeError,
-    ValueError,
-)
 
 
 def load_maps(file: str | PathLike[str] | IO[bytes]) -> AttentionMaps:
     """An `.npz` of `weights` and, if it has them, `tokens`, `key_tokens` and `visible`."""
     try:
         with zipfile.ZipFile(file) as archive:
+            check_packing("The file", archive.infolist())
             arrays = {name: _read(archive, member) for name, member in _members(archive).items()}
     except InputError:
         raise
-    except DAMAGE as error:
+    except Exception as error:  # parsers fail in every way on broken bytes
         raise InputError(f"The file can't be read as an .npz ({error}). {RECIPE}") from error
     return AttentionMaps.from_arrays(
         arrays["weights"],
@@ -73,13 +60,7 @@ def _members(archive: zipfile.ZipFile) -> dict[str, str]:
 def _read(archive: zipfile.ZipFile, member: str) -> NDArray[Any]:
     """The header is checked first, since a tiny file can declare a huge array."""
     with archive.open(member) as stream:
-        old = npy.read_magic(stream) == (1, 0)
-        shape, _, dtype = (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(stream)
-        if dtype.hasobject:
-            raise InputError(
-                f"{member} holds pickled Python objects, which could run code. "
-                "Save plain numbers and strings, without dtype=object."
-            )
+        shape, _, dtype = read_header(member, stream)
         if (mb := math.prod(shape) * max(dtype.itemsize, 4) / 1e6) > (most := limit("maps_mb")):
             raise InputError(
                 f"{member} unpacks to {mb:,.0f} MB, past the limit of {most:,} MB. "

@@ -31,9 +31,10 @@ def write_keras(network: Any, path: str | PathLike[str]) -> None:
 
 def saved_config(contents: Contents, class_name: str) -> Json | None:
     """The config, if viz-attn saved this file as that class."""
-    config = contents.config or {}
-    ours = config.get("registered_name") == f"viz_attn>{class_name}"
-    return config["config"] if ours and isinstance(config["config"], dict) else None
+    match contents.config:
+        case {"registered_name": name, "config": dict(config)} if name == f"viz_attn>{class_name}":
+            return config
+    return None
 
 
 def check_format(contents: Contents, version: object) -> None:
@@ -56,11 +57,10 @@ def check_metadata(contents: Contents) -> None:
         [(kind, options)] = saved.pop("tokenizer").items()
         ids = {"KerasWords": word_ids, "Subwords": subword_ids}[kind](options)
         names = saved.pop("class_names")
+        "".join(names).encode()  # fails unless they are strings that a page can show
         problems = {
             "tokenizer": not all(type(i) is int and 0 <= i < rows for i in ids),
-            "class_names": type(names) is not list
-            or len(names) != max(2, config["classes"])
-            or not all(isinstance(name, str) for name in names),
+            "class_names": type(names) is not list or len(names) != max(2, config["classes"]),
             **{side: saved.pop(side) not in ("pre", "post") for side in ("padding", "truncating")},
         } | {flag: not isinstance(value, bool) for flag, value in saved.items()}
         if wrong := [name for name, is_wrong in problems.items() if is_wrong]:

@@ -7,19 +7,21 @@ from collections.abc import Iterator
 from io import BufferedIOBase
 
 from viz_attn.errors import InputError
-from viz_attn.files.tables.grid import binary, decoded
+from viz_attn.files.decoding import binary, decoded
+from viz_attn.files.tables.grid import JSON_START
 from viz_attn.limits import limit
 
 Row = tuple[int, str]  # a text, after its line's number from 1
 
 CHUNK = 1 << 16  # bytes
 TABLE_NAMES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".json", ".jsonl", ".ndjson", ".gz")
-TABLE_START = rb'\x1f\x8b|PK\x03\x04|\xd0\xcf\x11\xe0|(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"'
+PACKED = (b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # gzip, and two kinds of workbook
 
 
 def is_table(name: str, start: bytes) -> bool:
     """A CSV is known only by its name: texts have commas too."""
-    return name.lower().endswith(TABLE_NAMES) or bool(re.match(TABLE_START, start))
+    records = JSON_START.match(start.decode(json.detect_encoding(start), "replace"))
+    return name.lower().endswith(TABLE_NAMES) or start.startswith(PACKED) or bool(records)
 
 
 def file_lines(name: str, data: bytes, encoding: str | None) -> tuple[list[Row], list[str]]:

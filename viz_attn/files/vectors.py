@@ -2,7 +2,7 @@
 
 import io
 import math
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from numpy.lib import format as npy
@@ -17,14 +17,19 @@ def read_vectors(name: str, data: bytes) -> NDArray[Any]:
     if not data.startswith(npy.MAGIC_PREFIX):
         raise InputError(f"{name} is not an .npy file. Write one with numpy.save(path, vectors).")
     with blame(name):
-        stream = io.BytesIO(data)
-        old = npy.read_magic(stream) == (1, 0)
-        header = npy.read_array_header_1_0 if old else npy.read_array_header_2_0
-        shape, fortran, dtype = header(stream)
-        if dtype.hasobject:
-            raise InputError(
-                f"{name} holds pickled Python objects, which could run code. "
-                "Save plain numbers: numpy.save(path, numpy.asarray(vectors, 'float32'))."
-            )
+        shape, fortran, dtype = read_header(name, stream := io.BytesIO(data))
         flat = np.frombuffer(data, dtype, math.prod(shape), stream.tell())
         return flat.reshape(shape, order="F" if fortran else "C")
+
+
+def read_header(name: str, stream: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+    """An array's shape, whether it is in Fortran's order, and its type."""
+    old = npy.read_magic(stream) == (1, 0)
+    header = npy.read_array_header_1_0 if old else npy.read_array_header_2_0
+    shape, fortran, dtype = header(stream)
+    if dtype.hasobject:
+        raise InputError(
+            f"{name} holds pickled Python objects, which could run code. "
+            "Save plain numbers or strings, without dtype=object."
+        )
+    return shape, fortran, dtype

@@ -35,7 +35,18 @@ ONLY = {  # options that change the mathematics, with the one value that we comp
 LANGUAGE_MODELS = ("LMHeadModel", "DoubleHeadsModel", "ForCausalLM", "GPT2Model")
 
 
+def small(path: Path) -> Path:
+    """The path, if its file may be parsed whole."""
+    if path.is_file() and (mb := path.stat().st_size / 1e6) > (most := limit("vocabulary_mb")):
+        raise InputError(
+            f"{path.name} takes {mb:,.0f} MB, and the limit is {most:,} MB. "
+            "If it is the right file, raise VIZ_ATTN_MAX_VOCABULARY_MB."
+        )
+    return path
+
+
 def read_json(path: Path) -> dict[str, Any]:
+    small(path)
     try:
         found = json.loads(path.read_bytes())
     except (OSError, ValueError, RecursionError) as error:
@@ -63,8 +74,13 @@ def blueprint_of(config: Config) -> Blueprint:
         raise InputError(f"config.json lacks {error}. Save the model again.") from error
     except (ArithmeticError, AttributeError, TypeError, ValueError) as error:
         raise InputError(f"config.json holds a value of the wrong kind: {error}.") from error
-    if blueprint.heads % blueprint.key_heads or (blueprint.rotary and blueprint.head_size % 2):
+    odd = blueprint.rotary and blueprint.head_size % 2
+    if odd or blueprint.heads % blueprint.key_heads or not blueprint.head_size:
         raise InputError("The numbers and sizes of heads in config.json don't fit together.")
+    if not 0 < blueprint.epsilon < 1:
+        raise InputError(f"config.json needs an epsilon between 0 and 1, not {blueprint.epsilon}.")
+    if not all(0 < angle < 1_000 for angle in blueprint.rotary):
+        raise InputError("The rope_theta and its scaling in config.json give no usable angles.")
     if (mb := blueprint.megabytes) > (most := limit("transformers_mb")):
         raise InputError(
             f"This model needs {mb:,.0f} MB of memory, and the limit is {most:,} MB. "
@@ -169,7 +185,7 @@ def rotary(c: Config, head_size: int) -> tuple[float, ...]:
         [math.pow(rope["rope_theta"], -i / head_size) for i in range(0, head_size, 2)]
     )
     if kind == "linear":
-        angles = angles / float(rope["factor"])
+        angles = angles * (1 / rope["factor"])
     if kind == "llama3":  # fast pairs stay, slow pairs slow down further, and the rest blend
         turns = angles * size(rope, "original_max_position_embeddings") / math.tau
         edges = [float(rope[edge]) for edge in ("low_freq_factor", "high_freq_factor")]

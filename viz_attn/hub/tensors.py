@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-import ml_dtypes  # noqa: F401 (teaches NumPy bfloat16)
 import numpy as np
 from safetensors import SafetensorError, safe_open
 
-from viz_attn.arrays import FloatArray
+from viz_attn.arrays import FloatArray, usable
 from viz_attn.blueprint import Blueprint
 from viz_attn.errors import InputError
 from viz_attn.hub.config import read_json
@@ -106,6 +105,8 @@ class Tensors:
     """Checks at once that nothing is missing, then reads one part at a time."""
 
     def __init__(self, folder: Path, family: str, blueprint: Blueprint) -> None:
+        import ml_dtypes  # noqa: F401 (teaches NumPy bfloat16, and is slow to import)
+
         self.family, self.blueprint = family, blueprint
         self.places: dict[str, tuple[safe_open, str]] = {}
         for name in weight_files(folder):
@@ -155,6 +156,6 @@ class Tensors:
         if (kind := file.get_slice(key).get_dtype()) not in ("F64", "F32", "F16", "BF16"):
             raise InputError(f"{key} is stored as {kind}. Quantised weights aren't supported.")
         array = np.atleast_1d(file.get_tensor(key)).astype(np.float32, copy=False)
-        if not np.isfinite(array).all():
-            raise InputError(f"{key} holds NaN or infinity. Use an earlier checkpoint.")
+        if not usable(array):
+            raise InputError(f"{key} holds NaN or infinity, or nearly. Use an earlier checkpoint.")
         return array

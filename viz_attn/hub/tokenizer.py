@@ -3,12 +3,20 @@
 from pathlib import Path
 from typing import Any
 
-from tokenizers import AddedToken, Tokenizer, normalizers, pre_tokenizers, processors
-from tokenizers.implementations import BertWordPieceTokenizer, ByteLevelBPETokenizer
+from tokenizers import (
+    AddedToken,
+    Tokenizer,
+    decoders,
+    models,
+    normalizers,
+    pre_tokenizers,
+    processors,
+)
+from tokenizers.implementations import BertWordPieceTokenizer
 
 from viz_attn.errors import InputError
-from viz_attn.hub.config import read_json
-from viz_attn.tokens import Subwords
+from viz_attn.hub.config import read_json, small
+from viz_attn.tokens import Subwords, failing_as
 
 VOCABULARIES = (("tokenizer.json",), ("vocab.txt",), ("vocab.json", "merges.txt"))  # best first
 SETTINGS = ("tokenizer_config.json", "added_tokens.json")
@@ -30,29 +38,37 @@ def vocabulary_files(present: list[str]) -> tuple[str, ...]:
     )
 
 
-def read_tokenizer(folder: Path, family: str) -> Subwords:
+def read_tokenizer(folder: Path, family: str, vocab_size: int) -> Subwords:
     files = vocabulary_files([path.name for path in folder.iterdir()])
+    paths = [small(folder / name) for name in files]
     settings, added = (read_json(folder / n) if (folder / n).exists() else {} for n in SETTINGS)
-    try:
+    with failing_as(f"{' with '.join(files)} can't be used"):
         if files == ("tokenizer.json",):
-            backend = Tokenizer.from_str((folder / files[0]).read_text("utf-8-sig"))
+            backend = Tokenizer.from_str(paths[0].read_text("utf-8-sig"))
         else:
-            backend = from_old_files([folder / name for name in files], family, settings)
+            backend = from_old_files(paths, family, settings)
+        # Before anything calls `to_str`, which counts up to the highest id.
+        if (known := max(backend.get_vocab(False).values()) + 1) > vocab_size:
+            raise InputError(
+                f"The tokenizer has {known:,} tokens, but the model has {vocab_size:,}. "
+                "Use the tokenizer that was saved with this model."
+            )
+        if files != ("tokenizer.json",):
             add_tokens(backend, settings, added)
-        if isinstance(backend.normalizer, normalizers.BertNormalizer):
-            for theirs in BERT_OPTIONS.keys() & settings.keys():
-                setattr(backend.normalizer, BERT_OPTIONS[theirs], settings[theirs])
-        if isinstance(backend.pre_tokenizer, pre_tokenizers.ByteLevel):
-            backend.pre_tokenizer.add_prefix_space |= bool(settings.get("add_prefix_space"))
-        if hasattr(backend.post_processor, "trim_offsets"):
-            backend.post_processor.trim_offsets = False  # or a token of spaces would have no span
-    except Exception as error:  # tokenizers raises nothing more specific
-        raise InputError(f"{' with '.join(files)} can't be used: {error}") from error
-    tokenizer = Subwords(backend.to_str())
-    tokenizer.backend.encode_special_tokens = (
-        False  # people type [MASK] and chat markers on purpose
-    )
+        apply_settings(backend, settings)
+        tokenizer = Subwords(backend.to_str())
+    tokenizer.backend.encode_special_tokens = False  # people type [MASK] on purpose
     return tokenizer
+
+
+def apply_settings(backend: Tokenizer, settings: dict[str, Any]) -> None:
+    if isinstance(backend.normalizer, normalizers.BertNormalizer):
+        for theirs in BERT_OPTIONS.keys() & settings.keys():
+            setattr(backend.normalizer, BERT_OPTIONS[theirs], settings[theirs])
+    if isinstance(backend.pre_tokenizer, pre_tokenizers.ByteLevel):
+        backend.pre_tokenizer.add_prefix_space |= bool(settings.get("add_prefix_space"))
+    if hasattr(backend.post_processor, "trim_offsets"):
+        backend.post_processor.trim_offsets = False  # or a token of spaces would have no span
 
 
 def from_old_files(paths: list[Path], family: str, settings: dict[str, Any]) -> Tokenizer:
@@ -64,7 +80,9 @@ def from_old_files(paths: list[Path], family: str, settings: dict[str, Any]) -> 
         return Tokenizer.from_str(
             BertWordPieceTokenizer({word: i for i, word in enumerate(words)}).to_str()
         )
-    backend = Tokenizer.from_str(ByteLevelBPETokenizer(str(paths[0]), str(paths[1])).to_str())
+    backend = Tokenizer(models.BPE.from_file(*map(str, paths)))
+    backend.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    backend.decoder = decoders.ByteLevel()
     known = backend.get_vocab()
     special = ["<|endoftext|>"]
     if family == "roberta":

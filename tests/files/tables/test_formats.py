@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import zipfile
+from pathlib import Path
 
 import pytest
 import xlsxwriter
@@ -139,6 +140,17 @@ def test_excel_numbers_and_sheets(read):
         read(book, sheet="Third")
 
 
+@pytest.mark.parametrize("name", ["xlwt.xls", "odfpy.ods"])
+def test_older_and_open_workbooks(read, name):
+    """Each was written by the library that it is named after: ROWS, and a sheet of numbers."""
+    book = Path(__file__).with_name(name).read_bytes()
+    table = read(book)
+    assert (table.texts, table.labels, table.rows) == (TEXTS, LABELS, [2, 3, 4, 5, 6, 7])
+    assert read(book, sheet="numbers").labels == ["1", "0"]
+    with pytest.raises(InputError, match="damaged"):
+        read(book[: len(book) // 2])
+
+
 def test_half_an_emoji_in_json_is_replaced_and_counted(read):
     table = read('{"text": "cut \\ud83d"}\n{"text": "whole \\ud83d\\ude00"}')
     assert table.texts == ["cut ?", "whole 😀"]
@@ -155,6 +167,8 @@ REFUSED = {
     "is damaged, needs a password": b"\xd0\xcf\x11\xe0" + bytes(600),
     "line 2 of": b'{"text": "a"}\n{"text": "b',
     "no rows below": b"text,label\n",
+    "20,001 cells, and a table may have 16,384": b"a," * 20_000,
+    "from row 2 on, open a quote": b"text,label\n" + b'x","\n' * 5_000,
     "no column of texts": b"x,y\n1,2\n3,4\n",
 }
 
@@ -177,9 +191,11 @@ def test_a_missing_file(tmp_path):
         ("TABLE_ROWS", 5, written(ROWS[1:] * 20)),
         ("TABLE_CELLS", 5, written()),
         ("TABLE_CELLS", 1000, workbook(Data={0: ROWS[0], 5000: ["stray"]})),
+        ("TABLE_CELLS", 1000, written([ROWS[0] + [*"abcdefgh"] * 10, *ROWS[1:] * 5])),
+        ("TABLE_CELLS", 1000, written() + "\n" * 2000),
         ("UPLOAD_MB", 1, gzip.compress(b"a,b\n" * 300_000)),
     ],
-    ids=["rows", "many rows", "cells", "stray cell", "gzip"],
+    ids=["rows", "many rows", "cells", "stray cell", "wide header", "empty lines", "gzip"],
 )
 def test_past_a_limit(read, monkeypatch, setting, most, content):
     monkeypatch.setenv(f"VIZ_ATTN_MAX_{setting}", str(most))

@@ -4,9 +4,12 @@ import csv
 import re
 from collections.abc import Iterator
 
+from viz_attn.errors import InputError
+
 SEPARATORS = "\t;,|"
 TOLD = r'(?i)"?sep=([\t;,|])"?\n|"?(?:text|label)"?([\t;,|])'  # by Excel, or by the header
 SNIFFED_CHARACTERS, SNIFFED_LINES = 30_000, 100
+MOST_REREADING = 20  # times the whole file, in search of closing quotes
 
 csv.field_size_limit(2**31 - 1)  # an overlong text is refused later, by its row
 
@@ -24,14 +27,14 @@ def separator_of(text: str) -> str:
     return next((s for s in SEPARATORS if all(s in line for line in lines if line.strip())), ",")
 
 
-def records(text: str, separator: str, stray: list[int]) -> Iterator[list[str]]:
+def records(name: str, text: str, separator: str, stray: list[int]) -> Iterator[list[str]]:
     """Each row's cells. A row whose quotes don't pair up is read as written, and put in `stray`."""
     lines = text.removesuffix("\n").split("\n")
     if separator == "\t" and unquoted(text, lines):
         yield from (line.split("\t") for line in lines)
         return
     spaced = f'{separator} "' in text and spaced_out(lines, separator)
-    done = rows = 0
+    done = rows = wasted = 0
     while done < len(lines):
         start, rest = done, (lines[i] + "\n" for i in range(done, len(lines)))
         reader = csv.reader(rest, delimiter=separator, skipinitialspace=spaced, strict=True)
@@ -39,7 +42,13 @@ def records(text: str, separator: str, stray: list[int]) -> Iterator[list[str]]:
             for cells in reader:
                 done, rows = start + reader.line_num, rows + 1
                 yield cells
-        except csv.Error:
+        except csv.Error as error:
+            wasted += start + reader.line_num - done
+            if wasted > MOST_REREADING * len(lines) + 100_000:
+                raise InputError(
+                    f"Many rows of {name}, from row {stray[0]:,} on, open a quote that never "
+                    "closes. Save it again with a spreadsheet or a CSV library."
+                ) from error
             yield lines[done].split(separator)
             done, rows = done + 1, rows + 1
             stray.append(rows)

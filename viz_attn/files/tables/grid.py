@@ -15,14 +15,14 @@ from typing import Any
 
 from viz_attn.errors import InputError
 from viz_attn.files.contents import blame
+from viz_attn.files.decoding import NO_TABLE, decoded
 from viz_attn.files.gather import BY_CONTENT, REFUSALS
 from viz_attn.files.tables.delimited import records, separator_of
 from viz_attn.limits import limit
 from viz_attn.wording import listed, rows_that
 
-ENCODINGS = {"cp1252": "Windows-1252", "gb18030": "GB18030"}  # tried for what is not Unicode
 WORKBOOK = [sys.executable, "-P", str(Path(__file__).with_name("workbook.py"))]
-NO_TABLE = "{} is not a table. Give a CSV, TSV, Excel or JSON Lines file, gzipped or not."
+JSON_START = re.compile(r'((```|#|//).*\n)*\s*(\[\s*)?\{\s*"')  # even if a comment spoils it
 ABOVE_THE_DATA = 20  # rows: a title and the header are looked for among these
 
 
@@ -52,45 +52,14 @@ def read_grid(
         raise InputError(f"{name} is not a workbook, so it has no sheet {sheet!r}.")
     text, notes = decoded(name, data, encoding)
     text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    if re.match(r'((```|#|//).*\n)*\s*(\[\s*)?\{\s*"', text):  # even if a comment spoils it
+    if JSON_START.match(text):
         return from_json(name, text, notes)
     separator, stray = separator_of(text), list[int]()
-    check_cells(name, text.count(separator))
-    rows = few_enough(name, records(text, separator, stray))
+    check_cells(name, text.count(separator) + text.count("\n"))
+    rows = few_enough(name, records(name, text, separator, stray))
     if stray:
         notes.append(rows_that(stray, "had quotes that don't pair up, which were kept as text"))
     return Grid(name, rows, tuple(notes), separator)
-
-
-def decoded(name: str, data: bytes, encoding: str | None) -> tuple[str, list[str]]:
-    """The text, and a note if its encoding is a guess."""
-    from charset_normalizer import from_bytes
-
-    notes = []
-    try:
-        text = data.decode(encoding or json.detect_encoding(data))
-    except LookupError as error:
-        raise InputError(f"There is no encoding {encoding!r}. Try utf-8 or cp1252.") from error
-    except UnicodeError as error:
-        if encoding:
-            raise InputError(f"{name} is not {encoding} text. Name another encoding.") from error
-        guess = from_bytes(data, cp_isolation=list(ENCODINGS)).best()
-        text = data.decode("latin-1") if guess is None else str(guess)
-        if guess is None and not binary(text):
-            raise InputError(
-                f"{name} is not in UTF-8, UTF-16, Windows-1252 or GB18030. Name its encoding, "
-                "such as cp1251 or shift_jis, or save it as UTF-8."
-            ) from error
-        known = guess and ENCODINGS.get(guess.encoding, guess.encoding)
-        notes.append(f"It was read as {known}. If letters look wrong, name its encoding.")
-    if binary(text):
-        raise InputError(NO_TABLE.format(name))
-    return text, notes
-
-
-def binary(text: str) -> bool:
-    controls = len(re.findall(r"[\x00-\x08\x0e-\x1a]", text[:4096]))
-    return text.startswith("%PDF-") or controls > 2 + len(text[:4096]) / 50
 
 
 def from_json(name: str, text: str, notes: list[str]) -> Grid:

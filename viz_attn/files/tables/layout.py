@@ -1,16 +1,17 @@
 """Where a table lies in its grid: below any title, under a header or none, and how wide."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from viz_attn.errors import InputError
 from viz_attn.files.tables.columns import LABEL_NAMES, NUMBER, TEXT_NAMES, Column, spread
-from viz_attn.files.tables.grid import ABOVE_THE_DATA, Grid, check_rows
+from viz_attn.files.tables.grid import ABOVE_THE_DATA, Grid, check_cells, check_rows
 from viz_attn.labels import label_key
 
 Row = list[str]
 SAMPLE = 5_000  # rows that the columns are judged by
+MOST_COLUMNS = 16_384  # as in Excel
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +35,11 @@ def find_layout(grid: Grid, header: bool | None = None) -> Layout:
         raise InputError(f"{grid.name} is empty. Copy or save it again.")
     empty = sorted(set(range(numbers[0], numbers[-1])).difference(numbers))
     rows = [grid.rows[number - 1] for number in numbers]
+    if (widest := max(map(len, rows))) > MOST_COLUMNS:
+        raise InputError(
+            f"A row of {grid.name} has {widest:,} cells, and a table may have {MOST_COLUMNS:,} "
+            "columns. Check its line ends, or keep only the texts and the labels."
+        )
     later = spread(rows[min(ABOVE_THE_DATA, len(rows) // 2) :], SAMPLE)
     names, start, notes = grid.keys and list(grid.keys), 0, grid.notes
     lone = [*map(label_key, rows[0])] == TEXT_NAMES[:1]  # then every comma below is in a text
@@ -52,8 +58,8 @@ def find_layout(grid: Grid, header: bool | None = None) -> Layout:
     sample = [grid.rows[number - 1] for number in spread(data, SAMPLE)]
     if names:
         width = max(reach(names), usual_reach(sample, 0.95) if width > 1 else 1)
-    whole = [row for row in sample if reach(row) <= width] or sample
-    cells = zip(*(widened(row, width)[:width] for row in whole), strict=True)
+    check_cells(grid.name, width * len(data))  # short rows count as if filled up
+    cells = by_column([row for row in sample if reach(row) <= width] or sample, width)
     titles = distinct(widened(names or [], width)[:width])
     columns = [Column.of(*pair) for pair in zip(titles, cells, strict=True)]
     skipped = {
@@ -103,7 +109,7 @@ def is_header(rows: Sequence[Row], width: int) -> bool:
         return False
     if any(len(cell) > 150 or cell.rstrip().endswith((".", "!", "。", "！")) for cell in first):
         return False
-    columns = [Column.of("", [widened(row, width)[i] for row in sample]) for i in range(width)]
+    columns = [Column.of("", cells) for cells in by_column(sample, width)]
     if width > 1 and any(column.repeats or column.numeric for column in columns):
         return True
     names = [Column.of("", [cell]) for cell in first]
@@ -114,14 +120,12 @@ def like_the_rest(row: Row, rest: Sequence[Row]) -> bool:
     """Whether it has a number, or a cell that recurs in its column."""
     if any(NUMBER.fullmatch(cell) for cell in row):
         return not any(label_key(cell) in (TEXT_NAMES[0], LABEL_NAMES[0]) for cell in row)
-    cells = [(i, cell.strip().casefold()) for i, cell in enumerate(row) if cell.strip()]
-    others = [other for other in spread(rest, SAMPLE) if other != row]
-    recurring = (
-        sum(i < len(other) and other[i].strip().casefold() == cell for other in others)
-        for i, cell in cells
-        if cell not in (TEXT_NAMES[0], LABEL_NAMES[0])
-    )
-    return any(recurring)
+
+    def placed(cells: Row) -> set[tuple[int, str]]:
+        return set(enumerate(cell.strip().casefold() for cell in cells))
+
+    own = {(i, cell) for i, cell in placed(row) if cell not in ("", TEXT_NAMES[0], LABEL_NAMES[0])}
+    return any(own & placed(other) for other in spread(rest, SAMPLE) if other != row)
 
 
 def distinct(names: Row) -> Row:
@@ -132,6 +136,10 @@ def distinct(names: Row) -> Row:
         seen[title] += 1
         titles.append(title if seen[title] == 1 else f"{title} (column {number})")
     return titles
+
+
+def by_column(rows: Sequence[Row], width: int) -> Iterator[tuple[str, ...]]:
+    return zip(*(widened(row, width)[:width] for row in rows), strict=True)
 
 
 def filled(row: Row) -> int:

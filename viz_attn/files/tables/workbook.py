@@ -25,7 +25,7 @@ def read(data: bytes, most_cells: int, wanted: str) -> dict[str, Any]:
     sheet = book.get_sheet_by_name(next(named, max(names, key=lambda name: heights.get(name, 0))))
     cells = (sheet.total_height + 1) * (sheet.total_width + 1)
     rows = sheet.to_python(skip_empty_area=False) if cells <= most_cells else []
-    texts = [list(map(written, row)) for row in rows]
+    texts = [list(map(written, row)) if row.count("") < len(row) else [] for row in rows]
     return {"sheets": names, "sheet": sheet.name, "cells": cells, "rows": texts}
 
 
