@@ -23,9 +23,7 @@ class Block:
     outputs: int
     weights: list[FloatArray]  # in our layer's order and shapes
     cudnn: bool = False
-    lacks: str = (
-        ""  # a bias that is zeros here, which is right only if a config says use_bias=False
-    )
+    lacks: str = ""  # a bias that is zeros here: right only if a config says use_bias=False
 
 
 def is_called(layer: Layer, pattern: str) -> bool:

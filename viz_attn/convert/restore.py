@@ -1,7 +1,8 @@
 """A classifier that viz-attn saved, opened from its tensors and JSON with no questions."""
 
 from viz_attn.classifier import Classifier
-from viz_attn.convert.draft import QUESTIONS, network
+from viz_attn.convert.building import network
+from viz_attn.convert.draft import QUESTIONS
 from viz_attn.convert.records import misfit
 from viz_attn.convert.settings import checked
 from viz_attn.convert.structure import recognise

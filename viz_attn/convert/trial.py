@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from viz_attn.arrays import FloatArray
-from viz_attn.convert.draft import Draft, network, options
+from viz_attn.convert.building import network, options
+from viz_attn.convert.draft import Draft
 from viz_attn.convert.settings import Settings
 from viz_attn.errors import InputError
 from viz_attn.output import Sigmoids, Softmax
