@@ -32,3 +32,11 @@ def test_what_is_given_wins():
         match_labels(["ham"], CLASSES, {"ham": "good"})
     with pytest.raises(InputError, match="No row has the label 'egg'"):
         match_labels(["ham"], CLASSES, {"egg": "positive"})
+
+
+def test_classes_that_differ_only_in_case_stay_apart():
+    assert match_labels(["US", "us"], ["US", "us"]) == {"US": "US", "us": "us"}
+
+
+def test_a_class_may_be_given_as_a_number():
+    assert match_labels(["ham"], ["0", "1"], {"ham": 0}) == {"ham": "0"}

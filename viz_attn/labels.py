@@ -9,10 +9,14 @@ from viz_attn.errors import InputError
 from viz_attn.wording import listed
 
 
+def folded(text: str) -> str:
+    """Equal for texts that differ only in case, spacing or character width."""
+    return "".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
 def label_key(label: str) -> str:
     """Equal for labels that differ only in case, width, spaces, a full stop or a “.0”."""
-    key = "".join(unicodedata.normalize("NFKC", label).casefold().split())
-    return re.sub(r"(?<=\d)\.0+$|(?<=\w)[.。]$", "", key)
+    return re.sub(r"(?<=\d)\.0+$|(?<=\w)[.。]$", "", folded(label))
 
 
 def usual_spellings(labels: Iterable[str]) -> dict[str, str]:
@@ -34,11 +38,15 @@ def match_labels(
     keys = {label: label_key(label) for label in sorted(set(labels))}
     by_key = {label_key(name): name for name in classes}
 
-    def named(key: str) -> str | None:
-        alike = [name for k, name in by_key.items() if shortens(key, k) or shortens(k, key)]
-        return by_key.get(key, alike[0] if len(alike) == 1 else None)
+    def spelled(name: str) -> str | None:
+        """The exact name wins: a model may have both “A” and “a”."""
+        return name if name in classes else by_key.get(label_key(name))
 
-    found = {label: named(key) for label, key in keys.items()}
+    def named(label: str, key: str) -> str | None:
+        alike = [name for k, name in by_key.items() if shortens(key, k) or shortens(k, key)]
+        return spelled(label) or (alike[0] if len(alike) == 1 else None)
+
+    found = {label: named(label, key) for label, key in keys.items()}
     if not any(found.values()) and all(re.fullmatch(r"[-+]?\d{1,9}", k) for k in keys.values()):
         numbers = sorted({int(key) for key in keys.values()})
         places = numbers if len(numbers) == len(classes) else range(len(classes))
@@ -48,9 +56,9 @@ def match_labels(
         meant = [each for each, key in keys.items() if key == label_key(str(label))]
         if not meant:
             raise InputError(f"No row has the label {label!r}. There are {listed(list(keys))}.")
-        if name is not None and label_key(name) not in by_key:
+        if name is not None and spelled(str(name)) is None:
             raise InputError(f"The model has no class {name!r}. It has {listed(classes)}.")
-        found |= dict.fromkeys(meant, name and by_key[label_key(name)])
+        found |= dict.fromkeys(meant, None if name is None else spelled(str(name)))
     return found
 
 

@@ -1,6 +1,5 @@
 """The rows to learn from: checked, and split into training and validation."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ import numpy as np
 
 from viz_attn.arrays import BoolArray, IntArray
 from viz_attn.errors import InputError
+from viz_attn.labels import folded
 from viz_attn.limits import limit
 from viz_attn.tokens import checked
 from viz_attn.wording import counted, listed
@@ -48,7 +48,7 @@ def usable_rows(texts: Iterable[Any], labels: Iterable[Any] | None, drop_rare: b
     if skipped := len(given) - len(rows):
         notes.append(f"Skipped {counted(skipped, 'row')} with no text or no label.")
     check_size(len(rows))
-    distinct = {(fingerprint(text), name) for text, names in rows for name in names}
+    distinct = {(folded(text), name) for text, names in rows for name in names}
     sizes = Counter(name for _, name in distinct)
     if rare := rare_classes(sizes, len(rows), drop_rare):
         before, rows = len(rows), [row for row in rows if rare.isdisjoint(row[1])]
@@ -67,7 +67,7 @@ def usable_rows(texts: Iterable[Any], labels: Iterable[Any] | None, drop_rare: b
     places = {name: i for i, name in enumerate(class_names)}
     targets = incidence([[places[name] for name in names] for _, names in rows], len(places))
     seen: dict[str, int] = {}
-    groups = np.array([seen.setdefault(fingerprint(text), len(seen)) for text, _ in rows])
+    groups = np.array([seen.setdefault(folded(text), len(seen)) for text, _ in rows])
     return Rows([text for text, _ in rows], targets, class_names, several, groups, notes)
 
 
@@ -165,11 +165,6 @@ def incidence(members: Sequence[Any], columns: int) -> "csr_array":
     matrix = csr_array((np.ones(len(flat), np.float32), flat, ends), (len(members), columns))
     matrix.sum_duplicates()
     return matrix
-
-
-def fingerprint(text: str) -> str:
-    """The same for texts that differ only in case, spacing or character width."""
-    return "".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def natural(name: str) -> tuple[int, str]:

@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, fields, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from tqdm import tqdm
@@ -18,9 +18,6 @@ from viz_attn.training.options import Options
 from viz_attn.training.report import Check, Ending, Report, duration, score
 from viz_attn.training.rows import held_out, usable_rows
 from viz_attn.wording import counted
-
-if TYPE_CHECKING:
-    pass
 
 USUAL_STEPS = 1_500  # the default epochs add up to about this many
 LONGEST_GAP = 300  # steps between checks
@@ -181,7 +178,10 @@ class Training:
 def with_bar(reports: Iterable[Report]) -> Iterator[Report]:
     """The same reports, shown on standard error."""
     shape = "{desc} {percentage:3.0f}%|{bar}| {elapsed}{postfix}"
-    with tqdm(desc="Reading the words", total=1, bar_format=shape, mininterval=0.5) as bar:
+    least = 0 if sys.stderr.isatty() else 0.1  # of the run between updates: a log keeps each one
+    with tqdm(
+        desc="Reading the words", total=1, bar_format=shape, mininterval=0.5, miniters=least
+    ) as bar:
         for report in reports:
             status = f"held out {report.best.score.accuracy:.1%}"
             if report.seconds_left:
