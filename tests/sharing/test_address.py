@@ -1,7 +1,8 @@
+from itertools import product
 from urllib.parse import parse_qsl, urlencode
 
 import pytest
-from hypothesis import given
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as some
 
 from viz_attn.sharing import address, parcels
@@ -22,6 +23,29 @@ def test_a_value_comes_back_from_the_address(value):
 )
 def test_a_value_of_another_kind_is_refused(written, kind):
     assert decode(written, kind) is None
+
+
+@pytest.mark.parametrize(
+    ("written", "kind"),
+    [("NaN", float), ("9" * 400, float), ("[[1e999]]", list), (r'{"a": "\ud800"}', dict)],
+)
+def test_a_value_that_no_page_could_use_is_refused(written, kind):
+    assert decode(written, kind) is None
+
+
+PIECES = some.sampled_from([*'[]{}",:-.e019 %&=好', "NaN", "null", r"\ud800", "a" * 26, "text"])
+NOISE = some.lists(PIECES, max_size=6).map("".join)
+
+
+@settings(max_examples=200, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(some.dictionaries(some.sampled_from(["v", "end", "shared", "long", "text"]) | NOISE, NOISE))
+def test_any_address_gives_values_that_can_be_written_back(store, query):
+    found = address.read(query)
+    assert found.query.items() <= query.items()
+    assert found.warnings or found.lost or "shared" not in query
+    for written, kind in product(found.query.values(), (str, int, float, bool, list, dict)):
+        if (value := decode(written, kind)) is not None:
+            assert decode(encode(value), kind) == value
 
 
 @given(some.dictionaries(NAMES, VALUES))

@@ -91,6 +91,7 @@ def decode(written: str, kind: type) -> Any:
     """The value, or None if it is not of this kind."""
     try:
         value = written if kind is str else json.loads(written)
+        json.dumps(value, ensure_ascii=False, allow_nan=False).encode()  # no NaN or half character
     except (ValueError, RecursionError):
         return None
     if kind is float and type(value) is int:

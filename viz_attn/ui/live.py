@@ -13,7 +13,7 @@ from weakref import WeakValueDictionary
 
 import streamlit as st
 from starlette.concurrency import run_in_threadpool
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 
@@ -36,7 +36,7 @@ class Line:
             question = json.loads(body)
             with memory.using(self.kept):
                 return self.answers[question["picture"]](question)
-        except (InputError, json.JSONDecodeError, KeyError):  # the page knows what to say
+        except (InputError, json.JSONDecodeError, LookupError):  # the page knows what to say
             return None
 
 
@@ -64,7 +64,11 @@ def listen(picture: str, answer: Answer) -> None:
 async def respond(request: Request) -> Response:
     if not (found := LINES.get(request.headers.get("x-line", ""))):
         return Response(status_code=404)
-    reply = await run_in_threadpool(found.reply, await request.body())
+    try:
+        body = await request.body()
+    except ClientDisconnect:  # the tab was closed between two keys
+        return Response(status_code=400)
+    reply = await run_in_threadpool(found.reply, body)
     uncompressed = {"content-encoding": "identity"}  # gzip would take longer than the model
     return Response(reply, 200 if reply else 204, uncompressed, "application/octet-stream")
 
