@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
+BUNDLED = Path(__file__).parents[1] / "viz_attn" / "bundled"
 CLASS_NAMES = ("negative", "positive")
 SCORED_DEV_SETS = ("sst2", "tweets", "yelp-sentences", "online-shopping", "waimai")
 SENTENCE_END = re.compile(r"(?:<br />)+|(?<=[.!?])\s+(?=[A-Z\"])")

@@ -3,6 +3,7 @@
 import random
 import re
 import tomllib
+from collections import Counter
 from functools import cache
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from scripts import corpora
 from scripts.corpora import CLASS_NAMES, Rows
 
 NAME_OR_NUMBER = re.compile(r" [A-Z][a-z]|\d+")
+CAPITALISED = re.compile(r"\b[A-Z][a-z]{2,}\b")
 PLOT = re.compile(r"\b(?:he|she|his|her|him)\b", re.IGNORECASE)
 GRAMMAR = tomllib.loads(Path(__file__).with_name("everyday.toml").read_text(encoding="utf-8"))
 
@@ -49,6 +51,18 @@ def everyday(data: Path, count: int, rng: random.Random) -> Rows:
 def off_topic(text: str, rng: random.Random) -> str:
     """The same opinion, of something other than a film."""
     return re.sub(r"\b(?:movie|film)\b", lambda _: expand("noun", 0, rng), text)
+
+
+def recast(reviews: Rows, rng: random.Random) -> Rows:
+    """With most names swapped for others. They tell which film it is, and new films will differ."""
+    counts = Counter(word for text, _ in reviews for word in re.findall(r"[A-Za-z]+", text))
+    names = {w: n for w, n in counts.items() if CAPITALISED.match(w) and n > 4 * counts[w.lower()]}
+    cast = list(Counter(names).elements())
+
+    def swap(match: re.Match[str]) -> str:
+        return rng.choice(cast) if match[0] in names and rng.random() < 0.8 else match[0]
+
+    return [(CAPITALISED.sub(swap, text), label) for text, label in reviews]
 
 
 def mistyped(text: str, rng: random.Random) -> str:

@@ -1,8 +1,6 @@
-"""The training loop that `english` and `chinese` share."""
+"""The training loop of `english`, whose wiring and losses `viz_attn.train` has no place for."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
 
 import keras
 import numpy as np
@@ -14,9 +12,8 @@ from viz_attn.nn import BiRNNAttention
 from viz_attn.nn.pooling import weighted_sum
 from viz_attn.tokens import Subwords
 
-BUNDLED = Path(__file__).parents[1] / "viz_attn" / "bundled"
-# Width → texts in a batch. XLA compiles each shape anew, so there are few.
-SHAPES = {6: 192, 12: 160, 18: 128, 26: 96, 40: 64, 64: 48, 160: 32, 240: 32, 360: 32}
+BATCH_TOKENS, FEWEST_TEXTS, MOST_TEXTS = 2400, 32, 192
+NARROWEST, WIDEST = 6, 400  # tokens
 
 Lesson = tuple[Sequence[int], float]  # ids, and the probability of positive to aim for
 Batch = tuple[IntArray, FloatArray]  # (B, T) and (B,)
@@ -31,18 +28,18 @@ def encode(tokenizer: Subwords, rows: Iterable[tuple[str, float]]) -> list[Lesso
 
 def batches(lessons: Sequence[Lesson], rng: np.random.Generator) -> list[Batch]:
     """One shuffled pass, in batches of like length. Too long a text loses its middle."""
-    buckets, longest = defaultdict(list), max(SHAPES)
-    for i in rng.permutation(len(lessons)):
-        ids, target = lessons[i]
-        if len(ids) > longest:
-            ids = [*ids[: longest // 3], *ids[-2 * longest // 3 :]]
-        width = next(width for width in SHAPES if width >= len(ids))
-        buckets[width].append(([*ids, *[0] * (width - len(ids))], target))
-    made = []
-    for width, rows in buckets.items():
-        for end in range(SHAPES[width], len(rows) + 1, SHAPES[width]):
-            padded, targets = zip(*rows[end - SHAPES[width] : end], strict=True)
-            made.append((np.array(padded, np.int32), np.array(targets, np.float32)))
+    shuffled = [lessons[i] for i in rng.permutation(len(lessons))]
+    waiting, made = sorted(shuffled, key=lambda lesson: len(lesson[0])), []
+    while waiting:
+        width = int(np.clip(len(waiting[-1][0]), NARROWEST, WIDEST))
+        size = int(np.clip(BATCH_TOKENS // width, FEWEST_TEXTS, MOST_TEXTS))
+        texts, targets = zip(*waiting[-size:], strict=True)
+        del waiting[-size:]
+        padded = np.zeros((len(texts), width), np.int32)
+        for row, ids in zip(padded, texts, strict=True):
+            excess = max(len(ids) - width, 0)
+            row[: len(ids)] = [*ids[: width // 3], *ids[width // 3 + excess :]]
+        made.append((padded, np.array(targets, np.float32)))
     return [made[i] for i in rng.permutation(len(made))]
 
 
@@ -85,6 +82,16 @@ def run(network: BiRNNAttention, x: Tensor, present: Tensor) -> tuple[Tensor, Te
     return logits[:, 1] - logits[:, 0], weights
 
 
+def pushed(
+    network: BiRNNAttention, x: Tensor, present: Tensor, targets: Tensor, push: float
+) -> Tensor:
+    """The nearby embeddings that are hardest to get right (Miyato et al. 2017), saliences apart."""
+    [worse] = tf.gradients(cross_entropy(targets, run(network, x, present)[0]), x)
+    worse = tf.math.l2_normalize(tf.pad(worse[..., 1:], [(0, 0), (0, 0), (1, 0)]), [1, 2], 1e-30)
+    reach = push * (tf.cast(tf.shape(x)[1], x.dtype) / 12) ** 0.28  # `push` is for a sentence
+    return x + tf.stop_gradient(reach * worse)
+
+
 def cross_entropy(targets: Tensor, odds: Tensor) -> Tensor:
     return tf.reduce_mean(tf.nn.sigmoid_cross_entropy_with_logits(targets, odds))
 
@@ -108,19 +115,22 @@ def fit(
     # Keras's optimisers would rewrite the whole table at each step; this one, only the rows used.
     adagrad = tf.compat.v1.train.AdagradOptimizer(lambda: vector_rate * pace(), 1e-4)
 
-    @tf.function(jit_compile=True, autograph=False)
-    def descend(x: Tensor, present: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
-        with tf.GradientTape() as tape:
-            tape.watch(x)
-            value = loss(x, present, targets)
-        by_x, *gradients = tape.gradient(value, [x, *weights])
+    width = table.shape[1]
+    shapes = [tf.TensorSpec([None, None], tf.int32), tf.TensorSpec([None])]
+
+    @tf.function(input_signature=shapes, autograph=False)
+    def descend(ids: Tensor, targets: Tensor) -> Tensor:
+        x = tf.gather(table, ids)
+        value = loss(x, ids != 0, targets)
+        by_x, *gradients = tf.gradients(value, [x, *weights])
         adam.apply(gradients)
-        return value, tf.reshape(by_x, (-1, x.shape[-1]))
+        by_row = tf.IndexedSlices(tf.reshape(by_x, (-1, width)), tf.reshape(ids, [-1]))
+        adagrad.apply_gradients([(by_row, table)])
+        return value
 
     losses = []
     for step, (ids, targets) in enumerate(lessons, 1):
-        value, by_row = descend(tf.gather(table, ids), ids != 0, targets)
-        adagrad.apply_gradients([(tf.IndexedSlices(by_row, ids.ravel()), table)])
+        value = descend(ids, targets)
         progress.assign(step / len(lessons))
         losses.append(float(value))
         if step % 500 == 0:

@@ -56,9 +56,10 @@ def disagreement(
 ) -> Tensor:
     """A loss for each pair of tokens that attention and leave-one-out put in opposite orders."""
     x, present, odds, attention = (part[:TEXTS] for part in (x, present, odds, attention))
-    picks = tf.math.top_k(tf.where(present, tf.random.uniform(present.shape), -1), DELETIONS)
-    stays = present[:, None] & tf.one_hot(picks.indices, x.shape[1], False, True)  # (B, K, T)
-    after, _ = fitting.run(network, tf.repeat(x, DELETIONS, 0), tf.reshape(stays, (-1, x.shape[1])))
+    length = tf.shape(x)[1]
+    picks = tf.math.top_k(tf.where(present, tf.random.uniform(tf.shape(present)), -1), DELETIONS)
+    stays = present[:, None] & tf.one_hot(picks.indices, length, False, True)  # (B, K, T)
+    after, _ = fitting.run(network, tf.repeat(x, DELETIONS, 0), tf.reshape(stays, (-1, length)))
     change = tf.stop_gradient(tf.abs(odds[:, None] - tf.reshape(after, (-1, DELETIONS))))  # (B, K)
     scores = tf.math.log(tf.gather(attention, picks.indices, batch_dims=1) + 1e-9)
     real = picks.values >= 0

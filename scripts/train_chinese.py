@@ -1,38 +1,54 @@
 """Trains `chinese` on reviews of products, hotels and takeaways."""
 
 import math
-import random
 import re
+import shutil
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
 
 import jieba
-import keras
 import numpy as np
 from huggingface_hub import hf_hub_download
 from safetensors.numpy import load_file
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from tensorflow import Tensor
+from scipy.sparse import csr_array
 from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers
 
-from scripts import corpora, fitting
-from viz_attn.arrays import FloatArray
+from scripts import corpora, fitting, score
+from viz_attn.arrays import FloatArray, IntArray
 from viz_attn.classifier import Classifier
+from viz_attn.nn.training import Learner
 from viz_attn.tokens import Subwords
+from viz_attn.training.vectors import SPREAD, WordVectors
+from viz_attn.training.vocabulary import words_of
 
 ENCODER = "google-bert/bert-base-chinese"
 WORD = r"[一-鿿]{1,4}|[0-9]|[^\w\s]"  # no Latin letters: English must come out as unknown
-CLAUSE = re.compile(r"\w+\W*")
+CORPORA = ("online-shopping", "waimai")
+NETWORK: dict[str, Any] = {
+    "embedding_dim": 136,
+    "embedding_dtype": "float16",
+    "units": 96,
+    "pooling_options": {"size": 48},
+    "classes": 2,
+    "dropout": 0.2,
+}
+PHRASES = 24_000  # pairs of words, such as 不好吃, whose evidence is not that of their parts
+MEANING = 128  # of a vector's numbers; the rest are its evidence
+EPOCHS, TAKEAWAY_REPEATS, LONGEST, PUSH = 6, 2, 160, 0.5
 
 
 def segmenter(texts: Sequence[str]) -> Subwords:
-    """Cuts a text into its likeliest words. jieba supplies their counts, in training only."""
+    """Cuts a text into its likeliest words and phrases. jieba helps to count them, in training."""
     normalizer = normalizers.Sequence([normalizers.NFKC(), normalizers.Lowercase()])
     texts = [normalizer.normalize_str(text) for text in texts]
-    counts = Counter(word for text in texts for word in jieba.cut(text, HMM=False))
-    counts = Counter({word: count for word, count in counts.items() if count >= 3})
+    cut = [jieba.lcut(text, HMM=False) for text in texts]
+    singles = Counter(word for words in cut for word in words)
+    pairs = Counter(a + b for words in cut for a, b in pairwise(words) if re.fullmatch(WORD, a + b))
+    counts = Counter({word: count for word, count in singles.items() if count >= 3})
+    counts.update(dict(pairs.most_common(PHRASES)))
     counts.update(sorted(set("".join(texts))))  # any other word falls back on its characters
     total = counts.total()
     words = [(w, round(math.log(n / total), 2)) for w, n in counts.items() if re.fullmatch(WORD, w)]
@@ -52,53 +68,56 @@ def character_means(words: Sequence[str]) -> FloatArray:
     return means / np.linalg.norm(means, axis=1, keepdims=True)
 
 
-def remixed(rows: corpora.Rows, count: int, rng: random.Random) -> list[tuple[str, float]]:
-    """New texts made of the clauses of two reviews, labelled by a character n-gram model."""
-    texts, labels = zip(*rows, strict=True)
-    teacher = make_pipeline(
-        TfidfVectorizer(analyzer="char", ngram_range=(1, 3), sublinear_tf=True, min_df=2),
-        LogisticRegression(C=10, solver="liblinear"),
-    ).fit(texts, labels)
-    made: list[str] = []
-    while len(made) < count:
-        first, second = (CLAUSE.findall(text) for text in rng.sample(texts, 2))
-        kept = [c for c in first if rng.random() < 0.7] + [c for c in second if rng.random() < 0.3]
-        if kept:
-            made.append("".join(kept[:6]))
-    return list(zip(made, teacher.predict_proba(made)[:, 1], strict=True))
+def lessons(data: Path) -> tuple[list[str], IntArray]:
+    """Texts, and for each its group: twice its corpus's number, plus its label."""
+    rows = [
+        (text, 2 * number + label)
+        for number, corpus in enumerate(CORPORA)
+        for text, label in corpora.training_rows(data, corpus)
+    ]
+    return [text for text, _ in rows], np.array([group for _, group in rows])
+
+
+def epochs(texts: Sequence[str], groups: IntArray) -> Iterator[Classifier]:
+    """The model after each pass. It learns as `viz_attn.train` does, with evidence for each group.
+
+    A takeaway review judges a mixed opinion more harshly, so its words are counted apart.
+    """
+    random, tokenizer = np.random.default_rng(0), segmenter(texts)
+    words, rows = words_of(tokenizer), [r[:LONGEST] for r in tokenizer.encode_many(texts).rows]
+    members = csr_array(np.eye(2 * len(CORPORA), dtype=np.float32)[groups])
+    vectors = WordVectors(words, NETWORK["embedding_dim"], None, rows, members, random)
+    vectors.meaning[2:, :MEANING] = SPREAD * fitting.principal(character_means(words[2:]), MEANING)
+    learner = Learner(NETWORK | {"vocab_size": len(words)}, 0.003, PUSH, random)
+    classifier = Classifier(learner.network, tokenizer, corpora.CLASS_NAMES)
+
+    chosen = np.repeat(np.arange(len(rows)), np.where(groups < 2, 1, TAKEAWAY_REPEATS))
+    lengths = np.array([len(rows[i]) for i in chosen])
+    for _ in range(EPOCHS):
+        by_length = chosen[np.argsort((lengths + 8) * random.uniform(1, 1.2, len(chosen)))]
+        batches = np.array_split(by_length, len(chosen) // 64)
+        for batch in (batches[i] for i in random.permutation(len(batches))):
+            ids = classifier.pad([rows[i] for i in batch])
+            x = vectors.look_up(ids.ravel(), members[np.repeat(batch, ids.shape[1])])
+            present = (ids != 0) & (random.random(ids.shape) >= 0.1)
+            targets = 0.025 + 0.95 * np.eye(2)[groups[batch] % 2]
+            _, by_x = learner.step(x.reshape(*ids.shape, -1), present, targets, np.ones(len(ids)))
+            vectors.learn(ids.ravel(), by_x.reshape(ids.size, -1))
+        learner.network.embedding.set_weights([vectors.table()])
+        yield classifier
 
 
 def main() -> None:
     args = corpora.arguments(__doc__).parse_args()
-    keras.utils.set_random_seed(0)
-    shopping = corpora.training_rows(args.data, "online-shopping")
-    takeaways = corpora.training_rows(args.data, "waimai")
-    tokenizer = segmenter([text for text, _ in shopping + takeaways])
-    ids = tokenizer.backend.get_vocab()
-    words = sorted(ids, key=ids.__getitem__)
-    groups = [fitting.encode(tokenizer, rows) for rows in (shopping, takeaways)]
-    ratios = [0.5 * fitting.log_count_ratios(lessons, len(words)) for lessons in groups]
-    vectors = np.hstack([*ratios, 0.25 * fitting.principal(character_means(words), 158)])
-
-    network = fitting.new_network(vectors)
-
-    def loss(x: Tensor, present: Tensor, targets: Tensor) -> Tensor:
-        odds, _ = fitting.run(network, fitting.noisy(x), present)
-        return fitting.cross_entropy(targets, odds)
-
-    rng = np.random.default_rng(0)
-    epoch = groups[0] + 2 * groups[1]
-    batches = [batch for _ in range(2) for batch in fitting.batches(epoch, rng)]
-    fitting.fit(network, batches, loss, rate=3e-3, vector_rate=0.03)
-    first = network.get_weights()
-
-    # Takeaway reviews are few, and judge a mixed opinion more harshly: they get a second stage.
-    extra = corpora.unseen(args.data, remixed(takeaways, 40_000, random.Random(0)))
-    epoch = groups[0] + 3 * groups[1] + fitting.encode(tokenizer, extra)
-    fitting.fit(network, fitting.batches(epoch, rng), loss, rate=2e-3, vector_rate=0.05)
-    network.set_weights([(a + b) / 2 for a, b in zip(first, network.get_weights(), strict=True)])
-    classifier = Classifier(fitting.halved(network), tokenizer, corpora.CLASS_NAMES)
-    classifier.save(fitting.BUNDLED / "chinese.keras")
+    args.cache.mkdir(parents=True, exist_ok=True)
+    best = 0.0
+    for number, classifier in enumerate(epochs(*lessons(args.data)), 1):
+        scores = [score.accuracy(classifier, corpora.read(args.data, c, "dev")) for c in CORPORA]
+        print(f"epoch {number}: dev", *(f"{value:.2%}" for value in scores), flush=True)
+        if sum(scores) > best:
+            best = sum(scores)
+            classifier.save(args.cache / "chinese.keras")
+    shutil.copy(args.cache / "chinese.keras", corpora.BUNDLED)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import keras
 import numpy as np
+import tensorflow as tf
 from scipy.special import expit
 from sklearn.linear_model import Ridge
 from tensorflow import Tensor
@@ -29,13 +30,15 @@ class Stage(NamedTuple):
     rate: float
     sparsity: float  # the price of an open gate, which spreads the saliences apart
     agreement: float = 0  # the weight of the loss that pulls attention toward leave-one-out
+    push: float = 0  # how far adversarial training moves the words; it also swaps names
 
 
 STAGES = [
     Stage(epochs=1, taught=40_000, reviews=23_000, rate=3e-3, sparsity=0.015),
     Stage(epochs=4, taught=80_000, reviews=3000, rate=3e-3, sparsity=0.002),
-    Stage(epochs=1, taught=80_000, reviews=3000, rate=1.5e-3, sparsity=0.03, agreement=0.15),
-    Stage(epochs=1, taught=80_000, reviews=2500, rate=1e-3, sparsity=0.08, agreement=0.1),
+    Stage(epochs=1, taught=40_000, reviews=23_000, rate=2e-3, sparsity=0.002, push=0.5),
+    Stage(epochs=3, taught=80_000, reviews=23_000, rate=2e-3, sparsity=0.001, push=0.22),
+    Stage(1, taught=80_000, reviews=23_000, rate=1e-3, sparsity=0.004, push=0.22, agreement=0.15),
 ]
 
 
@@ -93,17 +96,24 @@ def train(
 ) -> None:
     def loss(x: Tensor, present: Tensor, targets: Tensor) -> Tensor:
         x = fitting.noisy(x)
+        if stage.push:
+            x = fitting.pushed(network, x, present, targets, stage.push)
         odds, attention = fitting.run(network, x, present)
         total = fitting.cross_entropy(targets, odds) + stage.sparsity * gating.openness(x, present)
-        if stage.agreement and x.shape[1] <= LONGEST_SENTENCE:
-            total += stage.agreement * gating.disagreement(network, x, present, odds, attention)
+        if stage.agreement:
+            total += stage.agreement * tf.cond(
+                tf.shape(x)[1] <= LONGEST_SENTENCE,
+                lambda: gating.disagreement(network, x, present, odds, attention),
+                lambda: 0.0,
+            )
         return total
 
     stage, rng, order = STAGES[number], random.Random(number), np.random.default_rng(number)
     reviews, batches = corpora.imdb(data)[0], []
     for _ in range(stage.epochs):
-        rows = softened(rng.sample(reviews, min(stage.reviews, len(reviews))))
-        rows = short_texts(data, cache, stage.taught, rng) + rows
+        chosen = rng.sample(reviews, min(stage.reviews, len(reviews)))
+        chosen = english_text.recast(chosen, rng) if stage.push else chosen
+        rows = short_texts(data, cache, stage.taught, rng) + softened(chosen)
         batches += fitting.batches(encode(tokenizer, rows), order)
     fitting.fit(network, batches, loss, stage.rate, vector_rate=0.04)
 
@@ -122,7 +132,7 @@ def main() -> None:
         network.load_weights(checkpoint)
     network = fitting.halved(network)
     classifier = Classifier(network, tokenizer, corpora.CLASS_NAMES, trained_to_agree=True)
-    classifier.save(fitting.BUNDLED / "english.keras")
+    classifier.save(corpora.BUNDLED / "english.keras")
 
 
 if __name__ == "__main__":

@@ -6,7 +6,6 @@ import keras
 import numpy as np
 
 from scripts import corpora
-from scripts.fitting import BUNDLED
 from viz_attn.classifier import Classifier
 from viz_attn.keras_words import KerasWords
 from viz_attn.nn import BiRNNAttention
@@ -45,7 +44,7 @@ def main() -> None:
     copy.compile(adam, "sparse_categorical_crossentropy", metrics=["accuracy"], jit_compile=True)
     copy.fit(ids, np.array(labels), batch_size=32, epochs=1, verbose=2)
     network.set_weights(copy.get_weights())
-    classifier.save(BUNDLED / "english-raffel.keras")
+    classifier.save(corpora.BUNDLED / "english-raffel.keras")
 
 
 if __name__ == "__main__":

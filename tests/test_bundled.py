@@ -120,9 +120,9 @@ def test_chinese_tells_a_pair_apart(negative, positive):
     assert predictions("chinese", negative, positive) == ["negative", "positive"]
 
 
-def test_chinese_tokens_are_words():
+def test_chinese_tokens_are_words_and_common_phrases():
     words = load("chinese").explain("酒店的早餐非常丰富，我们喜欢。").words
-    assert words == ("酒店", "的", "早餐", "非常", "丰富", "，", "我们", "喜欢", "。")
+    assert words == ("酒店的", "早餐", "非常丰富", "，", "我们", "喜欢", "。")
 
 
 @pytest.mark.parametrize(

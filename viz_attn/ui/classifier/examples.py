@@ -17,7 +17,7 @@ class Example(NamedTuple):
 EXAMPLES = {
     "contrast": Example(
         "english",
-        "The story is slow and thin, but the ending is wonderful.",
+        "The first hour drags, but it ends on a wonderful note.",
         "What follows “but” wins. Strike out “wonderful”, and the answer flips.",
     ),
     "negation": Example(
@@ -32,12 +32,12 @@ EXAMPLES = {
     ),
     "padding": Example(
         "english-raffel",
-        "The story is slow and thin, but the ending is wonderful.",
+        "The first hour drags, but it ends on a wonderful note.",
         "A widely copied model, which spends most of its attention on padding.",
     ),
     "中文": Example(
         "chinese",
-        "房间有点小，但是服务非常好，下次还会再来。",
+        "房间很小，不过早餐很好吃，值得推荐。",
         "A Chinese review, read by its own model.",
     ),
 }
