@@ -82,10 +82,11 @@ class Subwords:
     def encode(self, text: str) -> Tokens:
         with failing_as(FAULTY):
             encoding = self.backend.encode(checked(text))
+            ids = np.array(encoding.ids, np.int32)
+            parts = encoding.offsets, encoding.special_tokens_mask, encoding.tokens
+            found = list(zip(*parts, strict=True))
         spans, labels, reached = [], [], 0
-        for (start, end), added, name in zip(
-            encoding.offsets, encoding.special_tokens_mask, encoding.tokens, strict=True
-        ):
+        for (start, end), added, name in found:
             typed = text[start:end]
             if added:
                 start = end = reached
@@ -94,7 +95,6 @@ class Subwords:
             spans.append((start, end))
             labels.append(name if added else text[start:end])
             reached = end
-        ids = np.array(encoding.ids, np.int32)
         return Tokens(text, ids, tuple(spans), tuple(labels), ids == self.unknown_id)
 
     def encode_many(self, texts: Sequence[str]) -> Encoded:

@@ -1,5 +1,6 @@
 """Counts and lists, as they stand in a sentence."""
 
+import math
 from collections.abc import Sequence
 
 
@@ -22,3 +23,8 @@ def rows_that(numbers: Sequence[int], happened: str) -> str:
     """3 rows had no text: rows 4, 9 and 12."""
     which = joined([str(number) for number in numbers], most=4)
     return f"{counted(len(numbers), 'row')} {happened}: row{'s' * (len(numbers) > 1)} {which}."
+
+
+def megabytes(mb: float) -> str:
+    """Rounded up, so that a size just past a limit doesn't read as the limit itself."""
+    return f"{math.ceil(mb):,} MB"

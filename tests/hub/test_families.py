@@ -83,7 +83,7 @@ def test_a_sliding_window_limits_the_text_to_where_it_has_no_effect(copy):
         ("bert", {"num_hidden_layers": 4}, "no encoder.layer.3"),
         ("bert", {"intermediate_size": 16}, r"\(8, 12\).*\(8, 16\)"),
         ("bert", {"vocab_size": 20}, "tokenizer that was saved with"),
-        ("bert", {"vocab_size": 10**9}, "32,000 MB of memory"),
+        ("bert", {"vocab_size": 10**9}, "32,001 MB of memory"),
         ("gpt2", {"scale_attn_by_inverse_layer_idx": True}, "inverse_layer_idx"),
         ("llama", {"rope_parameters": {"rope_type": "yarn"}}, "rope_type 'yarn'"),
         ("llama", {"partial_rotary_factor": 0.5}, "partial_rotary_factor"),
@@ -159,10 +159,19 @@ def test_a_tokenizer_that_fails_only_on_some_texts_says_so(copy):
             read(text)
 
 
+@pytest.mark.parametrize("change", [{"ids": [2**31]}, {"tokens": []}])
+def test_a_broken_record_of_an_added_token_is_the_tokenizers_fault(copy, change):
+    def edit(definition):
+        definition["post_processor"]["special_tokens"]["[CLS]"] |= change
+
+    with pytest.raises(InputError, match="tokenizer is faulty"):
+        read_tokenizer(with_tokenizer(copy("distilbert"), edit), "distilbert", 100).encode("cat")
+
+
 @pytest.mark.parametrize("name", ["config.json", "tokenizer.json"])
 def test_a_file_past_the_limit_is_not_parsed(copy, monkeypatch, name):
     monkeypatch.setenv("VIZ_ATTN_MAX_VOCABULARY_MB", "1")
     path = copy("gpt2") / name
     path.write_bytes(path.read_bytes().ljust(10**6 + 1))
-    with pytest.raises(InputError, match=f"{name} takes .* VIZ_ATTN_MAX_VOCABULARY_MB"):
+    with pytest.raises(InputError, match=f"{name} takes 2 MB.* VIZ_ATTN_MAX_VOCABULARY_MB"):
         load_transformer(path.parent)

@@ -8,6 +8,7 @@ from typing import Any
 from viz_attn.arrays import FloatArray
 from viz_attn.errors import InputError
 from viz_attn.limits import limit
+from viz_attn.wording import megabytes
 
 Json = dict[str, Any]
 
@@ -62,7 +63,7 @@ class Budget:
         self.left -= size
         if self.left < 0:
             raise InputError(
-                f"{what} would expand to {size / 1e6:,.0f} MB, which passes the limit of "
+                f"{what} would expand to {megabytes(size / 1e6)}, which passes the limit of "
                 f"{limit('unpacked_mb'):,} MB in all. Upload only the weights and the vocabulary, "
                 "or raise VIZ_ATTN_MAX_UNPACKED_MB."
             )

@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from viz_attn.errors import InputError
 from viz_attn.files.contents import Budget, blame
 from viz_attn.limits import limit
+from viz_attn.wording import megabytes
 
 MOST_FILES = 2_000
 MOST_NESTING = 3
@@ -105,8 +106,8 @@ def gather(paths: Sequence[Path], scratch: Path) -> list[File]:
     given = few(file for path in dict.fromkeys(paths) for file in listed(path))
     if (mb := sum(file.path.stat().st_size for file in given) / 1e6) > limit("upload_mb"):
         raise InputError(
-            f"These files take {mb:,.0f} MB, and the limit is {limit('upload_mb'):,} MB. Give only "
-            "the weights and the vocabulary, or raise VIZ_ATTN_MAX_UPLOAD_MB."
+            f"These files take {megabytes(mb)}, and the limit is {limit('upload_mb'):,} MB. "
+            "Give only the weights and the vocabulary, or raise VIZ_ATTN_MAX_UPLOAD_MB."
         )
     return few(inner for file in given for inner in unpacked(file, 0))
 

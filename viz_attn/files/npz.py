@@ -14,6 +14,7 @@ from viz_attn.files.gather import check_packing
 from viz_attn.files.vectors import read_header
 from viz_attn.limits import limit
 from viz_attn.maps import AttentionMaps
+from viz_attn.wording import megabytes
 
 # Each argument of AttentionMaps.from_arrays, and the names that it may be saved under.
 NAMES = {
@@ -63,7 +64,7 @@ def _read(archive: zipfile.ZipFile, member: str) -> NDArray[Any]:
         shape, _, dtype = read_header(member, stream)
         if (mb := math.prod(shape) * max(dtype.itemsize, 4) / 1e6) > (most := limit("maps_mb")):
             raise InputError(
-                f"{member} unpacks to {mb:,.0f} MB, past the limit of {most:,} MB. "
+                f"{member} unpacks to {megabytes(mb)}, past the limit of {most:,} MB. "
                 "Save fewer layers or tokens."
             )
         stream.seek(0)

@@ -10,6 +10,7 @@ from viz_attn.errors import InputError
 from viz_attn.files.contents import Vocabulary
 from viz_attn.files.gather import File
 from viz_attn.limits import limit
+from viz_attn.wording import megabytes
 
 TOKENIZER_OPTIONS = {
     "num_words": int | None,
@@ -24,7 +25,7 @@ TOKENIZER_OPTIONS = {
 def read_text(file: File) -> str:
     if (mb := file.path.stat().st_size / 1e6) > (most := limit("vocabulary_mb")):
         raise InputError(
-            f"{file.name} takes {mb:,.0f} MB, and a vocabulary may take {most:,}. Keep only the "
+            f"{file.name} takes {megabytes(mb)}, and a vocabulary may take {most:,}. Keep only the "
             "words that the embedding has rows for, or raise VIZ_ATTN_MAX_VOCABULARY_MB."
         )
     data = file.path.read_bytes()

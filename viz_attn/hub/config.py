@@ -12,6 +12,7 @@ import numpy as np
 from viz_attn.blueprint import Blueprint
 from viz_attn.errors import InputError
 from viz_attn.limits import limit
+from viz_attn.wording import megabytes
 
 Config = dict[str, Any]
 
@@ -39,7 +40,7 @@ def small(path: Path) -> Path:
     """The path, if its file may be parsed whole."""
     if path.is_file() and (mb := path.stat().st_size / 1e6) > (most := limit("vocabulary_mb")):
         raise InputError(
-            f"{path.name} takes {mb:,.0f} MB, and the limit is {most:,} MB. "
+            f"{path.name} takes {megabytes(mb)}, and the limit is {most:,} MB. "
             "If it is the right file, raise VIZ_ATTN_MAX_VOCABULARY_MB."
         )
     return path
@@ -83,7 +84,7 @@ def blueprint_of(config: Config) -> Blueprint:
         raise InputError("The rope_theta and its scaling in config.json give no usable angles.")
     if (mb := blueprint.megabytes) > (most := limit("transformers_mb")):
         raise InputError(
-            f"This model needs {mb:,.0f} MB of memory, and the limit is {most:,} MB. "
+            f"This model needs {megabytes(mb)} of memory, and the limit is {most:,} MB. "
             "Choose a smaller one, or raise VIZ_ATTN_MAX_TRANSFORMERS_MB."
         )
     return blueprint

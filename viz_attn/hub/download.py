@@ -17,6 +17,7 @@ from viz_attn.hub.config import blueprint_of, read_json
 from viz_attn.hub.tensors import INDEX, SINGLE, weight_files
 from viz_attn.hub.tokenizer import SETTINGS, vocabulary_files
 from viz_attn.limits import limit
+from viz_attn.wording import megabytes
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ def plan(model: str) -> Download:
         }
     download = Download(model, revision, sizes)
     if (mb := download.size / 1e6) > (most := limit("transformers_mb")):
-        raise InputError(f"{model} is a download of {mb:,.0f} MB, and the limit is {most:,} MB.")
+        raise InputError(f"{model} is a download of {megabytes(mb)}, and the limit is {most:,} MB.")
     return download
 
 
