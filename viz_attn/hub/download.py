@@ -113,7 +113,7 @@ def explained(model: str) -> Iterator[None]:
             f"Hugging Face can't be reached, so {model} can't be downloaded: this computer seems "
             "to be offline. The bundled model, tiny, needs no network."
         ) from error
-    except (errors.XetDownloadError, RuntimeError) as error:  # hf_xet raises the second
+    except RuntimeError as error:  # from hf_xet, whose errors huggingface_hub passes on
         raise InputError(f"The download of {model} broke off. Try again. ({error})") from error
     except OSError as error:
         raise InputError(f"{model} couldn't be saved: {error.strerror or error}") from error
