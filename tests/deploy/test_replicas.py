@@ -14,7 +14,7 @@ from tests.browser.sharing import close, expect_prediction, share, stored_link, 
 from tests.deploy import services
 from viz_attn.loading import BUNDLED
 
-MODEL = BUNDLED / "chinese.keras"  # 8 MB, where nginx alone would take 1
+MODEL = BUNDLED / "chinese.keras"  # 15 MB, where nginx alone would take 1
 TEXT = ("房间很干净。" + "\u3000" * 750) * 3  # 20 kB in an address, where it would take 8
 
 pytestmark = pytest.mark.skipif(

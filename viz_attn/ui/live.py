@@ -18,6 +18,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from viz_attn.errors import InputError
+from viz_attn.limits import limit
 from viz_attn.ui import memory
 
 Answer = Callable[[dict[str, Any]], bytes | None]  # None leaves the question to the page's next run
@@ -73,4 +74,5 @@ async def respond(request: Request) -> Response:
     return Response(reply, 200 if reply else 204, uncompressed, "application/octet-stream")
 
 
-ROUTE = Route("/{base:path}live", respond, methods=["POST"])
+LONGEST_QUESTION = 1_000 + 6 * limit("text_characters")  # bytes of JSON
+ROUTE = Route("/{base:path}live", respond, methods=["POST"], max_body_size=LONGEST_QUESTION)

@@ -1,6 +1,5 @@
 """Loading models while the server starts, so that the first visitor need not wait for them."""
 
-import importlib
 import logging
 import os
 import sys
@@ -19,8 +18,6 @@ from viz_attn.ui.transformers import loaded
 
 @asynccontextmanager
 async def warm_up(app: Any) -> AsyncIterator[None]:
-    # Plotly uses pandas if it finds it in sys.modules, even when half imported by another thread.
-    importlib.import_module("pandas")
     # It would warn that the thread belongs to no visitor.
     logging.getLogger("streamlit.runtime.scriptrunner_utils.script_run_context").disabled = True
     threading.Thread(target=preload, daemon=True).start()

@@ -30,4 +30,9 @@ def read(data: bytes, most_cells: int, wanted: str) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
+    if sys.platform == "linux":  # the parser lays out a sheet's empty cells before we can count
+        import resource
+
+        allowed, (_, most) = 10**9 + 80 * int(sys.argv[1]), resource.getrlimit(resource.RLIMIT_AS)
+        resource.setrlimit(resource.RLIMIT_AS, (allowed if most < 0 else min(allowed, most), most))
     print(json.dumps(read(sys.stdin.buffer.read(), int(sys.argv[1]), sys.argv[2])))

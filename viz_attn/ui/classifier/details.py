@@ -1,13 +1,14 @@
-"""What unfolds below the heatmap. A folded part costs nothing."""
+"""What unfolds below the heatmap. A folded part costs nothing.
+
+Altair and pandas are imported where they are used, so that the first page need not wait for them.
+"""
 
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-import pandas as pd
 import streamlit as st
 
-from viz_attn.charts import classifier as charts
 from viz_attn.charts import text as draw
 from viz_attn.charts.export.figure import Figure
 from viz_attn.charts.export.texts import Shown
@@ -21,6 +22,8 @@ from viz_attn.ui.plain import plain
 
 
 def bar_chart(study: Study, measure: str) -> None:
+    from viz_attn.charts import classifier as charts
+
     explanation = study.explanation
     if measure == "leave_one_out":  # whole words are left out, so their pieces have no values
         chart = charts.bars(explanation.words, study.scores(measure), "Word", MEASURES[measure])
@@ -35,6 +38,8 @@ def bar_chart(study: Study, measure: str) -> None:
 
 
 def word_by_word(study: Study, measure: str) -> None:
+    import pandas as pd
+
     e = study.explanation
     shown = [m for m in MEASURES if study.quick or m in ("attention", "contribution", measure)]
     table = pd.DataFrame({"Word": e.words} | {MEASURES[m]: study.scores(m) for m in shown})
@@ -53,6 +58,8 @@ def word_by_word(study: Study, measure: str) -> None:
 
 
 def trust_check(study: Study, measure: str) -> None:
+    from viz_attn.charts import classifier as charts
+
     check = get_check(study)
     if not check.curves:
         st.caption("The deletion test needs at least five words.")
