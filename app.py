@@ -3,8 +3,9 @@
 from pathlib import Path
 
 import streamlit as st
+from starlette.middleware import Middleware
 
-from viz_attn.ui import live, shell, start
+from viz_attn.ui import live, shell, start, static
 
 PAGES = Path(__file__).resolve().parent / "pages"
 
@@ -23,4 +24,9 @@ def main() -> None:
 
 
 # Unlike a plain script, an App serves deep links from the first visit, and loads models before it.
-app = st.App(main, lifespan=start.warm_up, routes=[live.ROUTE])
+app = st.App(
+    main,
+    lifespan=start.warm_up,
+    routes=[live.ROUTE],
+    middleware=[Middleware(static.RememberedFiles)],
+)

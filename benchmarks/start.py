@@ -27,7 +27,7 @@ def run(options: Namespace) -> None:
         runs = [
             (
                 start(browser, ECHO, "input")[0],
-                command_ms("-c", "import tensorflow", repeats=1),
+                command_ms("-c", "import os, tensorflow; os._exit(0)", repeats=1),
                 *start(browser, ROOT / "app.py", ".va-text"),
             )
             for _ in range(options.repeats)

@@ -22,7 +22,10 @@ class Visitor:
 
     def __init__(self, address: str, number: int) -> None:
         self.address, self.mark, self.edits = address, f"zq{number}qz", 0
-        self.http = aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=6))
+        # The server drops a connection after 5 idle seconds. Unlike a browser, this doesn't retry.
+        connections = aiohttp.TCPConnector(limit=6, keepalive_timeout=2)
+        self.http = aiohttp.ClientSession(connector=connections, auto_decompress=False)
+        self.inbox = asyncio.Queue[bytes]()
 
     async def open(self, text: str, files: Iterable[str] = ()) -> float:
         """Seconds from a link to the whole page. `files` are those that a browser fetches first."""
@@ -30,9 +33,15 @@ class Visitor:
         await asyncio.gather(*map(self.fetch, files))
         stream = f"{self.address}/_stcore/stream"
         self.socket = await self.http.ws_connect(stream, protocols=["streamlit"])
+        self.listening = asyncio.create_task(self.listen())
         self.query = urlencode({"text": f"{self.mark} {text}"})
         await self.run(BackMsg())
         return time.perf_counter() - began
+
+    async def listen(self) -> None:
+        """All the time, which also answers the server's pings."""
+        async for message in self.socket:
+            self.inbox.put_nowait(message.data)
 
     async def fetch(self, path: str) -> None:
         async with self.http.get(self.address + path, raise_for_status=True) as response:
@@ -64,7 +73,7 @@ class Visitor:
         await self.socket.send_bytes(message.SerializeToString())
         received, reply, picture = [], ForwardMsg(), b""
         while not reply.HasField("script_finished"):
-            received.append(await self.socket.receive_bytes())
+            received.append(await asyncio.wait_for(self.inbox.get(), 120))
             reply = ForwardMsg.FromString(received[-1])
             element = reply.delta.new_element
             if element.HasField("exception"):

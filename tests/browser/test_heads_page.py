@@ -5,7 +5,6 @@ import pytest
 from playwright.sync_api import expect
 
 import viz_attn
-from benchmarks import harness
 from viz_attn.charts.labels import token_labels
 
 TEXT = "The unbelievable cat sat on the mat"
@@ -32,25 +31,24 @@ def expect_address(page, part):
     expect(page).to_have_url(re.compile(re.escape(part) + "(&|$)"))
 
 
-def test_a_deep_link_on_a_fresh_server_follows_typing_with_the_apis_values(open_page, tiny):
+def test_a_deep_link_follows_typing_with_the_apis_values(visit, tiny):
     maps = tiny.attend(TEXT)
-    with harness.serve() as address:
-        page = open_page(f"{address}/heads", model="tiny", layer=1, head=2, mask="causal")
-        expect(page.locator("figcaption")).to_have_text("tiny · layer 1, head 2 · causal mask")
-        expect(page.get_by_role("radio")).to_have_count(tiny.layers * tiny.heads)
-        page.get_by_label("Text", exact=True).fill("")
-        page.keyboard.type(TEXT)
-        expect(page.locator(".attends p span")).to_have_text(list(maps.tokens))
-        page.locator(".attends p span").nth(4).click()
-        for key in range(4, -1, -1):
-            expect(page.locator(".readout")).to_contain_text(f"→ {maps.tokens[key]} ({key})")
-            expect_weight(page, maps.weights[1, 2, 4, key])
-            page.locator(".stage").press("ArrowLeft")
-        page.get_by_role("radio", name="Layer 0, head 3").click()
-        expect_weight(page, maps.weights[0, 3, 4, 0])
-        expect_address(page, "layer=0&head=3&style=heatmap&pin=%5B4%2C0%5D")
-        page.reload()
-        expect_weight(page, maps.weights[0, 3, 4, 0])
+    page = visit("/heads", model="tiny", layer=1, head=2, mask="causal")
+    expect(page.locator("figcaption")).to_have_text("tiny · layer 1, head 2 · causal mask")
+    expect(page.get_by_role("radio")).to_have_count(tiny.layers * tiny.heads)
+    page.get_by_label("Text", exact=True).fill("")
+    page.keyboard.type(TEXT)
+    expect(page.locator(".attends p span")).to_have_text(list(maps.tokens))
+    page.locator(".attends p span").nth(4).click()
+    for key in range(4, -1, -1):
+        expect(page.locator(".readout")).to_contain_text(f"→ {maps.tokens[key]} ({key})")
+        expect_weight(page, maps.weights[1, 2, 4, key])
+        page.locator(".stage").press("ArrowLeft")
+    page.get_by_role("radio", name="Layer 0, head 3").click()
+    expect_weight(page, maps.weights[0, 3, 4, 0])
+    expect_address(page, "layer=0&head=3&style=heatmap&pin=%5B4%2C0%5D")
+    page.reload()
+    expect_weight(page, maps.weights[0, 3, 4, 0])
 
 
 def test_it_opens_on_a_named_head_above_the_fold(visit):

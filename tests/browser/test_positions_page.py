@@ -31,22 +31,21 @@ def expect_verdict(page, model, kind, *texts):
     expect(page.locator(f".st-key-verdict-{kind}")).to_contain_text(f"differ by {apart:.1%}")
 
 
-def test_a_deep_link_on_a_fresh_server_draws_the_apis_values_and_follows_typing(open_page, tiny):
-    with harness.serve() as address:
-        page = open_page(f"{address}/positions", length=7, width=5)
-        for kind in ("bag_of_words", "memory_network", "memory_network_centered"):
-            for view in ("surface", "heatmap"):
-                expected = position_encoding(kind, 7, 5)
-                np.testing.assert_allclose(drawn(page, f"{kind}-{view}"), expected, rtol=1e-6)
-        expect(page.get_by_text("centred ÷ original")).to_contain_text(
-            "35 cells, centred ÷ original runs from 2.000000 to 2.000000"
-        )
-        expect_verdict(page, tiny, "memory_network", "dog bites man", "man bites dog")
-        page.get_by_label("Text", exact=True).fill("Unbelievable cats chase mice")
-        texts = ("unbelievable cats chase mice", "mice chase cats unbelievable")
-        expect_verdict(page, tiny, "memory_network", *texts)
-        expect(page.locator(".st-key-verdict-bag_of_words")).to_contain_text("identical")
-        expect(page).to_have_url(re.compile("text=Unbelievable"))
+def test_a_deep_link_draws_the_apis_values_and_follows_typing(visit, tiny):
+    page = visit("/positions", length=7, width=5)
+    for kind in ("bag_of_words", "memory_network", "memory_network_centered"):
+        for view in ("surface", "heatmap"):
+            expected = position_encoding(kind, 7, 5)
+            np.testing.assert_allclose(drawn(page, f"{kind}-{view}"), expected, rtol=1e-6)
+    expect(page.get_by_text("centred ÷ original")).to_contain_text(
+        "35 cells, centred ÷ original runs from 2.000000 to 2.000000"
+    )
+    expect_verdict(page, tiny, "memory_network", "dog bites man", "man bites dog")
+    page.get_by_label("Text", exact=True).fill("Unbelievable cats chase mice")
+    texts = ("unbelievable cats chase mice", "mice chase cats unbelievable")
+    expect_verdict(page, tiny, "memory_network", *texts)
+    expect(page.locator(".st-key-verdict-bag_of_words")).to_contain_text("identical")
+    expect(page).to_have_url(re.compile("text=Unbelievable"))
 
 
 def test_any_two_stand_side_by_side_on_the_users_own_pair(visit, tiny):

@@ -1,11 +1,16 @@
 """`viz-attn --room`, on loopback, under a name that the default settings would refuse."""
 
 import asyncio
+import gzip
 import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from os.path import getsize
+from pathlib import Path
+from urllib.request import Request, urlopen
 
 import pytest
+import streamlit
 from playwright.sync_api import expect
 
 from benchmarks.harness import serve
@@ -30,7 +35,8 @@ def test_links_lead_to_the_room_where_training_and_downloads_are_off(room, brows
         expect(page.get_by_role("alert")).to_contain_text("model=distilbert/distilgpt2")
         expect(page.locator("figcaption")).to_contain_text("tiny")
         page.get_by_role("button", name="Share").click()
-        expect(page.get_by_role("dialog")).to_contain_text(re.compile(f"{public}/heads"))
+        link = page.get_by_role("dialog").get_by_label("Link", exact=True)
+        expect(link).to_have_value(re.compile(f"^{public}/heads"))
 
 
 @pytest.mark.parametrize("path", ["/model", "/dataset"])
@@ -39,6 +45,16 @@ def test_with_uploads_off_a_page_shows_its_example_and_no_uploader(room, open_pa
     expect(page.locator(".va-word").first).to_be_visible()
     expect(page.get_by_text("Uploads are switched off")).to_be_visible()
     expect(page.locator("input[type=file]")).to_have_count(0)
+
+
+def test_streamlits_scripts_arrive_whole_and_compressed_every_time(room):
+    path = max((Path(streamlit.__file__).parent / "static/static/js").iterdir(), key=getsize)
+    address = f"{room}/static/js/{path.name}"
+    for _ in range(2):
+        with urlopen(Request(address, headers={"Accept-Encoding": "gzip"})) as response:
+            assert gzip.decompress(response.read()) == path.read_bytes()
+    with urlopen(address) as response:
+        assert response.read() == path.read_bytes()
 
 
 def test_visitors_who_type_at_once_get_their_own_texts_and_no_errors(room):
