@@ -78,7 +78,24 @@ def on_the_page(model: Path) -> Cost:
         return cost(upload, harness.server())
 
 
+def only_sent(model: Path) -> Cost:
+    """What any Streamlit app pays to receive these files."""
+    receiver = [*harness.STREAMLIT, Path(__file__).with_name("receive.py")]
+    with harness.serve(receiver) as address, harness.chromium() as browser:
+        page = browser.new_page()
+        page.goto(address)
+        page.get_by_text("0 arrived").wait_for()
+
+        def upload() -> None:
+            files = [model, model.with_name("tokenizer.json")]
+            page.locator("input[type=file]").set_input_files(files)
+            page.get_by_text("2 arrived").wait_for()
+
+        return cost(upload, harness.server())
+
+
 def run(options: Namespace) -> None:
+    places = {"in Python": in_python, "on the page": on_the_page, "only sent": only_sent}
     fresh = multiprocessing.get_context("spawn")
 
     def median(measure: Callable[[Path], Cost], model: Path) -> list[float]:
@@ -93,7 +110,7 @@ def run(options: Namespace) -> None:
             pool.apply(write_files, [Path(folder)])
         for model in Path(folder, "model.keras"), Path(folder, "model.h5"):
             keras_ms, _ = median(in_keras, model)
-            for place, measure in {"in Python": in_python, "on the page": on_the_page}.items():
+            for place, measure in places.items():
                 ms, mb = median(measure, model)
                 name = f"{model.suffix} {place}"
                 harness.report(f"{name}: time (target 2x)", ms, keras_ms, "load_model + predict")

@@ -51,7 +51,8 @@ class Runner:
         pooled = tf.TensorSpec([None, width])
         self.logits = self._from_ids(self._finish)  # (B, T) → (B, outputs)
         self.attend = self._from_ids(self._weigh)  # (B, T) → weights (B, T), values (B, T, width)
-        self.decide = compiled(network.decide, pooled)
+        # With its optional argument in sight, TensorFlow would format an error at every call.
+        self.decide = compiled(lambda x: network.decide(x), pooled)
         self.slope = compiled(self._slopes, pooled, tf.TensorSpec([None, None]))
         self.without_each = compiled(self._without_each, IDS, IDS, IDS)
         self.path_gradients = compiled(self._path_gradients, IDS, VECTOR, VECTOR)

@@ -20,19 +20,21 @@ from viz_attn.ui.transformers import loaded
 async def warm_up(app: Any) -> AsyncIterator[None]:
     # It would warn that the thread belongs to no visitor.
     logging.getLogger("streamlit.runtime.scriptrunner_utils.script_run_context").disabled = True
-    # Serving a page takes hundreds of short turns. By default, each waits 5 ms for a busy thread.
-    sys.setswitchinterval(0.0002)
     threading.Thread(target=preload, daemon=True).start()
     yield
 
 
 def preload() -> None:
+    usual = sys.getswitchinterval()
+    # Serving a page takes hundreds of short turns. By default, each waits 5 ms for a busy thread.
+    sys.setswitchinterval(0.0002)
     names = [name.strip() for name in os.getenv("VIZ_ATTN_PRELOAD", "english").split(",")]
     for name in filter(None, names):
         try:
             load(name)
         except InputError as error:
             print(f"viz-attn: {name} was not preloaded. {error}", file=sys.stderr)
+    sys.setswitchinterval(usual)
 
 
 def load(name: str) -> None:
