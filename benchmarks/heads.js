@@ -8,6 +8,13 @@ window.WebSocket = class extends WebSocket {
   }
 };
 
+const plainFetch = fetch;
+window.fetch = async (...request) => {
+  const response = await plainFetch(...request);
+  if (request[0] === "live") window.received += +response.headers.get("content-length");
+  return response;
+};
+
 function find(key, selector) {
   const nodes = [...document.querySelectorAll(`.st-key-${key} *`)];
   return nodes.find((node) => node.shadowRoot)?.shadowRoot.querySelector(selector);

@@ -1,4 +1,4 @@
-"""Each page in a browser, from a click until its run has ended, against an echo's keystroke."""
+"""Each page in a browser, from a click until it stops changing, against an echo's keystroke."""
 
 import statistics
 from argparse import Namespace
@@ -11,24 +11,26 @@ CONTROLS = {  # on each page, one that needs no new run of a model
     "Heads": "Set first token aside",
     "Masks": "How this works",
     "Positions": "How this works",
-    "Dataset": "Attention",
+    "Dataset": "Contribution",
     "Your model": "Train on a table",
     "Classifier": "Contribution",
 }
 WATCH = """() => {
-  const app = document.querySelector(".stApp");
-  const begin = () => (window.began = performance.now());
   const end = () => (window.ended = performance.now());
+  const observer = new MutationObserver(() => requestAnimationFrame(end));
+  const changes = { subtree: true, childList: true, characterData: true };
+  const begin = () => {
+    const shadows = [...document.querySelectorAll(".stMain *")].flatMap((n) => n.shadowRoot ?? []);
+    for (const root of [document.body, ...shadows]) observer.observe(root, changes);
+    window.began = performance.now();
+  };
   for (const type of ["click", "input"]) addEventListener(type, begin, true);
-  new MutationObserver(() => {
-    if (app.dataset.testScriptState === "notRunning") requestAnimationFrame(end);
-  }).observe(app, { attributeFilter: ["data-test-script-state"] });
 }"""
 
 
 def took(page: Page) -> float:
-    page.wait_for_function("window.ended > window.began", polling=200)
     wait_until_idle()
+    page.wait_for_function("window.ended > began && performance.now() > ended + 1000", polling=200)
     return page.evaluate("ended - began")
 
 
@@ -45,12 +47,12 @@ def press(box: Locator) -> float:
 def run(options: Namespace) -> None:
     with chromium() as browser:
         page = browser.new_page()
-        page.set_default_timeout(120_000)
+        page.set_default_timeout(30_000)
         with serve([*STREAMLIT, ECHO]) as address:
             page.goto(address)
             page.get_by_label("Text").wait_for()
             page.evaluate(WATCH)
-            echo = statistics.median(press(page.get_by_label("Text")) for _ in range(7))
+            echo = statistics.median(press(page.get_by_label("Text")) for _ in range(5))
         with serve() as address:
             page.goto(address)
             page.locator(".vega-embed").wait_for()
