@@ -72,7 +72,7 @@ def confusion(result: Evaluation, chosen: object) -> str:
         share = count / matrix[i].sum()
         told = f"{count:,} labelled {names[i]}, predicted {names[j]} ({rate(share)} of the row)"
         strength = (0.1 + 0.9 * share) * (1 if i == j else -1)
-        look = f'class="{"va-dark" * bool(strength > 0.7)}" style="background:{colour(strength)}"'
+        look = f'style="background:{colour(0.7 * strength)}"'  # pale enough for the page's own ink
         about = f'title="{told}" aria-label="{told}" {look}'
         return f"<td>{button(f'{count:,}', [i, j], chosen, about)}</td>"
 

@@ -14,7 +14,7 @@ from viz_attn.tokens import Span
 
 OTHER_CLASSES = 4  # listed after the prediction
 CUT_OFF_SHOWN = 120  # characters
-DARK = 0.8  # on a stronger colour, letters are white
+DARK = 0.85  # on a stronger colour, letters are white
 # A tokenizer may drop a skin tone, but it is still drawn with its emoji.
 MODIFIERS = regex.compile(r"[\p{Emoji_Modifier}\ufe0f]+")
 KEYS = {"unknown": "unknown word", "skipped": "dropped", "cut": "cut off"}

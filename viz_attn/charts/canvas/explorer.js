@@ -96,7 +96,7 @@ class Explorer {
     root.style.setProperty("--weight", colours.weight.join(" "));
     root.style.setProperty("--masked", colours.masked);
     root.style.setProperty("--strong-text", colours.strongText);
-    const height = Math.min(width, clamp(innerHeight - 380, 400, 640));
+    const height = Math.min(width, clamp(innerHeight - 430, 370, 640));
     this.look = { width, height, ink: color, font: fontFamily };
     this.grid.show({ ...data, colours }, head.index, gridWidth);
     this.stage.show(head, this.look);
