@@ -1,5 +1,6 @@
 """A 100 MB model, from its files to its first heatmap, beside load_model and a first predict.
 
+Targets: at most twice Keras's time, and four times the model's size in added memory.
 Every figure comes from a fresh process that has TensorFlow loaded. Memory counts the reader's too.
 """
 
@@ -113,6 +114,6 @@ def run(options: Namespace) -> None:
             for place, measure in places.items():
                 ms, mb = median(measure, model)
                 name = f"{model.suffix} {place}"
-                harness.report(f"{name}: time (target 2x)", ms, keras_ms, "load_model + predict")
+                harness.report(f"{name}: time", ms, keras_ms, "load_model + predict")
                 size = model.stat().st_size / 1e6
-                harness.report(f"{name}: memory (target 4x)", mb, size, "its file", "MB")
+                harness.report(f"{name}: memory", mb, size, "its file", "MB")
