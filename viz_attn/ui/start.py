@@ -15,26 +15,27 @@ from viz_attn.ui.classifiers import bundled
 from viz_attn.ui.engine import wait_for_keras
 from viz_attn.ui.transformers import loaded
 
+# Importing TensorFlow stalls the server, so a browser that opens with it gets its page first.
+HEAD_START = 3  # seconds
+
 
 @asynccontextmanager
 async def warm_up(app: Any) -> AsyncIterator[None]:
     # It would warn that the thread belongs to no visitor.
     logging.getLogger("streamlit.runtime.scriptrunner_utils.script_run_context").disabled = True
-    threading.Thread(target=preload, daemon=True).start()
+    loader = threading.Timer(HEAD_START, preload)
+    loader.daemon = True
+    loader.start()
     yield
 
 
 def preload() -> None:
-    usual = sys.getswitchinterval()
-    # Serving a page takes hundreds of short turns. By default, each waits 5 ms for a busy thread.
-    sys.setswitchinterval(0.0002)
     names = [name.strip() for name in os.getenv("VIZ_ATTN_PRELOAD", "english").split(",")]
     for name in filter(None, names):
         try:
             load(name)
         except InputError as error:
             print(f"viz-attn: {name} was not preloaded. {error}", file=sys.stderr)
-    sys.setswitchinterval(usual)
 
 
 def load(name: str) -> None:
