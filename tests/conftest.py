@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from benchmarks import harness
 
 IN_CI = bool(os.environ.get("CI"))
+os.environ["VIZ_ATTN_PRELOAD"] = ""  # a test's server loads only what its pages ask for
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40)
 settings.load_profile("seeded")

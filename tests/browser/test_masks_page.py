@@ -108,6 +108,11 @@ def test_awkward_texts_and_links_get_a_picture_or_a_sentence(visit):
     expect(page.get_by_text("Type a few words")).to_be_visible()
 
 
+def settle(page):
+    """Streamlit can drop a click that comes just as a run ends."""
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+
+
 def test_a_download_waits_for_a_click_and_says_when_it_is_offline(open_page, tmp_path):
     settings = {
         "HF_HUB_CACHE": str(tmp_path),
@@ -118,15 +123,20 @@ def test_a_download_waits_for_a_click_and_says_when_it_is_offline(open_page, tmp
         page = open_page(address + "/masks", model="t/gpt2", text="The cat", padding="none")
         look_up = page.get_by_role("button", name="Look it up")
         look_up.wait_for()
+        settle(page)
         assert not hub.requests
 
         hub.offline = True
         look_up.click()
         expect(page.get_by_text("seems to be offline")).to_be_visible()
+        settle(page)
         hub.offline = False
         hub.flowing.clear()
         look_up.click()
-        page.get_by_role("button", name="Download 1 MB").click()
+        download = page.get_by_role("button", name="Download 1 MB")
+        download.wait_for()
+        settle(page)
+        download.click()
         expect(page.get_by_text("Downloading t/gpt2")).to_be_visible()
         hub.flowing.set()
         expect(page.get_by_text("Downloading t/gpt2")).to_be_hidden()

@@ -23,7 +23,7 @@ def test_deep_links_work_from_the_first_visit_and_the_page_does_not_wait_for_ten
         "            time.sleep(0.05)\n"
         "sys.addaudithook(hold)\n"
     )
-    with serve(PYTHONPATH=str(tmp_path)) as address:
+    with serve(PYTHONPATH=str(tmp_path), VIZ_ATTN_PRELOAD="english") as address:
         pages = {}
         for path, title in PAGES.items():
             pages[path] = page = open_page(address + path)
@@ -40,19 +40,12 @@ def test_deep_links_work_from_the_first_visit_and_the_page_does_not_wait_for_ten
 
 
 @pytest.mark.network
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_the_installed_command_serves_the_app_outside_the_checkout(source, open_page, tmp_path):
-    def pip(*arguments):
-        subprocess.run([sys.executable, "-m", "pip", "--quiet", *arguments], check=True)
-
-    package = f"git+{ROOT.as_uri()}"
-    if source == "wheel":
-        pip("wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT)
-        [package] = tmp_path.glob("*.whl")
-    pip("install", "--no-deps", "--target", tmp_path / "site", package)
-    with serve(
-        [tmp_path / "site/bin/viz-attn"], tmp_path, PYTHONPATH=str(tmp_path / "site")
-    ) as address:
+def test_the_installed_command_serves_the_app_outside_the_checkout(open_page, tmp_path):
+    """From a git URL, of which pip builds a wheel."""
+    site, pip = tmp_path / "site", [sys.executable, "-m", "pip", "--quiet"]
+    install = ["install", "--no-deps", "--target", site, f"git+{ROOT.as_uri()}"]
+    subprocess.run([*pip, *install], check=True)
+    with serve([site / "bin/viz-attn"], tmp_path, PYTHONPATH=str(site)) as address:
         page = open_page(address, text="a lovely film")
         expect(page.locator(".st-key-headline")).to_contain_text("positive")
         expect(page.get_by_test_id("stAppDeployButton")).to_have_count(0)  # our config was read
