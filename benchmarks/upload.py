@@ -81,7 +81,7 @@ def on_the_page(model: Path) -> Cost:
 
 def only_sent(model: Path) -> Cost:
     """What any Streamlit app pays to receive these files."""
-    receiver = [*harness.STREAMLIT, Path(__file__).with_name("receive.py")]
+    receiver = (*harness.STREAMLIT, Path(__file__).with_name("receive.py"))
     with harness.serve(receiver) as address, harness.chromium() as browser:
         page = browser.new_page()
         page.goto(address)
