@@ -10,7 +10,7 @@ from tensorflow import Tensor
 from viz_attn.arrays import FloatArray, IntArray
 from viz_attn.nn import BiRNNAttention
 from viz_attn.nn.pooling import weighted_sum
-from viz_attn.tokens import Subwords
+from viz_attn.text.tokens import Subwords
 
 BATCH_TOKENS, FEWEST_TEXTS, MOST_TEXTS = 2400, 32, 192
 NARROWEST, WIDEST = 6, 400  # tokens

@@ -10,7 +10,7 @@ from scipy.stats import kendalltau
 from scripts import corpora
 from scripts.corpora import Rows
 from viz_attn import load_classifier
-from viz_attn.classifier import Classifier
+from viz_attn.explain.classifier import Classifier
 
 CORPORA = {
     "english": ("sst2", "imdb", "tweets", "yelp-sentences"),

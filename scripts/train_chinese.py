@@ -18,9 +18,9 @@ from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers
 
 from scripts import corpora, fitting, score
 from viz_attn.arrays import FloatArray, IntArray
-from viz_attn.classifier import Classifier
+from viz_attn.explain.classifier import Classifier
 from viz_attn.nn.training import Learner
-from viz_attn.tokens import Subwords
+from viz_attn.text.tokens import Subwords
 from viz_attn.training.vectors import SPREAD, WordVectors
 from viz_attn.training.vocabulary import words_of
 

@@ -15,9 +15,9 @@ from tensorflow import Tensor
 from scripts import corpora, english_text, fitting, gating
 from scripts.fitting import encode
 from viz_attn.arrays import FloatArray
-from viz_attn.classifier import Classifier
+from viz_attn.explain.classifier import Classifier
 from viz_attn.nn import BiRNNAttention
-from viz_attn.tokens import Subwords
+from viz_attn.text.tokens import Subwords
 
 TURNING_WORDS = "not n't no never nothing without but yet however although though too than"
 LONGEST_SENTENCE = 40

@@ -6,9 +6,9 @@ import keras
 import numpy as np
 
 from scripts import corpora
-from viz_attn.classifier import Classifier
-from viz_attn.keras_words import KerasWords
+from viz_attn.explain.classifier import Classifier
 from viz_attn.nn import BiRNNAttention
+from viz_attn.text.keras_words import KerasWords
 
 WORDS = 5000
 REVIEWS = 12_800  # one pass over these is enough to show what the design does

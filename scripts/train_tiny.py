@@ -30,10 +30,11 @@ from tokenizers import (
 from scripts import corpora
 from viz_attn.arrays import BoolArray, FloatArray, IntArray
 from viz_attn.hub.config import blueprint_of
+from viz_attn.hub.loading import TINY, load_transformer
 from viz_attn.hub.tensors import SINGLE, TABLES, names
+from viz_attn.models.transformer import PAD
 from viz_attn.nn.forward import part
 from viz_attn.nn.transformer import TransformerNetwork
-from viz_attn.transformer import PAD, TINY, load_transformer
 
 VOCAB, START = 8192, 1
 CONFIG = {

@@ -13,7 +13,7 @@ import tensorflow as tf
 
 import viz_attn
 from benchmarks.harness import ROOT
-from viz_attn.cli import main
+from viz_attn.commands.main import main
 from viz_attn.loading import BUNDLED
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

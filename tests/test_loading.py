@@ -8,7 +8,7 @@ import pytest
 
 from tests.uploads import CASES, CLASSIFIERS, FOLDER, LAYERS, examples, files, opened
 from viz_attn import InputError, load_attention_layer, load_classifier
-from viz_attn.convert.settings import SETTINGS
+from viz_attn.keras_import.settings import SETTINGS
 
 
 @pytest.mark.parametrize("name", CLASSIFIERS)
@@ -128,7 +128,7 @@ def test_the_wrong_source_is_explained(load, source, message):
 
 def test_the_command_takes_the_same_files_and_settings():
     example = CASES["k2_savedmodel"]["examples"][4]
-    command = [sys.executable, "-c", "from viz_attn.cli import main; main()", "explain"]
+    command = [sys.executable, "-c", "from viz_attn.commands.main import main; main()", "explain"]
     command += [example["text"], "--json", "--model", *files("k2_savedmodel")]
     command += ["--set", "preset=Keras IMDB ids", "--set", "class_names=bad,good"]
     printed = json.loads(subprocess.check_output(command))

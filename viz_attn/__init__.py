@@ -1,18 +1,19 @@
 """See where a model looks, and whether to believe it."""
 
-from viz_attn.classifier import Classifier
 from viz_attn.errors import InputError
-from viz_attn.evaluation import Evaluation, evaluate
+from viz_attn.evaluation.reliance import relied_words
+from viz_attn.evaluation.scoring import Evaluation, evaluate
+from viz_attn.explain.classifier import Classifier
 from viz_attn.files.npz import load_maps
 from viz_attn.files.tables.table import Table, read_table
+from viz_attn.hub.loading import load_transformer
 from viz_attn.loading import load_attention_layer, load_classifier
-from viz_attn.maps import AttentionMaps
+from viz_attn.models.transformer import Transformer
 from viz_attn.positions import position_encoding, sentence_vector
-from viz_attn.reliance import relied_words
-from viz_attn.results import Explanation
-from viz_attn.scores import head_scores
+from viz_attn.results.explanation import Explanation
+from viz_attn.results.head_scores import head_scores
+from viz_attn.results.maps import AttentionMaps
 from viz_attn.training.run import train
-from viz_attn.transformer import Transformer, load_transformer
 
 __all__ = [
     "AttentionMaps",

@@ -1,5 +1,5 @@
 """`python -m viz_attn` is the `viz-attn` command."""
 
-from viz_attn.cli import main
+from viz_attn.commands.main import main
 
 main()

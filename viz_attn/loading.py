@@ -6,18 +6,18 @@ from os.path import exists  # unlike Path.exists, it takes a name of any length
 from pathlib import Path
 from typing import Any
 
-from viz_attn.attention_layer import AttentionLayer
-from viz_attn.classifier import Classifier
-from viz_attn.convert.draft import Draft
-from viz_attn.convert.examples import confirmed, read_examples
-from viz_attn.convert.multi_head import LayerDraft, is_multi_head
-from viz_attn.convert.restore import restore
-from viz_attn.convert.search import find_settings
-from viz_attn.convert.settings import ask_for
 from viz_attn.errors import InputError
+from viz_attn.explain.classifier import Classifier
 from viz_attn.files.contents import Contents, blame
 from viz_attn.files.isolated import read_files
 from viz_attn.files.saved import saved_config
+from viz_attn.keras_import.examples import confirmed, read_examples
+from viz_attn.keras_import.found_model import Draft
+from viz_attn.keras_import.multi_head import LayerDraft, is_multi_head
+from viz_attn.keras_import.restore import restore
+from viz_attn.keras_import.search import find_settings
+from viz_attn.keras_import.settings import ask_for
+from viz_attn.models.attention_layer import AttentionLayer
 
 BUNDLED = Path(__file__).parent / "bundled"
 CLASSIFIERS = ("english", "english-raffel", "chinese")

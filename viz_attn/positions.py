@@ -7,7 +7,7 @@ import numpy as np
 
 from viz_attn.arrays import FloatArray
 from viz_attn.errors import InputError
-from viz_attn.limits import limit
+from viz_attn.settings import limit
 
 ALIBI_HEADS = 8
 BASE = 10_000  # the slowest wave takes about 2π times this many positions

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from viz_attn import AttentionMaps
 from viz_attn.charts.explorer import Explorer, Options, View
 from viz_attn.charts.labels import token_labels
-from viz_attn.passages import Passage
+from viz_attn.text.passages import Passage
 
 WEIGHTS = np.array([[1, 0, 0], [0, 1, 0], [0.64, 0.32, 0.04]])
 MAPS = AttentionMaps.from_arrays([WEIGHTS, np.eye(3)], ["a", "<b>", "a"], visible=np.tri(3))

@@ -2,7 +2,7 @@ import pytest
 
 from viz_attn import InputError
 from viz_attn.commands.app import room
-from viz_attn.limits import switched_on
+from viz_attn.settings import switched_on
 
 
 def test_a_room_offers_the_preloaded_transformers_and_no_others(monkeypatch):

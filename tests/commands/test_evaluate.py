@@ -3,10 +3,10 @@ import json
 
 import pytest
 
-from tests.models import by_hand
-from viz_attn.cli import main
+from tests.classifiers import by_hand
 from viz_attn.commands import model
-from viz_attn.predictions import as_csv
+from viz_attn.commands.main import main
+from viz_attn.evaluation.predictions import as_csv
 
 TABLE = "text;label\ngood good bad;up\nbad;down\n=good;down\n;up\n"
 MAP = ["--map", "up=positive", "--map", "down=negative"]

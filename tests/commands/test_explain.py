@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from tests.english import english
-from viz_attn.cli import main
+from viz_attn.commands.main import main
 from viz_attn.files.texts import piped_lines
 
 TEXTS = ["A wonderful café, truly.", "Dull, slow and far too long."]

@@ -5,7 +5,7 @@ import pytest
 
 import viz_attn
 from tests.training.made_up import as_csv, table
-from viz_attn.cli import main
+from viz_attn.commands.main import main
 from viz_attn.training.trainer import Trainer
 
 SMALL = [f"--set={s}" for s in ("pretrained=False", "units=8", "embedding_dim=16", "adversarial=0")]

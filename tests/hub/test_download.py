@@ -5,7 +5,7 @@ from huggingface_hub import constants, hf_api
 from tests.hub.stand_in import CHECKPOINTS, stand_in
 from viz_attn import InputError, load_transformer
 from viz_attn.hub.download import on_disk, plan
-from viz_attn.shelf import SUGGESTED_MB
+from viz_attn.hub.offered import SUGGESTED_MB
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as some
 
-from viz_attn.sharing import address, parcels
+from viz_attn.sharing import address, packing
 from viz_attn.sharing.address import Stored, decode, encode
 from viz_attn.sharing.store import Item, id_of
 
@@ -63,7 +63,7 @@ def test_values_that_fit_alone_but_not_together_lose_only_the_longest():
 
 def test_a_stored_view_gives_only_what_the_address_left_out(store):
     shared = {"text": "long " * 2_000, "layer": "1", "table": "since removed"}
-    stored = Stored(id_of(key := store.put(parcels.pack("view", "", shared))), shared)
+    stored = Stored(id_of(key := store.put(packing.pack("view", "", shared))), shared)
     assert address.read({"shared": stored.id}).query == shared
 
     moved = {"text": shared["text"], "layer": "2"}

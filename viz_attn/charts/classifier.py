@@ -10,8 +10,8 @@ import altair as alt
 from viz_attn.arrays import FloatArray
 from viz_attn.charts.colours import colour
 from viz_attn.charts.labels import label_expression
-from viz_attn.explain import MEASURES
-from viz_attn.results import TrustCheck
+from viz_attn.explain.study import MEASURES
+from viz_attn.results.explanation import TrustCheck
 
 MOST_LABELS = 80
 

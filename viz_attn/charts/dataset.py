@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from viz_attn.charts.colours import colour
-from viz_attn.evaluation import Evaluation
-from viz_attn.wording import counted
+from viz_attn.evaluation.scoring import Evaluation
+from viz_attn.text.wording import counted
 
 MATRIX_CLASSES = 20
 

@@ -21,9 +21,9 @@ from numpy.typing import NDArray
 from viz_attn.arrays import BoolArray, FloatArray
 from viz_attn.charts import colours
 from viz_attn.charts.labels import shortened, token_labels
-from viz_attn.maps import AttentionMaps
-from viz_attn.passages import Passage
-from viz_attn.scores import SCORES, habits, head_scores, ranking
+from viz_attn.results.head_scores import SCORES, habits, head_scores, ranking
+from viz_attn.results.maps import AttentionMaps
+from viz_attn.text.passages import Passage
 
 CANVAS = Path(__file__).with_name("canvas")
 PARTS = ("paint", "grid", "heatmap", "lines", "stage", "strips", "explorer")

@@ -6,7 +6,7 @@ from itertools import groupby
 
 import regex
 
-from viz_attn.passages import Passage
+from viz_attn.text.passages import Passage
 
 LONGEST = 40
 SHOWN = str.maketrans({"\n": "↵", "\r": "↵", "\t": "⇥", " ": "␣"})

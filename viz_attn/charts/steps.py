@@ -10,7 +10,7 @@ import numpy as np
 from viz_attn.arrays import BoolArray, FloatArray
 from viz_attn.charts.colours import GREY, MASKED, colour
 from viz_attn.charts.labels import label_expression
-from viz_attn.steps import Steps
+from viz_attn.results.steps import Steps
 
 WINDOW = 16  # tokens along a side: few enough to print every number
 STRIPES = alt.LinearGradient(

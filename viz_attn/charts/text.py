@@ -9,8 +9,8 @@ import regex
 
 from viz_attn.arrays import FloatArray
 from viz_attn.charts.colours import DIVERGING, SEQUENTIAL, colour
-from viz_attn.results import Explanation, percent
-from viz_attn.tokens import Span
+from viz_attn.results.explanation import Explanation, percent
+from viz_attn.text.tokens import Span
 
 OTHER_CLASSES = 4  # listed after the prediction
 CUT_OFF_SHOWN = 120  # characters

@@ -12,13 +12,13 @@ from tqdm import tqdm
 
 from viz_attn.commands import model, table
 from viz_attn.errors import InputError
-from viz_attn.evaluation import Evaluation, Scoring
-from viz_attn.labels import match_labels
-from viz_attn.predictions import as_csv, prediction_rows
-from viz_attn.reliance import Reliance, ReliedWord
-from viz_attn.rounds import Rounds
-from viz_attn.survey import Survey, TrustSummary
-from viz_attn.wording import counted, listed
+from viz_attn.evaluation.predictions import as_csv, prediction_rows
+from viz_attn.evaluation.reliance import Reliance, ReliedWord
+from viz_attn.evaluation.resumable import Rounds
+from viz_attn.evaluation.scoring import Evaluation, Scoring
+from viz_attn.evaluation.trust_sample import Survey, TrustSummary
+from viz_attn.text.labels import match_labels
+from viz_attn.text.wording import counted, listed
 
 Work = TypeVar("Work", bound=Rounds)
 Words = dict[str, list[ReliedWord]]

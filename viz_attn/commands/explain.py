@@ -14,18 +14,18 @@ from rich.console import Console
 from rich.text import Text
 
 from viz_attn.arrays import FloatArray
-from viz_attn.caveats import caveats
 from viz_attn.charts import terminal
 from viz_attn.charts.labels import printable
 from viz_attn.charts.text import pieces, top_of
-from viz_attn.classifier import Classifier
 from viz_attn.commands import model, texts
 from viz_attn.errors import InputError
-from viz_attn.explain import MEASURES, Study
+from viz_attn.explain.caveats import caveats
+from viz_attn.explain.classifier import Classifier
+from viz_attn.explain.study import MEASURES, Study
+from viz_attn.explain.trust import check
 from viz_attn.files.texts import Row
-from viz_attn.results import Explanation, TrustCheck, percent
-from viz_attn.tokens import checked
-from viz_attn.trust import check
+from viz_attn.results.explanation import Explanation, TrustCheck, percent
+from viz_attn.text.tokens import checked
 
 BAR, TOP_WORDS = 24, 3  # characters, and words
 AT_ONCE = 512  # texts

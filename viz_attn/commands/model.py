@@ -4,8 +4,8 @@ import argparse
 import json
 from typing import Any
 
-from viz_attn.classifier import Classifier
 from viz_attn.errors import InputError
+from viz_attn.explain.classifier import Classifier
 from viz_attn.loading import CLASSIFIERS, load_classifier
 
 

@@ -15,7 +15,7 @@ from viz_attn.files.tables.grid import check_size, read_grid
 from viz_attn.files.tables.layout import find_layout
 from viz_attn.files.tables.table import take, text_of
 from viz_attn.files.texts import Row, file_lines, is_table, piped_lines
-from viz_attn.limits import limit
+from viz_attn.settings import limit
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -7,8 +7,8 @@ from typing import Any
 
 from viz_attn.arrays import FloatArray
 from viz_attn.errors import InputError
-from viz_attn.limits import limit
-from viz_attn.wording import megabytes
+from viz_attn.settings import limit
+from viz_attn.text.wording import megabytes
 
 Json = dict[str, Any]
 

@@ -11,8 +11,8 @@ from pathlib import Path, PurePosixPath
 
 from viz_attn.errors import InputError
 from viz_attn.files.contents import Budget, blame
-from viz_attn.limits import limit
-from viz_attn.wording import megabytes
+from viz_attn.settings import limit
+from viz_attn.text.wording import megabytes
 
 MOST_FILES = 2_000
 MOST_NESTING = 3

@@ -18,7 +18,7 @@ import numpy as np
 from viz_attn.arrays import FloatArray
 from viz_attn.errors import InputError
 from viz_attn.files.contents import Contents, Layer, Vocabulary, blame
-from viz_attn.limits import limit
+from viz_attn.settings import limit
 
 ALIGNMENT = 64
 READER = [sys.executable, "-P", str(Path(__file__).with_name("reader.py"))]

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from viz_attn.errors import InputError
 from viz_attn.files.gather import check_packing
 from viz_attn.files.vectors import read_header
-from viz_attn.limits import limit
-from viz_attn.maps import AttentionMaps
-from viz_attn.wording import megabytes
+from viz_attn.results.maps import AttentionMaps
+from viz_attn.settings import limit
+from viz_attn.text.wording import megabytes
 
 # Each argument of AttentionMaps.from_arrays, and the names that it may be saved under.
 NAMES = {

@@ -9,8 +9,8 @@ from typing import Any
 
 from viz_attn.errors import InputError
 from viz_attn.files.contents import Contents, Json, blame
-from viz_attn.keras_words import SPLITS, KerasWords
-from viz_attn.tokens import Subwords
+from viz_attn.text.keras_words import SPLITS, KerasWords
+from viz_attn.text.tokens import Subwords
 
 FORMAT = 1
 MOST_GROWTH = 1_000  # how many times longer a tokenizer may make a text

@@ -9,7 +9,7 @@ from io import BufferedIOBase
 from viz_attn.errors import InputError
 from viz_attn.files.decoding import binary, decoded
 from viz_attn.files.tables.grid import JSON_START
-from viz_attn.limits import limit
+from viz_attn.settings import limit
 
 Row = tuple[int, str]  # a text, after its line's number from 1
 

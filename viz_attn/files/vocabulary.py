@@ -9,8 +9,8 @@ from typing import Any
 from viz_attn.errors import InputError
 from viz_attn.files.contents import Vocabulary
 from viz_attn.files.gather import File
-from viz_attn.limits import limit
-from viz_attn.wording import megabytes
+from viz_attn.settings import limit
+from viz_attn.text.wording import megabytes
 
 TOKENIZER_OPTIONS = {
     "num_words": int | None,

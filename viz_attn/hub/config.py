@@ -11,8 +11,8 @@ import numpy as np
 
 from viz_attn.blueprint import Blueprint
 from viz_attn.errors import InputError
-from viz_attn.limits import limit
-from viz_attn.wording import megabytes
+from viz_attn.settings import limit
+from viz_attn.text.wording import megabytes
 
 Config = dict[str, Any]
 

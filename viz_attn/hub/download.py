@@ -16,8 +16,8 @@ from viz_attn.errors import InputError
 from viz_attn.hub.config import blueprint_of, read_json
 from viz_attn.hub.tensors import INDEX, SINGLE, weight_files
 from viz_attn.hub.tokenizer import SETTINGS, vocabulary_files
-from viz_attn.limits import limit
-from viz_attn.wording import megabytes
+from viz_attn.settings import limit
+from viz_attn.text.wording import megabytes
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from tokenizers.implementations import BertWordPieceTokenizer
 
 from viz_attn.errors import InputError
 from viz_attn.hub.config import read_json, small
-from viz_attn.tokens import Subwords, failing_as
+from viz_attn.text.tokens import Subwords, failing_as
 
 VOCABULARIES = (("tokenizer.json",), ("vocab.txt",), ("vocab.json", "merges.txt"))  # best first
 SETTINGS = ("tokenizer_config.json", "added_tokens.json")

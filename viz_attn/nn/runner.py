@@ -12,11 +12,11 @@ import tensorflow as tf
 from tensorflow import Tensor
 
 from viz_attn.arrays import IntArray
-from viz_attn.nn import sweeps
+from viz_attn.nn import text_variants
 from viz_attn.nn.classifier import BiRNNAttention
 from viz_attn.nn.pooling import weighted_sum
 from viz_attn.nn.softmax import masked_softmax
-from viz_attn.nn.sweeps import ROWS
+from viz_attn.nn.text_variants import ROWS
 
 IDS = tf.TensorSpec([None], tf.int32)
 VECTOR = tf.TensorSpec([None])
@@ -80,7 +80,9 @@ class Runner:
 
             def run(picks: Tensor) -> Any:
                 present = tf.gather(distinct, picks) != 0
-                h = sweeps.picked_states(self.rnn, projected, picks, network.seen(present, 0))
+                h = text_variants.picked_states(
+                    self.rnn, projected, picks, network.seen(present, 0)
+                )
                 return ending(h, present)
 
             floats = (tf.float32,) * 2 if ending == self._weigh else tf.float32
@@ -113,7 +115,7 @@ class Runner:
         """Logits (words, outputs) with each word deleted in turn."""
         projected, pooling = self.network.project(ids), self.network.pooling
         return self.network.decide(
-            sweeps.pooled_without(self.rnn, pooling, projected, owners, words)
+            text_variants.pooled_without(self.rnn, pooling, projected, owners, words)
         )
 
     def _path_gradients(
@@ -130,7 +132,7 @@ class Runner:
             return tf.reduce_sum(self._finish(h, tf.tile(present, (ROWS, 1))) * direction, -1)
 
         margins, slopes = tf.map_fn(
-            lambda group: sweeps.path_gradients(self.rnn, projected, seen, group, margin),
+            lambda group: text_variants.path_gradients(self.rnn, projected, seen, group, margin),
             tf.reshape(scales, (-1, ROWS)),
             fn_output_signature=(tf.float32,) * 2,
             parallel_iterations=2,

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote_plus, urlencode
 
 from viz_attn.errors import InputError
-from viz_attn.sharing import parcels
+from viz_attn.sharing import packing
 from viz_attn.sharing.store import Store
 
 Query = dict[str, str]
@@ -65,7 +65,7 @@ def stored_view(id: str) -> Query:
     store = Store()
     if store.describe(id).kind != "view":
         raise InputError("Its id belongs to something else.")
-    return parcels.unpack(store.get(id))
+    return packing.unpack(store.get(id))
 
 
 def write(query: Query, stored: Stored | None) -> Query:

@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from viz_attn.classifier import Classifier
+from viz_attn.explain.classifier import Classifier
 
 
 def of_classifier(classifier: Classifier) -> str:

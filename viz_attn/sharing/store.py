@@ -19,7 +19,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from viz_attn.errors import InputError
-from viz_attn.limits import limit
+from viz_attn.settings import limit
 
 SETTING = "VIZ_ATTN_STORE"
 FORMAT = 1

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from typing import Any, Literal
 
-from viz_attn.convert.settings import ACTIVATIONS
 from viz_attn.errors import InputError
-from viz_attn.limits import limit
-from viz_attn.wording import counted, joined
+from viz_attn.keras_import.settings import ACTIVATIONS
+from viz_attn.settings import limit
+from viz_attn.text.wording import counted, joined
 
 Rule = tuple[str, Callable[[Any], bool]]  # what a value must be, in words and as a test
 

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from viz_attn.arrays import BoolArray
-from viz_attn.results import Explanation
+from viz_attn.results.explanation import Explanation
 
 Ending = Literal["finished", "no longer improving", "stopped"]
 

@@ -10,10 +10,10 @@ import numpy as np
 
 from viz_attn.arrays import BoolArray, IntArray
 from viz_attn.errors import InputError
-from viz_attn.labels import folded
-from viz_attn.limits import limit
-from viz_attn.tokens import checked
-from viz_attn.wording import counted, listed
+from viz_attn.settings import limit
+from viz_attn.text.labels import folded
+from viz_attn.text.tokens import checked
+from viz_attn.text.wording import counted, listed
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

@@ -11,13 +11,13 @@ import numpy as np
 from tqdm import tqdm
 
 from viz_attn.arrays import FloatArray, IntArray
-from viz_attn.classifier import Classifier
 from viz_attn.errors import InputError
-from viz_attn.results import Explanation
+from viz_attn.explain.classifier import Classifier
+from viz_attn.results.explanation import Explanation
+from viz_attn.text.wording import counted
 from viz_attn.training.options import Options
 from viz_attn.training.report import Check, Ending, Report, duration, score
 from viz_attn.training.rows import held_out, usable_rows
-from viz_attn.wording import counted
 
 USUAL_STEPS = 1_500  # the default epochs add up to about this many
 LONGEST_GAP = 300  # steps between checks

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from viz_attn.arrays import BoolArray, FloatArray, IntArray
-from viz_attn.classifier import Classifier
 from viz_attn.errors import InputError
+from viz_attn.explain.classifier import Classifier
 from viz_attn.loading import load_classifier
 from viz_attn.nn.training import Learner
-from viz_attn.tokens import Subwords
+from viz_attn.text.tokens import Subwords
 from viz_attn.training import vocabulary
 from viz_attn.training.options import Options
 from viz_attn.training.rows import Rows

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array, eye_array
 
 from viz_attn.arrays import FloatArray, IntArray
-from viz_attn.classifier import Classifier
+from viz_attn.explain.classifier import Classifier
 from viz_attn.training.rows import incidence
 from viz_attn.training.vocabulary import HAN
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import regex
 from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers
 
-from viz_attn.tokens import Subwords
+from viz_attn.text.tokens import Subwords
 
 SPECIAL = ("[PAD]", "[UNK]")
 LETTER = r"[^\W_\p{Han}]"

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from viz_attn.classifier import Classifier
+from viz_attn.explain.classifier import Classifier
 from viz_attn.loading import load_classifier
 from viz_attn.sharing import fingerprint
 from viz_attn.sharing.store import ID

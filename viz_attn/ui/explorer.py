@@ -11,7 +11,7 @@ import streamlit as st
 from viz_attn.charts.explorer import HTML, SCRIPT, STYLE, Explorer, Options, View, opening_view
 from viz_attn.charts.export.figure import Figure
 from viz_attn.charts.export.heads import MOST_HEADS, head_figure, name_of, overview_figure
-from viz_attn.maps import AttentionMaps
+from viz_attn.results.maps import AttentionMaps
 from viz_attn.ui import export, link, live
 from viz_attn.ui.assets import LIVE
 from viz_attn.ui.memory import remembered

@@ -11,7 +11,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from viz_attn.charts.export.figure import NUMBERS, PICTURES, Figure
-from viz_attn.ui.plain import plain
+from viz_attn.ui.escaping import plain
 
 
 @dataclass

@@ -14,7 +14,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from viz_attn.sharing import address
 from viz_attn.sharing.address import Query, Stored, decode, encode
-from viz_attn.wording import joined
+from viz_attn.text.wording import joined
 
 Valid = Container[Any] | Callable[[Any], bool] | None
 
@@ -22,7 +22,7 @@ Valid = Container[Any] | Callable[[Any], bool] | None
 class Thing(NamedTuple):
     """A model or a file of the visitor's."""
 
-    kind: str  # one of parcels.KINDS
+    kind: str  # one of packing.KINDS
     title: str
     value: Any  # None while it is not ready to be stored
 

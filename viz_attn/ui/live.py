@@ -18,7 +18,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from viz_attn.errors import InputError
-from viz_attn.limits import limit
+from viz_attn.settings import limit
 from viz_attn.ui import memory
 
 Answer = Callable[[dict[str, Any]], bytes | None]  # None leaves the question to the page's next run

@@ -8,8 +8,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
-from viz_attn import shelf
 from viz_attn.errors import InputError
+from viz_attn.hub import offered
 from viz_attn.loading import CLASSIFIERS
 from viz_attn.ui.classifiers import bundled
 from viz_attn.ui.engine import wait_for_keras
@@ -46,4 +46,4 @@ def load(name: str) -> None:
     else:
         from viz_attn.hub.download import plan
 
-        loaded().load(name, shelf.folder_of(name) or plan(name).run())
+        loaded().load(name, offered.folder_of(name) or plan(name).run())

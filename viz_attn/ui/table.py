@@ -13,12 +13,12 @@ from viz_attn.files.tables.grid import read_grid
 from viz_attn.files.tables.layout import Layout, find_layout
 from viz_attn.files.tables.table import Table, label_of, read_table, take, text_of
 from viz_attn.loading import BUNDLED
+from viz_attn.text.wording import counted
+from viz_attn.ui.escaping import plain
 from viz_attn.ui.link import Thing
 from viz_attn.ui.memory import remembered
-from viz_attn.ui.plain import plain
 from viz_attn.ui.share import things
 from viz_attn.ui.uploads import drop_zone, forget
-from viz_attn.wording import counted
 
 NO_LABELS = " "  # no column has this name
 PREVIEW_ROWS, PREVIEW_CHARACTERS = 50, 300

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from viz_attn import shelf
 from viz_attn.errors import InputError
+from viz_attn.hub import offered
+from viz_attn.models.transformer import Transformer
 from viz_attn.sharing import fingerprint
-from viz_attn.transformer import Transformer
 from viz_attn.ui import link
 from viz_attn.ui.engine import ON_ITS_WAY, wait_for_keras
-from viz_attn.ui.plain import plain
+from viz_attn.ui.escaping import plain
 
 if TYPE_CHECKING:
     from viz_attn.hub.download import Download
@@ -23,10 +23,10 @@ HELP = "tiny is bundled. The others come from Hugging Face when you ask. You can
 
 def transformer_picker(default: str = "tiny") -> str:
     """The name of the chosen transformer. Picking it loads nothing."""
-    key = link.bind("model", default, shelf.allowed, key="transformer")
+    key = link.bind("model", default, offered.allowed, key="transformer")
     name = st.selectbox(
         "Model",
-        list(dict.fromkeys([*shelf.offered(), st.session_state[key]])),
+        list(dict.fromkeys([*offered.offered(), st.session_state[key]])),
         key=key,
         help=HELP,
         on_change=check_typed_name,
@@ -39,23 +39,23 @@ def transformer_picker(default: str = "tiny") -> str:
 def check_typed_name() -> None:
     state = st.session_state
     name = state["transformer"] = (state["transformer"] or "tiny").strip()
-    if not shelf.allowed(name):
+    if not offered.allowed(name):
         state["refused_transformer"], state["transformer"] = name, link.view().kept["transformer"]
 
 
 @st.cache_resource(show_spinner=False)
-def loaded() -> shelf.Shelf:
-    return shelf.Shelf()
+def loaded() -> offered.Shelf:
+    return offered.Shelf()
 
 
 def get_transformer(name: str) -> Transformer | None:
     """The model, or None while it is not on disk: then its download is offered here instead."""
     with st.container(key="loading"):
         if refused := st.session_state.pop("refused_transformer", None):
-            st.warning(plain(shelf.refusal(refused)))
+            st.warning(plain(offered.refusal(refused)))
         if model := loaded().get(name):
             return stamped(model)
-        if (folder := shelf.folder_of(name)) is None:
+        if (folder := offered.folder_of(name)) is None:
             offer(name)
             return None
         st.empty()  # clears the finished download, which would stay until the end of this run
@@ -71,7 +71,7 @@ def stamped(model: Transformer) -> Transformer:
 
 @st.cache_resource(show_spinner=False)
 def fingerprint_of(name: str) -> str:
-    folder = shelf.folder_of(name)
+    folder = offered.folder_of(name)
     return fingerprint.of_folder(folder) if folder else ""
 
 
@@ -120,7 +120,7 @@ def offer(name: str) -> None:
             show_progress(job)
             return
         st.text(job.problem if job and job.problem else f"{name} isn't on this computer yet.")
-        mb = job.download.size / 1e6 if job and job.download else shelf.SUGGESTED_MB.get(name)
+        mb = job.download.size / 1e6 if job and job.download else offered.SUGGESTED_MB.get(name)
         with st.container(horizontal=True):
             if mb is None:
                 action("Look it up on Hugging Face", lambda: look_up(name, jobs))

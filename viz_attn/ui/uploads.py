@@ -7,7 +7,7 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from viz_attn.limits import limit, switched_on
+from viz_attn.settings import limit, switched_on
 
 
 def drop_zone(label: str, **options: Any) -> Any:

@@ -21,7 +21,7 @@ from viz_attn.charts.export.heatmap import heatmap_figure
 from viz_attn.charts.export.positions import position_figure
 from viz_attn.charts.export.texts import Shown, Texts
 from viz_attn.charts.text import Piece
-from viz_attn.predictions import as_csv
+from viz_attn.evaluation.predictions import as_csv
 
 TEXT = "The plot is thin, but the acting is wonderful."
 INDIGO = "#5b58f0"

@@ -12,8 +12,8 @@ from viz_attn.charts.export.heatmap import Axis, Matrix, heatmap_figure
 from viz_attn.charts.export.render import FAINT, Spec
 from viz_attn.charts.labels import shortened
 from viz_attn.errors import InputError
-from viz_attn.evaluation import Evaluation
-from viz_attn.wording import counted
+from viz_attn.evaluation.scoring import Evaluation
+from viz_attn.text.wording import counted
 
 LONGEST_BAR, PITCH = 180, 22  # pixels
 

@@ -13,9 +13,9 @@ from viz_attn.charts.export import fonts
 from viz_attn.charts.export.render import Spec, render
 from viz_attn.charts.labels import printable, shortened
 from viz_attn.errors import InputError
-from viz_attn.limits import limit
-from viz_attn.predictions import as_csv
-from viz_attn.wording import joined
+from viz_attn.evaluation.predictions import as_csv
+from viz_attn.settings import limit
+from viz_attn.text.wording import joined
 
 Columns = dict[str, list[Any]]
 

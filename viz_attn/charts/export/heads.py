@@ -16,7 +16,7 @@ from viz_attn.charts.export.marks import Scale, box, label, texts
 from viz_attn.charts.export.render import FAINT, Spec
 from viz_attn.charts.text import Piece, between
 from viz_attn.errors import InputError
-from viz_attn.maps import AttentionMaps
+from viz_attn.results.maps import AttentionMaps
 
 Head = tuple[int, int]  # (layer, head)
 

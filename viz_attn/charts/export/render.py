@@ -14,8 +14,8 @@ from viz_attn.charts.colours import INK
 from viz_attn.charts.export import fonts
 from viz_attn.charts.labels import printable
 from viz_attn.errors import InputError
-from viz_attn.limits import limit
-from viz_attn.wording import joined
+from viz_attn.settings import limit
+from viz_attn.text.wording import joined
 
 Spec = dict[str, Any]
 

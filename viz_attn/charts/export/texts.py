@@ -7,15 +7,15 @@ from pathlib import Path
 from string import Template
 
 from viz_attn.arrays import FloatArray
-from viz_attn.caveats import caveats
 from viz_attn.charts import text as draw
 from viz_attn.charts.export import marks, words
 from viz_attn.charts.export.figure import Columns, Figure, caption_of, stacked
 from viz_attn.charts.export.render import Spec
 from viz_attn.charts.labels import printable
-from viz_attn.explain import MEASURES, Study
-from viz_attn.results import Explanation, percent
-from viz_attn.tokens import Span
+from viz_attn.explain.caveats import caveats
+from viz_attn.explain.study import MEASURES, Study
+from viz_attn.results.explanation import Explanation, percent
+from viz_attn.text.tokens import Span
 
 HERE = Path(__file__).parent
 STYLE = "".join(

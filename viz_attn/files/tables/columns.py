@@ -8,8 +8,8 @@ from typing import TypeVar
 import regex
 
 from viz_attn.errors import InputError
-from viz_attn.labels import label_key
-from viz_attn.wording import listed
+from viz_attn.text.labels import label_key
+from viz_attn.text.wording import listed
 
 # The first name of each list wins over the others.
 TEXT_NAMES = [

@@ -18,8 +18,8 @@ from viz_attn.files.contents import blame
 from viz_attn.files.decoding import NO_TABLE, decoded
 from viz_attn.files.gather import BY_CONTENT, REFUSALS
 from viz_attn.files.tables.delimited import records, separator_of
-from viz_attn.limits import limit
-from viz_attn.wording import listed, rows_that
+from viz_attn.settings import limit
+from viz_attn.text.wording import listed, rows_that
 
 WORKBOOK = [sys.executable, "-P", str(Path(__file__).with_name("workbook.py"))]
 JSON_START = re.compile(r'((```|#|//).*\n)*\s*(\[\s*)?\{\s*"')  # even if a comment spoils it

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from viz_attn.errors import InputError
 from viz_attn.files.tables.columns import LABEL_NAMES, NUMBER, TEXT_NAMES, Column, spread
 from viz_attn.files.tables.grid import ABOVE_THE_DATA, Grid, check_cells, check_rows
-from viz_attn.labels import label_key
+from viz_attn.text.labels import label_key
 
 Row = list[str]
 SAMPLE = 5_000  # rows that the columns are judged by

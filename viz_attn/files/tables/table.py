@@ -10,9 +10,9 @@ from viz_attn.errors import InputError
 from viz_attn.files.tables.columns import Column, chosen, find_label, find_text
 from viz_attn.files.tables.grid import check_size, read_grid
 from viz_attn.files.tables.layout import Layout, find_layout, reach
-from viz_attn.labels import usual_spellings
-from viz_attn.limits import limit
-from viz_attn.wording import counted, joined, listed, rows_that
+from viz_attn.settings import limit
+from viz_attn.text.labels import usual_spellings
+from viz_attn.text.wording import counted, joined, listed, rows_that
 
 Choice = str | int | None
 JOINED = "spilled into columns with no name, and had the text put together again"

@@ -4,9 +4,9 @@ from collections.abc import Collection, Sequence
 
 import streamlit as st
 
-from viz_attn.classifier import Classifier
-from viz_attn.explain import MEASURES
-from viz_attn.tokens import Span
+from viz_attn.explain.classifier import Classifier
+from viz_attn.explain.study import MEASURES
+from viz_attn.text.tokens import Span
 from viz_attn.ui import link
 from viz_attn.ui.classifier.heatmap import restore_words
 

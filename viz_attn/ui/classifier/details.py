@@ -13,12 +13,12 @@ from viz_attn.charts import text as draw
 from viz_attn.charts.export.figure import Figure
 from viz_attn.charts.export.texts import Shown
 from viz_attn.errors import InputError
-from viz_attn.explain import MEASURES, Study
-from viz_attn.results import Explanation
+from viz_attn.explain.study import MEASURES, Study
+from viz_attn.results.explanation import Explanation
 from viz_attn.ui import classifiers, export, link
 from viz_attn.ui.classifier.exports import offer_comparison
 from viz_attn.ui.classifier.studies import get_check, get_scores, get_study
-from viz_attn.ui.plain import plain
+from viz_attn.ui.escaping import plain
 
 
 def bar_chart(study: Study, measure: str) -> None:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from viz_attn import trust
-from viz_attn.caveats import caveats, mostly_unknown
 from viz_attn.charts.export.texts import Shown, Texts, page
-from viz_attn.explain import Study
+from viz_attn.explain import trust
+from viz_attn.explain.caveats import caveats, mostly_unknown
+from viz_attn.explain.study import Study
 from viz_attn.ui import export
 from viz_attn.ui.classifier.heatmap import Scene
 

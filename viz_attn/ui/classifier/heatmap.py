@@ -10,9 +10,9 @@ import streamlit as st
 
 from viz_attn import charts
 from viz_attn.charts import text as draw
-from viz_attn.classifier import Classifier
-from viz_attn.explain import Study
-from viz_attn.tokens import Span
+from viz_attn.explain.classifier import Classifier
+from viz_attn.explain.study import Study
+from viz_attn.text.tokens import Span
 from viz_attn.ui import link, live
 from viz_attn.ui.assets import component
 from viz_attn.ui.classifier.studies import get_scores, get_study

@@ -5,12 +5,12 @@ from contextlib import contextmanager
 
 import streamlit as st
 
-from viz_attn.caveats import caveats, fitting_model, mostly_unknown
 from viz_attn.errors import InputError
-from viz_attn.explain import Study
+from viz_attn.explain.caveats import caveats, fitting_model, mostly_unknown
+from viz_attn.explain.study import Study
 from viz_attn.ui import classifiers
 from viz_attn.ui.classifier.studies import get_check
-from viz_attn.ui.plain import plain
+from viz_attn.ui.escaping import plain
 
 WARNING = ":orange[:material/warning:]"
 NEUTRAL = ":gray[:material/info:]"

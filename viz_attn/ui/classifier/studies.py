@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from viz_attn import trust
 from viz_attn.arrays import FloatArray
-from viz_attn.classifier import Classifier
-from viz_attn.explain import Study
-from viz_attn.results import TrustCheck
+from viz_attn.explain import trust
+from viz_attn.explain.classifier import Classifier
+from viz_attn.explain.study import Study
+from viz_attn.results.explanation import TrustCheck
 from viz_attn.ui.memory import remembered
 
 KEPT = 6  # enough for a text, its what-ifs and a comparison

@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from viz_attn.evaluation import Evaluation
-from viz_attn.labels import match_labels
+from viz_attn.evaluation.scoring import Evaluation
+from viz_attn.text.labels import match_labels
+from viz_attn.text.wording import listed
 from viz_attn.ui import link
 from viz_attn.ui.dataset.work import Work
+from viz_attn.ui.escaping import plain
 from viz_attn.ui.memory import remembered
-from viz_attn.ui.plain import plain
-from viz_attn.wording import listed
 
 MOST_MENUS = 40
 LEFT_OUT = ""

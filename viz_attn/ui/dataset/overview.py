@@ -7,7 +7,7 @@ import streamlit as st
 
 from viz_attn.charts import dataset as charts
 from viz_attn.charts.export.dataset import bars_figure, confusion_figure
-from viz_attn.evaluation import Evaluation, Scoring
+from viz_attn.evaluation.scoring import Evaluation, Scoring
 from viz_attn.ui import export, link
 from viz_attn.ui.classifier.controls import measure_picker
 from viz_attn.ui.classifier.notes import NEUTRAL, WARNING, offer_another_model
@@ -15,8 +15,8 @@ from viz_attn.ui.dataset.labels import get_mapping, show_mapping
 from viz_attn.ui.dataset.picks import show_picks
 from viz_attn.ui.dataset.texts import READING, show_texts
 from viz_attn.ui.dataset.work import Work
+from viz_attn.ui.escaping import plain
 from viz_attn.ui.memory import remembered
-from viz_attn.ui.plain import plain
 
 WIDE_MATRIX = 12  # classes: more take the page's whole width
 

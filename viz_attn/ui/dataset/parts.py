@@ -10,12 +10,12 @@ import streamlit as st
 
 from viz_attn.charts.dataset import Bar, bar_lists
 from viz_attn.charts.export.dataset import bars_figure
-from viz_attn.evaluation import Evaluation
-from viz_attn.explain import MEASURES
-from viz_attn.predictions import as_csv, prediction_rows
-from viz_attn.reliance import Reliance
-from viz_attn.results import Verdict
-from viz_attn.survey import Survey
+from viz_attn.evaluation.predictions import as_csv, prediction_rows
+from viz_attn.evaluation.reliance import Reliance
+from viz_attn.evaluation.scoring import Evaluation
+from viz_attn.evaluation.trust_sample import Survey
+from viz_attn.explain.study import MEASURES
+from viz_attn.results.explanation import Verdict
 from viz_attn.ui import export, link
 from viz_attn.ui.dataset.picks import show_picks
 from viz_attn.ui.dataset.texts import show_texts

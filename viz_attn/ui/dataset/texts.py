@@ -8,12 +8,12 @@ from viz_attn.arrays import IntArray
 from viz_attn.charts import dataset as charts
 from viz_attn.charts import text as draw
 from viz_attn.charts.export.texts import Shown, Texts
-from viz_attn.results import Explanation, percent
+from viz_attn.results.explanation import Explanation, percent
 from viz_attn.ui import export, link
 from viz_attn.ui.dataset.picks import show_picks
 from viz_attn.ui.dataset.work import Work
+from viz_attn.ui.escaping import plain
 from viz_attn.ui.memory import remembered
-from viz_attn.ui.plain import plain
 from viz_attn.ui.text_box import set_text
 
 AT_ONCE = 5

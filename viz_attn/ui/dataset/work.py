@@ -6,12 +6,12 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from viz_attn.classifier import Classifier
-from viz_attn.evaluation import Scoring
+from viz_attn.evaluation.reliance import Reliance
+from viz_attn.evaluation.resumable import Rounds
+from viz_attn.evaluation.scoring import Scoring
+from viz_attn.evaluation.trust_sample import Survey
+from viz_attn.explain.classifier import Classifier
 from viz_attn.files.tables.table import Table
-from viz_attn.reliance import Reliance
-from viz_attn.rounds import Rounds
-from viz_attn.survey import Survey
 from viz_attn.ui.memory import remembered
 
 Job = TypeVar("Job", bound=Rounds)

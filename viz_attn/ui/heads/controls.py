@@ -3,8 +3,8 @@
 import streamlit as st
 
 from viz_attn.charts.explorer import Options
-from viz_attn.scores import SCORES
-from viz_attn.transformer import Transformer
+from viz_attn.models.transformer import Transformer
+from viz_attn.results.head_scores import SCORES
 from viz_attn.ui import link
 from viz_attn.ui.heads.run import MASKS
 

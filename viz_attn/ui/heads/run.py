@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from viz_attn.charts.explorer import Explorer, Options, View
-from viz_attn.maps import AttentionMaps
-from viz_attn.transformer import Transformer
+from viz_attn.models.transformer import Transformer
+from viz_attn.results.maps import AttentionMaps
 from viz_attn.ui.explorer import explorer_of, show_heads
 from viz_attn.ui.memory import remembered
 from viz_attn.ui.transformers import loaded

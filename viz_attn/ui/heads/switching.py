@@ -13,11 +13,11 @@ from viz_attn.charts.colours import INK
 from viz_attn.charts.explorer import View
 from viz_attn.charts.export.figure import Figure
 from viz_attn.charts.labels import SHOWN
-from viz_attn.transformer import Transformer
+from viz_attn.models.transformer import Transformer
 from viz_attn.ui import export, link
+from viz_attn.ui.escaping import plain
 from viz_attn.ui.heads.run import Run
 from viz_attn.ui.memory import remembered
-from viz_attn.ui.plain import plain
 from viz_attn.ui.theme import ink
 
 Head = tuple[int, int]

@@ -6,9 +6,9 @@ import streamlit as st
 
 from viz_attn.errors import InputError
 from viz_attn.files.npz import load_maps
-from viz_attn.maps import AttentionMaps
+from viz_attn.results.maps import AttentionMaps
+from viz_attn.ui.escaping import plain
 from viz_attn.ui.link import Thing
-from viz_attn.ui.plain import plain
 from viz_attn.ui.share import things
 from viz_attn.ui.uploads import drop_zone
 

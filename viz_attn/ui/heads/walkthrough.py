@@ -11,11 +11,11 @@ from viz_attn.charts.colours import INK
 from viz_attn.charts.explorer import View
 from viz_attn.charts.export.figure import Figure
 from viz_attn.charts.labels import token_labels
-from viz_attn.steps import Steps
+from viz_attn.results.steps import Steps
 from viz_attn.ui import export, link
+from viz_attn.ui.escaping import plain
 from viz_attn.ui.heads.run import Run
 from viz_attn.ui.memory import remembered
-from viz_attn.ui.plain import plain
 from viz_attn.ui.theme import ink
 
 # Each step's title, formula and sentence.

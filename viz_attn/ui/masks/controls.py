@@ -4,9 +4,9 @@ from typing import Any
 
 import streamlit as st
 
-from viz_attn.mask_recipe import MaskRecipe
-from viz_attn.transformer import Transformer
+from viz_attn.models.transformer import Transformer
 from viz_attn.ui import link
+from viz_attn.ui.masks.recipe import MaskRecipe
 
 MOST_TOKENS, MOST_PADDING = 64, 8
 ORDERS = {"none": "Everyone", "causal": "Causal", "prefix": "Prefix"}

@@ -16,13 +16,13 @@ from viz_attn.charts.export import masks as exported
 from viz_attn.charts.export.heatmap import Matrix, heatmap_figure
 from viz_attn.charts.labels import token_labels
 from viz_attn.charts.masks import Grid
-from viz_attn.mask_recipe import MaskRecipe
-from viz_attn.passages import Passage
-from viz_attn.transformer import Transformer
+from viz_attn.models.transformer import Transformer
+from viz_attn.text.passages import Passage
 from viz_attn.ui import export
+from viz_attn.ui.escaping import plain
 from viz_attn.ui.masks import controls
+from viz_attn.ui.masks.recipe import MaskRecipe
 from viz_attn.ui.memory import remembered
-from viz_attn.ui.plain import plain
 from viz_attn.ui.theme import ink
 
 T = TypeVar("T")

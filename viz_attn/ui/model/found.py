@@ -8,12 +8,12 @@ from typing import Any
 
 import streamlit as st
 
-from viz_attn.classifier import Classifier
-from viz_attn.convert.draft import Draft
-from viz_attn.convert.multi_head import ROLES, LayerDraft
-from viz_attn.convert.workbench import Workbench
-from viz_attn.keras_words import KerasWords
-from viz_attn.wording import counted
+from viz_attn.explain.classifier import Classifier
+from viz_attn.keras_import.found_model import Draft
+from viz_attn.keras_import.multi_head import ROLES, LayerDraft
+from viz_attn.keras_import.questionnaire import Workbench
+from viz_attn.text.keras_words import KerasWords
+from viz_attn.text.wording import counted
 
 STYLE = Path(__file__).with_suffix(".css")
 CELLS = {"gru": "GRU", "gru_reset_before": "GRU, reset before", "lstm": "LSTM"}

@@ -5,18 +5,18 @@ from typing import Any
 
 import streamlit as st
 
-from viz_attn.classifier import Classifier
-from viz_attn.convert.draft import Draft
-from viz_attn.convert.examples import MOST_EXAMPLES
-from viz_attn.convert.multi_head import LayerDraft
-from viz_attn.convert.search import Fit
-from viz_attn.convert.settings import PRESETS, SETTINGS, in_words
-from viz_attn.convert.workbench import Workbench
 from viz_attn.errors import InputError
+from viz_attn.explain.classifier import Classifier
+from viz_attn.keras_import.examples import MOST_EXAMPLES
+from viz_attn.keras_import.found_model import Draft
+from viz_attn.keras_import.multi_head import LayerDraft
+from viz_attn.keras_import.questionnaire import Workbench
+from viz_attn.keras_import.search import Fit
+from viz_attn.keras_import.settings import PRESETS, SETTINGS, in_words
 from viz_attn.ui.engine import wait_for_keras
+from viz_attn.ui.escaping import plain
 from viz_attn.ui.memory import remembered
 from viz_attn.ui.model.upload import show_problem
-from viz_attn.ui.plain import plain
 
 OPEN = ":orange[:material/help:]"
 

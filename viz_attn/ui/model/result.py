@@ -6,24 +6,24 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from viz_attn.attention_layer import AttentionLayer
-from viz_attn.caveats import caveats
 from viz_attn.charts import text as draw
 from viz_attn.charts.export.texts import Shown, Texts, page
-from viz_attn.classifier import Classifier
-from viz_attn.convert.workbench import Workbench
 from viz_attn.errors import InputError
+from viz_attn.explain.caveats import caveats
+from viz_attn.explain.classifier import Classifier
 from viz_attn.files.vectors import read_vectors
-from viz_attn.maps import AttentionMaps
-from viz_attn.sharing.parcels import Vectors, pack_model
+from viz_attn.keras_import.questionnaire import Workbench
+from viz_attn.models.attention_layer import AttentionLayer
+from viz_attn.results.maps import AttentionMaps
+from viz_attn.sharing.packing import Vectors, pack_model
 from viz_attn.ui import classifiers, export, link
 from viz_attn.ui.classifier.heatmap import STYLE
 from viz_attn.ui.classifier.notes import WARNING
 from viz_attn.ui.engine import wait_for_keras
+from viz_attn.ui.escaping import plain
 from viz_attn.ui.explorer import explorer_of, show_heads
 from viz_attn.ui.memory import remembered
 from viz_attn.ui.model.found import show_settings
-from viz_attn.ui.plain import plain
 from viz_attn.ui.share import things
 from viz_attn.ui.text_box import text_box
 from viz_attn.ui.uploads import drop_zone

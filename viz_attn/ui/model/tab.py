@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from viz_attn.classifier import Classifier
-from viz_attn.convert.workbench import Workbench
+from viz_attn.explain.classifier import Classifier
+from viz_attn.keras_import.questionnaire import Workbench
+from viz_attn.ui.escaping import plain
 from viz_attn.ui.link import Thing
 from viz_attn.ui.model import found, questions, result, upload
-from viz_attn.ui.plain import plain
 from viz_attn.ui.share import things
 
 

@@ -9,13 +9,13 @@ import regex
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from viz_attn.convert.draft import Draft
-from viz_attn.convert.examples import read_examples
-from viz_attn.convert.words import SpareRows
-from viz_attn.convert.workbench import Workbench
 from viz_attn.errors import InputError
 from viz_attn.files.isolated import read_files
 from viz_attn.files.saved import saved_config
+from viz_attn.keras_import.examples import read_examples
+from viz_attn.keras_import.found_model import Draft
+from viz_attn.keras_import.questionnaire import Workbench
+from viz_attn.keras_import.words import SpareRows
 from viz_attn.loading import BUNDLED, open_contents
 from viz_attn.ui.engine import ON_ITS_WAY, wait_for_keras
 from viz_attn.ui.memory import remembered

@@ -8,11 +8,11 @@ import streamlit as st
 from viz_attn.arrays import FloatArray
 from viz_attn.charts import positions as charts
 from viz_attn.charts.labels import shortened
+from viz_attn.models.transformer import Transformer
 from viz_attn.positions import MULTIPLIERS, difference, sentence_vector
-from viz_attn.tokens import WORD, Tokens, checked
-from viz_attn.transformer import Transformer
+from viz_attn.text.tokens import WORD, Tokens, checked
 from viz_attn.ui import link
-from viz_attn.ui.plain import plain
+from viz_attn.ui.escaping import plain
 from viz_attn.ui.positions.panels import PLOTLY
 
 ROUNDING = 1e-9

@@ -9,17 +9,17 @@ import plotly.graph_objects as go
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from viz_attn import shelf
 from viz_attn.arrays import FloatArray
 from viz_attn.charts import positions as charts
 from viz_attn.charts.export.figure import Figure
 from viz_attn.charts.export.positions import TITLES, position_figure
 from viz_attn.charts.positions import KINDS
+from viz_attn.hub import offered
+from viz_attn.models.transformer import Transformer
 from viz_attn.positions import ALIBI_HEADS, position_encoding
-from viz_attn.transformer import Transformer
 from viz_attn.ui import export, link
+from viz_attn.ui.escaping import plain
 from viz_attn.ui.memory import remembered
-from viz_attn.ui.plain import plain
 from viz_attn.ui.theme import paper
 
 VIEWS = ("surface", "heatmap", "similarity")
@@ -130,7 +130,7 @@ def table_of(model: Transformer) -> FloatArray | None:
 def show_learned(model: Transformer, table: FloatArray | None, settings: Settings) -> None:
     if table is None:
         st.caption(f"{plain(model.name)} is rotary, so it has no table. GPT-2 and BERT models do.")
-        if shelf.allowed(WITH_A_TABLE):
+        if offered.allowed(WITH_A_TABLE):
             change = {"transformer": WITH_A_TABLE}
             st.button("Choose distilgpt2", on_click=lambda: st.session_state.update(change))
         return

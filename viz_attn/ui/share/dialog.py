@@ -11,7 +11,7 @@ from viz_attn.errors import InputError
 from viz_attn.sharing import address, store
 from viz_attn.sharing.address import Query
 from viz_attn.ui import export, link
-from viz_attn.ui.plain import plain
+from viz_attn.ui.escaping import plain
 from viz_attn.ui.share import storing, withdrawal
 from viz_attn.ui.share.field import copy_field
 

@@ -7,7 +7,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from viz_attn.ui import classifiers, link
 from viz_attn.ui.assets import component
-from viz_attn.ui.plain import plain
+from viz_attn.ui.escaping import plain
 from viz_attn.ui.share import dialog, things, withdrawal
 
 GUARD = component(Path(__file__).with_name("guard"))

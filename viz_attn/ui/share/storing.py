@@ -5,7 +5,7 @@ from contextlib import suppress
 import streamlit as st
 
 from viz_attn.errors import InputError
-from viz_attn.sharing import parcels
+from viz_attn.sharing import packing
 from viz_attn.sharing.address import Query, Stored
 from viz_attn.sharing.store import Item, Store, id_of
 from viz_attn.ui.link import Thing, View
@@ -25,7 +25,7 @@ def waiting(view: View) -> list[Thing]:
 
 
 def named(thing: Thing | Item) -> str:
-    kind = parcels.KINDS.get(thing.kind)
+    kind = packing.KINDS.get(thing.kind)
     return f"The {kind.noun if kind else 'item'} “{thing.title}”"
 
 
@@ -34,7 +34,7 @@ def store_view(view: View, page: str, keys: Keys) -> None:
     store, new = Store(), Keys()
 
     def put(thing: Thing) -> str:
-        key = store.put(parcels.pack(*thing))
+        key = store.put(packing.pack(*thing))
         new[id_of(key)] = key, named(thing)
         return id_of(key)
 

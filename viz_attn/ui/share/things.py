@@ -7,7 +7,7 @@ from weakref import WeakValueDictionary
 import streamlit as st
 
 from viz_attn.errors import InputError
-from viz_attn.sharing import parcels
+from viz_attn.sharing import packing
 from viz_attn.sharing.store import ID, Store
 from viz_attn.ui import link
 from viz_attn.ui.engine import wait_for_keras
@@ -67,7 +67,7 @@ def fetch(id: str, kinds: tuple[str, ...]) -> Thing:
     with st.spinner("Opening what was shared…"), opening:
         value = next((value for value, known in view.ids.items() if known == id), None)
         if value is None and (value := OPENED.get(id)) is None:
-            value = OPENED[id] = parcels.unpack(store.get(id))
+            value = OPENED[id] = packing.unpack(store.get(id))
         view.ids[value], view.received[id] = id, value
     return Thing(item.kind, item.title, value)
 

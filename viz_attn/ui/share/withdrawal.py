@@ -8,7 +8,7 @@ from viz_attn.errors import InputError
 from viz_attn.sharing.store import Gone, Store, id_of
 from viz_attn.ui import link
 from viz_attn.ui.assets import component
-from viz_attn.ui.plain import plain
+from viz_attn.ui.escaping import plain
 from viz_attn.ui.share import storing
 
 LIST = component(Path(__file__), "<details hidden><summary></summary><ul></ul></details>")

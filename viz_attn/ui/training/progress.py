@@ -9,14 +9,14 @@ import streamlit as st
 from viz_attn.charts import text as draw
 from viz_attn.charts.export.figure import Figure
 from viz_attn.charts.training import accuracy_curves, loss_curves
-from viz_attn.sharing.parcels import pack_model
+from viz_attn.sharing.packing import pack_model
 from viz_attn.training.report import Report, duration
 from viz_attn.ui import classifiers, export, link
 from viz_attn.ui.classifier.heatmap import STYLE
 from viz_attn.ui.classifier.notes import WARNING
+from viz_attn.ui.escaping import plain
 from viz_attn.ui.memory import remembered
 from viz_attn.ui.model.upload import show_problem
-from viz_attn.ui.plain import plain
 from viz_attn.ui.share import things
 from viz_attn.ui.training.job import Job
 

@@ -10,7 +10,8 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from viz_attn.errors import InputError
 from viz_attn.files.tables.table import Table
-from viz_attn.limits import switched_on
+from viz_attn.settings import switched_on
+from viz_attn.text.wording import counted
 from viz_attn.training.rows import RareClasses
 from viz_attn.training.run import Trained, Training
 from viz_attn.ui import classifiers, link
@@ -19,7 +20,6 @@ from viz_attn.ui.model.upload import show_problem
 from viz_attn.ui.table import example_table, pick_table
 from viz_attn.ui.training.job import SLOT, Job
 from viz_attn.ui.training.progress import NAME, follow_link, show_live, show_outcome
-from viz_attn.wording import counted
 
 CELLS = {"gru": "GRU", "lstm": "LSTM"}
 POOLINGS = {"context": "Context (Yang et al.)", "key_query": "Key and query", "raffel": "Raffel"}

@@ -1,0 +1,68 @@
+import pytest
+from scipy.special import expit
+
+from tests.classifiers import by_hand
+from viz_attn.explain import study
+
+WORDS = {
+    "x": (0, 1),
+    "good": (4, 4),
+    "decoy": (0, 6),
+    "quiet": (9, 2),
+    "bad": (-2, 5),
+    "ok": (2, 1),
+}
+
+
+@pytest.fixture(scope="module")
+def classifier():
+    return by_hand(WORDS | {"fine": (3.5, 3), "superb": (9.9, 9)})
+
+
+def test_attention_on_the_deciding_word_is_believed(classifier):
+    check = classifier.check("x x good x x")  # the logit is 16 / 8, and 0 without "good"
+    assert check.verdict == "yes"
+    assert check.sentence.endswith("without “good”, positive falls from 88% to 50%.")
+    assert check.curves["attention"].margins[: check.tested + 1] == pytest.approx([2, 0], abs=1e-5)
+    assert check.curves["attention"].probabilities[0] == pytest.approx(expit(2))
+
+
+def test_attention_on_a_decoy_is_not_believed(classifier):
+    check = classifier.check("x decoy quiet x x")
+    assert check.verdict == "no"
+    assert "without “decoy”, positive rises" in check.sentence
+    assert "without “quiet”, positive falls" in check.sentence
+
+
+def test_attention_on_a_lesser_word_is_partly_believed(classifier):
+    assert classifier.check("good quiet x x x x x").verdict == "partly"
+
+
+def test_no_verdict_is_forced_when_every_word_does_the_same(classifier):
+    check = classifier.check("ok ok ok ok ok")
+    assert (check.verdict, check.tau) == ("undecided", None)
+
+
+def test_four_words_are_too_short_to_tell(classifier):
+    assert "too short to tell" in classifier.check("x x good x").sentence
+
+
+def test_near_certainty_the_fall_is_read_in_margin(classifier):
+    sentence = classifier.check("superb quiet quiet quiet x").sentence  # 143.1 / 16, then 54 / 7
+    assert "the margin of positive falls from 8.9 to 7.7" in sentence
+
+
+def test_tau_worked_by_hand(classifier):
+    # The logit is 44.5 / 16. Deleting a word moves it by odds × (logit − feeling) / (16 − odds):
+    #   word       x     quiet  fine   good   decoy
+    #   attention  1     2      3      4      6
+    #   |fall|     .009  .072   .010   .026   .047     7 pairs agree, and 3 do not
+    check = classifier.check("x quiet fine good decoy")
+    assert check.tau == pytest.approx((7 - 3) / 10)
+
+
+def test_the_work_on_a_long_text_is_bounded(classifier, monkeypatch):
+    monkeypatch.setattr(study, "ROUND_TOKENS", 1000)
+    check = classifier.check("x x good x x " * 20)
+    assert set(check.curves) == {"attention", "contribution", "random"}
+    assert (check.verdict, check.word_count, check.tau_words) == ("yes", 100, 10)

@@ -1,0 +1,48 @@
+import weakref
+from pathlib import Path
+
+import pytest
+from cachetools import LRUCache
+
+from viz_attn import InputError
+from viz_attn.hub import offered
+
+CHECKPOINTS = Path(__file__).parent / "checkpoints"
+
+
+def test_by_default_only_the_suggested_models_are_allowed(monkeypatch):
+    monkeypatch.delenv(offered.SETTING, raising=False)
+    assert offered.offered()[:2] == ["tiny", "distilbert/distilgpt2"]
+    assert len(offered.offered()) == 7
+    with pytest.raises(InputError, match="doesn't offer openai-community/gpt2"):
+        offered.folder_of("openai-community/gpt2")
+
+
+def test_the_operator_lists_ids_patterns_and_folders(monkeypatch):
+    monkeypatch.setenv(offered.SETTING, f"facebookai/*, us/ours ,mine={CHECKPOINTS / 'bert'}")
+    assert offered.offered() == ["tiny", "mine", "us/ours", "FacebookAI/roberta-base"]
+    assert offered.allowed("FacebookAI/xlm-roberta-base")
+    assert not offered.allowed("distilbert/distilgpt2")
+    assert offered.folder_of("mine") == CHECKPOINTS / "bert"
+    monkeypatch.setenv(offered.SETTING, "")
+    assert offered.offered() == ["tiny"]
+
+
+def test_a_visitors_name_is_never_a_path(monkeypatch):
+    monkeypatch.setenv(offered.SETTING, "*")
+    monkeypatch.chdir(CHECKPOINTS.parent)
+    assert not offered.allowed(str(CHECKPOINTS / "bert"))
+    assert not offered.allowed("../hub")
+    assert offered.folder_of("checkpoints/bert") is None
+
+
+def test_the_model_unused_for_longest_is_freed():
+    held = offered.Shelf()
+    first = held.load("a", CHECKPOINTS / "bert")
+    held.models = LRUCache(2.5 * first.blueprint.megabytes, held.models.getsizeof)
+    held.models["a"] = first
+    second = weakref.ref(held.load("b", CHECKPOINTS / "bert").forward.network)
+    assert held.load("a", CHECKPOINTS / "bert") is first
+    held.load("c", CHECKPOINTS / "bert")
+    assert set(held.models) == {"a", "c"}
+    assert second() is None

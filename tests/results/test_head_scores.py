@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+import scipy.stats
+
+from viz_attn import AttentionMaps, InputError, head_scores
+from viz_attn.results.head_scores import SCORES, habits, ranking
+
+TOKENS = ["<s>", "a", "b", "c", "A", "b"]
+# The key that each query looks at, in one ideal head of each kind.
+IDEAL = {
+    "previous": [0, 0, 1, 2, 3, 4],
+    "first": [0, 0, 0, 0, 0, 0],
+    "induction": [0, 0, 0, 0, 2, 3],
+    "next": [1, 2, 3, 4, 5, 5],
+    "self": [0, 1, 2, 3, 4, 5],
+}
+MAPS = AttentionMaps.from_arrays(np.eye(6)[list(IDEAL.values())], TOKENS)
+
+
+@pytest.mark.parametrize("name", IDEAL)
+def test_the_ideal_head_scores_one_and_ranks_first(name):
+    scores, index = head_scores(MAPS, name), list(IDEAL).index(name)
+    assert scores[0, index] == 1
+    assert np.delete(scores, index).max() < 0.7
+    assert ranking(scores, name)[0] == index
+
+
+def test_heads_are_named_for_what_they_do():
+    assert habits(MAPS)[0].startswith("Previous-token head: 100% of its weight")
+    assert habits(MAPS)[2] == (
+        "Repeated-text head: 100% of its weight is on what came next before (at repeats), "
+        "60% on the first token."
+    )
+    assert habits(AttentionMaps.from_arrays(np.full((4, 4), 0.25)))[0].startswith("Mixed: 25%")
+
+
+def test_entropy_matches_scipy_and_skips_queries_that_see_nothing():
+    weights = np.random.default_rng(0).dirichlet(np.ones(5), (2, 3, 5))
+    weights[..., 0, :] = 0
+    maps = AttentionMaps.from_arrays(weights, visible=weights[0, 0] > 0)
+    expected = scipy.stats.entropy(weights[..., 1:, :], base=2, axis=-1).mean(axis=-1)
+    scores = head_scores(maps, "entropy")
+    np.testing.assert_allclose(scores, expected, rtol=1e-5)
+    assert ranking(scores, "entropy")[0] == expected.argmin()
+
+
+def test_a_score_that_the_text_cannot_show_is_nan():
+    one_token = AttentionMaps.from_arrays([[1]])
+    cross = AttentionMaps.from_arrays(np.full((3, 4), 0.25))
+
+    def known(maps):
+        return {name for name in SCORES if not np.isnan(head_scores(maps, name)).any()}
+
+    assert known(one_token) == {"entropy"}
+    assert known(cross) == {"first", "entropy"}
+    assert known(AttentionMaps.from_arrays(np.eye(4))) == set(SCORES) - {"induction"}
+
+
+def test_an_unknown_score_is_refused():
+    with pytest.raises(InputError, match="Choose from previous"):
+        head_scores(MAPS, "best")

@@ -1,0 +1,1 @@
+"""The measures and the verdict, over a table."""

@@ -1,0 +1,102 @@
+"""The deletion test: are the most-attended words the ones that change the prediction?"""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from viz_attn.arrays import FloatArray, IntArray
+from viz_attn.explain.study import MEASURES, Study
+from viz_attn.results.explanation import Deletion, TrustCheck, Verdict, percent
+from viz_attn.text.wording import listed
+
+SHARES = (0.1, 0.2, 0.3, 0.5)  # of the words, deleted for the curves
+TESTED_SHARE = 0.2  # the one that the verdict rests on
+RANDOM_ORDERS = 12
+FEWEST_WORDS = 5
+SMALLEST_EFFECT = 0.1  # of the margin: deletions that differ by less decide nothing
+
+
+def check(study: Study) -> TrustCheck:
+    """On a long text the work is bounded: the slow measures are left out, and τ is of a sample."""
+    words = study.deletable
+    if len(words) < FEWEST_WORDS:
+        sentence = "This text is too short to tell whether its attention can be believed."
+        return TrustCheck("too short", sentence, len(words), {}, 0, None, 0)
+    random = np.random.default_rng(0)
+    measures = list(MEASURES) if study.quick else ["attention", "contribution"]
+    orders = {m: [words[np.argsort(-study.scores(m)[words], kind="stable")]] for m in measures}
+    orders["random"] = [random.permutation(words) for _ in range(RANDOM_ORDERS)]
+    counts = np.unique([0, *(how_many(share, len(words)) for share in SHARES)])
+    curves = delete(study, orders, counts)
+    tested = int(np.searchsorted(counts, how_many(TESTED_SHARE, len(words))))
+    verdict, sentence = judge(study, curves, tested)
+    sample = orders["random"][0][: study.runs_per_round]
+    tau = agreement(study.scores("attention")[sample], study.leave_one_out(sample))
+    return TrustCheck(verdict, sentence, len(words), curves, tested, tau, len(sample))
+
+
+def how_many(share: float, words: int) -> int:
+    return max(1, round(share * words))
+
+
+def delete(
+    study: Study, orders: Mapping[str, Sequence[IntArray]], counts: IntArray
+) -> dict[str, Deletion]:
+    """Delete the first words of each order, all in one batch, and average over a method's."""
+    methods = np.array([name for name in orders for _ in orders[name]])
+    deletions = [
+        order[:count] for each in orders.values() for order in each for count in counts[1:]
+    ]
+    probabilities, margins = (run.reshape(len(methods), -1) for run in study.without(deletions))
+    before = study.explanation
+    return {
+        name: Deletion(
+            () if others else tuple(before.words[word] for word in first[: counts[-1]]),
+            counts,
+            np.insert(probabilities[methods == name].mean(0), 0, before.confidence),
+            np.insert(margins[methods == name].mean(0), 0, before.margin),
+        )
+        for name, (first, *others) in orders.items()
+    }
+
+
+def agreement(attention: FloatArray, leave_one_out: FloatArray) -> float | None:
+    """Kendall's τ between attention and |leave-one-out|, or None if either is constant."""
+    from scipy.stats import kendalltau  # slow to import
+
+    tau = kendalltau(attention, np.abs(leave_one_out)).statistic
+    return None if np.isnan(tau) else float(tau)
+
+
+def judge(study: Study, curves: dict[str, Deletion], at: int) -> tuple[Verdict, str]:
+    """Place attention between random words and the best method. In margin, which can't saturate."""
+    before = study.explanation
+    falls = {name: before.margin - curve.margins[at] for name, curve in curves.items()}
+    best = max((name for name in falls if name != "random"), key=falls.__getitem__)
+    noticeable = SMALLEST_EFFECT * max(before.margin, 1)
+    room, gain = falls[best] - falls["random"], falls["attention"] - falls["random"]
+
+    def effect(name: str) -> str:
+        curve = curves[name]
+        was, now, subject = percent(before.confidence), percent(curve.probabilities[at]), ""
+        if min(before.confidence, curve.probabilities[at]) > 0.98:  # too sure to show a change
+            was, now, subject = f"{before.margin:.1f}", f"{curve.margins[at]:.1f}", "the margin of "
+        moves = (
+            f"{'falls' if falls[name] > 0 else 'rises'} from {was} to" if was != now else "stays at"
+        )
+        deleted = listed(curve.words[: curve.counts[at]], most=3)
+        return f"without {deleted}, {subject}{before.prediction} {moves} {now}"
+
+    if room < noticeable:
+        return (
+            "undecided",
+            "No few words decide this prediction, so attention has none to point at.",
+        )
+    if gain >= room * 2 / 3:
+        return "yes", f"Attention points at what matters here: {effect('attention')}."
+    both = f"{effect('attention')}, but {effect(best)}."
+    if gain >= room / 3:
+        return "partly", f"Attention finds only part of what matters here: {both}"
+    if falls["attention"] < -noticeable:
+        return "no", f"Attention points at words that argue against this prediction: {both}"
+    return "no", f"Attention misses what matters here: {both}"

@@ -1,0 +1,158 @@
+"""A user's classifier as far as its files tell, and what is left to ask."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from viz_attn.errors import InputError
+from viz_attn.explain.classifier import Classifier
+from viz_attn.files.contents import Contents, blame
+from viz_attn.keras_import import words
+from viz_attn.keras_import.blocks import Block
+from viz_attn.keras_import.building import network
+from viz_attn.keras_import.records import first_length, read_records
+from viz_attn.keras_import.settings import PRESETS, SETTINGS, Settings, ask_for, checked
+from viz_attn.keras_import.structure import Structure, recognise
+
+QUESTIONS = [key for key in SETTINGS if key not in ("spare_rows", "heads", "scaled")]
+OPEN_ENDED = ("maxlen", "filters", "index_offset", "start_id", "oov_id")
+OPTIONAL = ("class_names", "spare_rows")
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    contents: Contents
+    orders: dict[str, Structure]  # one, unless the files leave the order of some layers open
+    words: words.Words
+    recorded: Settings
+    built_for: Settings  # recorded too, but the user may know better
+
+    @classmethod
+    def of(cls, contents: Contents) -> "Draft":
+        found = recognise(contents)
+        with blame(f"The config of {contents.source}"):
+            structures, records = zip(*(read_records(contents, s) for s in found), strict=True)
+            vocabulary = words.read_words(contents, found[0].embedding.shapes[0][0])
+            recorded = vocabulary.recorded | records[0]
+            length = None if "maxlen" in recorded else first_length(contents)
+        checked(records[0] | {"maxlen": recorded.get("maxlen")}, QUESTIONS, {})
+        columns = zip(*(structure.blocks for structure in structures), strict=True)
+        moved = [i for i, column in enumerate(columns) if len({b.name for b in column}) > 1]
+        orders = {order_name([s.blocks[i] for i in moved]): s for s in structures}
+        return cls(contents, orders, vocabulary, recorded, {"maxlen": length} if length else {})
+
+    @property
+    def structure(self) -> Structure:
+        return next(iter(self.orders.values()))
+
+    @property
+    def outputs(self) -> int:
+        return self.structure.denses[-1].outputs
+
+    def known(self, given: Settings) -> Settings:
+        """What the user gave, checked, together with what the files record."""
+        # Keras's tools cut text in ways that have their own names here. The plain name fits too.
+        plain = {"separator": "whitespace", "ascii_whitespace": "whitespace", "ascii": True}
+        alike = [
+            key for key in ("split", "lower") if key in given and self.recorded.get(key) in plain
+        ]
+        given = {k: v for k, v in given.items() if k not in alike or v != plain[self.recorded[k]]}
+        settings = checked(given, [*QUESTIONS, *OPTIONAL], self.recorded)
+        if settings.get("layer_order", "") not in ("", *self.orders):
+            raise InputError(f"layer_order must be one of {list(self.orders)}.")
+        return self.built_for | settings | self.recorded
+
+    def missing(self, given: Settings) -> list[str]:
+        """The settings that change the result, and that neither the files nor the user gave."""
+        known = self.known(given)
+        whole = known.get("maxlen", 0) is None
+        blind = known.get("rnn_skips_padding") is True and known.get("attention_skips_padding")
+        moot = {
+            "padding": whole or (blind and not self.structure.positions),
+            "truncating": whole,
+            "dense_activation": len(self.structure.denses) == 1,
+            "layer_order": len(self.orders) == 1,
+        }
+        return [key for key in QUESTIONS if key not in known and not moot.get(key)]
+
+    def choices(self, key: str) -> dict[Any, str]:
+        """The likely values of a setting for this model, each in plain words."""
+        usual = SETTINGS[key].choices
+        if key in ("start_id", "oov_id"):
+            ids = {*self.words.free_ids(0), *self.words.free_ids(3), self.words.rows - 1}
+            names = self.words.special
+            return usual | {i: f"{i} {names.get(i, '')}".strip() for i in sorted(ids)}
+        if key == "layer_order":
+            return {order: order for order in self.orders}
+        if key == "output_activation" and self.outputs == 1:
+            return {"sigmoid": usual["sigmoid"]}
+        if key == "rnn_skips_padding" and len(self.structure.rnns) > 1:
+            return usual | SETTINGS[key].rare
+        return usual
+
+    def preset(self, name: str) -> Settings:
+        """A preset's values for what the files don't record."""
+        if not isinstance(name, str) or name not in PRESETS:
+            raise InputError(f"There is no preset {name!r}. Choose from {', '.join(PRESETS)}.")
+        values = PRESETS[name].copy()
+        if "oov_id" not in values | self.recorded:
+            values["oov_id"] = self.words.unknown
+        values["output_activation"] = next(iter(self.choices("output_activation")))
+        return {key: values[key] for key in self.missing({}) if key in values}
+
+    def check_vocabulary(self, given: Settings) -> None:
+        if not (known := self.known(given)).get("spare_rows"):
+            self.words.check_size(known.get("index_offset", 0), self.contents.source)
+
+    def build(self, given: Settings, unchecked: bool = True) -> Classifier:
+        self.check_vocabulary(given)
+        if missing := self.missing(given):
+            raise ask_for(
+                "The files don't record these settings, and each changes the result:",
+                {key: () if key in OPEN_ENDED else self.choices(key) for key in missing},
+                f"Give them, or a preset ({', '.join(map(repr, PRESETS))}), or examples: "
+                "texts with the probabilities that your model gave.",
+            )
+        settings: Settings = {"padding": "post", "truncating": "post"} | self.known(given)
+        self.check_reproducible(settings)
+        names = class_names(settings.get("class_names"), max(2, self.outputs))
+        return Classifier(
+            network(self.orders.get(settings.get("layer_order", ""), self.structure), settings),
+            self.words.tokenizer(settings),
+            names,
+            settings["padding"],
+            settings["truncating"],
+            unchecked=unchecked,
+        )
+
+    def check_reproducible(self, settings: Settings) -> None:
+        rows = self.words.rows
+        for key in ("index_offset", "start_id", "oov_id"):
+            if (settings[key] or 0) >= rows:
+                raise InputError(f"{key} is {settings[key]}, but the embedding has {rows:,} rows.")
+        standalone = re.fullmatch(r"2\.[0-3]\.\d+", self.contents.keras_version)
+        if standalone and settings["rnn_skips_padding"] and not settings["attention_skips_padding"]:
+            raise InputError(
+                f"In Keras {standalone[0]}, an RNN repeats its last output over padding that it "
+                "skips. If the attention reads that, the model can't be reproduced here. Check "
+                "whether your attention layer uses its mask."
+            )
+
+
+def order_name(blocks: list[Block]) -> str:
+    labels = [block.layer.label for block in blocks]
+    distinct = len(set(labels) - {""}) == len(blocks) and blocks and blocks[0].kind == "dense"
+    return ", ".join(labels if distinct else (block.name for block in blocks))
+
+
+def class_names(given: Any, count: int) -> tuple[str, ...]:
+    if given is None:
+        return tuple(map(str, range(count)))
+    parts = re.split("[,，、]", given) if isinstance(given, str) else given
+    names = tuple(str(name).strip() for name in parts) if isinstance(parts, list) else ()
+    if len(names) != count or len(set(names) - {""}) != count:
+        raise InputError(
+            f"class_names must be {count} different names, one for each probability, "
+            f"not {str(given)[:100]}."
+        )
+    return names

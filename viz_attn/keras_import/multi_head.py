@@ -1,0 +1,157 @@
+"""A bare multi-head layer, in the bert4keras form or Keras's own, made into ours."""
+
+import math
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from viz_attn.arrays import FloatArray
+from viz_attn.errors import InputError
+from viz_attn.files.contents import Contents, Layer, blame
+from viz_attn.files.saved import FORMAT, check_format, saved_config
+from viz_attn.keras_import.blocks import DIRECTION, is_called, lacking
+from viz_attn.keras_import.graph import main_path
+from viz_attn.keras_import.settings import SETTINGS, Settings, ask_for, checked
+from viz_attn.keras_import.structure import listing
+from viz_attn.models.attention_layer import AttentionLayer
+
+ROLES = {
+    "query": r"w?q(w|uery|ueries)?",
+    "key": r"w?k(w|eys?)?",
+    "value": r"w?v(w|alues?)?",
+    "output": r"w?o(w|ut|utput)?|combine|final",
+}
+UNSUPPORTED = ("rotary", "sliding_window", "use_gate")  # they change the result, but no shape
+
+
+def is_multi_head(contents: Contents) -> bool:
+    """Projections, with no RNN among them."""
+    layers = contents.layers
+    if any(DIRECTION.fullmatch(x.path) or is_called(x, "birnn|embedding") for x in layers):
+        return False
+    return sum(role(layer) is not None for layer in layers) > 1 or (
+        len(layers) > 2 and all(len(layer.shapes) <= 2 for layer in layers)
+    )
+
+
+def role(layer: Layer) -> str | None:
+    words = re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", layer.path.rpartition("/")[2])
+    found = [r for r, name in ROLES.items() if any(re.fullmatch(name, w.lower()) for w in words)]
+    return found[0] if len(found) == 1 else None
+
+
+@dataclass(frozen=True, eq=False)
+class LayerDraft:
+    contents: Contents
+    weights: list[list[FloatArray]]  # for q, k, v and the output: a matrix, and perhaps a bias
+    recorded: Settings
+
+    @classmethod
+    def of(cls, contents: Contents) -> "LayerDraft":
+        layers = projections(contents)
+        if odd := [
+            x for x in layers if x.shapes[1:] and x.shapes[1] != x.shapes[0][-len(x.shapes[1]) :]
+        ]:
+            raise InputError(f"In {contents.source}, {odd[0]} is not a kernel and its bias.")
+        if unbiased := [layer for layer in layers if len(layer.shapes) == 1]:
+            configs = [step.config for step in main_path(contents.config)]
+            if len(unbiased) < 4 or any(config.get("use_bias") for config in configs):
+                raise InputError(f"The tensor {lacking(unbiased[0])} is missing. Save it again.")
+        kernels = [layer.arrays[0] for layer in layers]
+        recorded = {}
+        builtin = {kernel.ndim for kernel in kernels} == {3}  # Keras's own keeps the heads apart
+        if builtin and {kernel.shape[1] for kernel in kernels[:3]} == {len(kernels[3])}:
+            recorded = {"heads": len(kernels[3]), "scaled": True}
+            flat = [kernel.reshape(len(kernel), -1) for kernel in kernels[:3]]
+            kernels = [*flat, kernels[3].reshape(-1, kernels[3].shape[2])]
+        weights = [
+            [kernel, *(bias.reshape(-1) for bias in layer.arrays[1:])]
+            for kernel, layer in zip(kernels, layers, strict=True)
+        ]
+        if not fit_together(weights):
+            raise InputError(
+                f"In {contents.source}, these are not the query, key, value and output of one "
+                f"multi-head layer: {listing(layers)}. Save a model that holds only that layer."
+            )
+        with blame(f"The config of {contents.source}"):
+            return cls(contents, weights, recorded | configured(contents))
+
+    def known(self, given: Settings) -> Settings:
+        return {"scaled": True} | checked(given, ("heads", "scaled"), self.recorded) | self.recorded
+
+    def missing(self, given: Settings) -> list[str]:
+        return [] if "heads" in self.known(given) else ["heads"]
+
+    def choices(self, key: str) -> dict[Any, str]:
+        """The numbers of heads that share the columns equally."""
+        common = math.gcd(self.weights[0][0].shape[1], self.weights[2][0].shape[1])
+        counts = {n: str(n) for n in range(1, common + 1) if common % n == 0}
+        return counts if key == "heads" else SETTINGS[key].choices
+
+    def build(self, given: Settings) -> AttentionLayer:
+        counts = ", ".join(self.choices("heads").values())
+        if self.missing(given):
+            reason = "The files don't record this setting, and it changes the result:"
+            raise ask_for(
+                reason, {"heads": self.choices("heads")}, "Give the one you trained with."
+            )
+        settings = self.known(given)
+        if (heads := settings["heads"]) not in self.choices("heads"):
+            raise InputError(f"heads is {heads}, but the layer's shapes allow only {counts}.")
+        q, k, v, output = (tensors[0] for tensors in self.weights)
+        sizes = {"key_size": q.shape[1] // heads, "head_size": v.shape[1] // heads}
+        sizes |= {"out_dim": output.shape[1], "use_bias": len(self.weights[0]) == 2}
+        from viz_attn.nn.lone_attention import LoneAttention
+
+        network = LoneAttention([len(q), len(k), len(v)], settings | sizes, FORMAT)
+        for name, tensors in zip("qkvo", self.weights, strict=True):
+            getattr(network.attention, f"{name}_dense").set_weights(tensors)
+        return AttentionLayer(network)
+
+
+def projections(contents: Contents) -> list[Layer]:
+    """The query, key, value and output: by name, or else in the order that the file records."""
+    layers = contents.layers
+    named = {role(layer): layer for layer in reversed(layers)}
+    if named.keys() >= {"query", "key", "value"}:
+        chosen = [named.get(name) or named.get(None) for name in ROLES]
+    elif named.keys() - {None, "output"}:
+        chosen = [named.get(name) for name in ROLES]
+    elif len({layer.sequence for layer in layers}) == 1:
+        chosen = [*layers, None, None, None][:4]
+    else:
+        raise InputError(
+            f"In {contents.source}, nothing says which of these is the query, key, value and "
+            f"output: {listing(layers)}. Name them q_dense, k_dense, v_dense and o_dense."
+        )
+    if None in chosen:
+        absent = list(ROLES)[chosen.index(None)]
+        raise InputError(
+            f"In {contents.source}, the {absent} projection is missing. A multi-head layer has "
+            f"four, and the file holds {listing(layers)}."
+        )
+    if left := [layer for layer in layers if layer not in chosen or len(layer.shapes) > 2]:
+        raise InputError(
+            f"In {contents.source}, these tensors are left over: {listing(left)}. "
+            "Save a model that holds one multi-head layer and nothing else."
+        )
+    return [layer for layer in chosen if layer]
+
+
+def fit_together(weights: list[list[FloatArray]]) -> bool:
+    for kernel, *biases in weights:
+        if kernel.ndim != 2 or not kernel.size or any(len(b) != kernel.shape[1] for b in biases):
+            return False
+    q, k, v, output = (tensors[0] for tensors in weights)
+    return q.shape[1] == k.shape[1] and v.shape[1] == len(output)
+
+
+def configured(contents: Contents) -> Settings:
+    if config := saved_config(contents, "LoneAttention"):
+        check_format(contents, config["format"])
+        saved = {key: config["options"][key] for key in ("heads", "scaled")}
+        return checked(saved, saved, {})
+    for step in main_path(contents.config):
+        if odd := [option for option in UNSUPPORTED if step.config.get(option)]:
+            raise InputError(f"The layer {step} uses {odd[0]}, so it can't be opened on its own.")
+    return {}

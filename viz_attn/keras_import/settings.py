@@ -1,0 +1,207 @@
+"""What changes a model's result but may be missing from its files, and how to ask for it."""
+
+import json
+import string
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from textwrap import shorten
+from typing import Any
+
+import numpy as np
+
+from viz_attn.errors import InputError
+from viz_attn.text.keras_words import KERAS_FILTERS
+
+Settings = dict[str, Any]
+
+COMMON = ("relu", "tanh", "sigmoid", "elu", "selu", "gelu", "silu", "leaky_relu", "linear")
+UNCOMMON = ("softplus", "softsign", "relu6", "mish")
+ACTIVATIONS = (*COMMON, *UNCOMMON)
+STRIP = "strip_punctuation"  # as `filters`: delete it, as TextVectorization does
+USUAL_LENGTHS = (*range(8, 41), 45, 48, 50, 60, 64, 70, 75, 80, 100, 120, 128, 150, 200, 250, 256)
+USUAL_LENGTHS += (300, 400, 500, 512, 600, 1000)
+
+
+@dataclass(frozen=True)
+class Setting:
+    question: str
+    choices: dict[Any, str]  # value → plain words; the search tries these
+    evidence: str  # what kind of example text would decide it
+    rare: dict[Any, str] = field(default_factory=dict)  # allowed, but not searched
+    other: type | None = None  # any other value of this type is allowed too
+    per_layer: bool = False  # a list gives one value for each layer
+
+    def allows(self, value: Any) -> bool:
+        if self.per_layer and isinstance(value, list):
+            return bool(value) and all(not isinstance(v, list) and self.allows(v) for v in value)
+        listed = any(type(value) is type(v) and value == v for v in self.choices | self.rare)
+        return listed or (type(value) is self.other and not (isinstance(value, int) and value < 0))
+
+    @property
+    def allowed(self) -> str:
+        if self.other is int:
+            return "a whole number" + (" or None" if None in self.choices else "")
+        if self.other is str:
+            return "a string"
+        return " or ".join(map(repr, self.choices))
+
+
+SHORT = "a short text"
+UNSURE = "a text that the model is unsure of"
+SETTINGS = {
+    "maxlen": Setting(
+        "To how many ids were texts padded or cut?",
+        {length: str(length) for length in USUAL_LENGTHS} | {None: "Never padded or cut"},
+        "a text longer than the model takes",
+        other=int,
+    ),
+    "padding": Setting(
+        "Where were short texts padded?", {"pre": "At the start", "post": "At the end"}, SHORT
+    ),
+    "truncating": Setting(
+        "Where were long texts cut?",
+        {"pre": "At the start", "post": "At the end"},
+        "a text longer than the model takes",
+    ),
+    "rnn_skips_padding": Setting(
+        "Does the RNN skip padding (mask_zero)?",
+        {False: "No", True: "Yes"},
+        SHORT,
+        rare={"first": "Only its first layer"},
+        per_layer=True,
+    ),
+    "attention_skips_padding": Setting(
+        "Does the attention skip padding?", {False: "No", True: "Yes"}, SHORT
+    ),
+    "recurrent_activation": Setting(
+        "What opens the RNN's gates?",
+        {
+            "sigmoid": "Sigmoid",
+            "hard_sigmoid_keras2": "Hard sigmoid of Keras 2 (default until 2019)",
+            "hard_sigmoid_keras3": "Hard sigmoid of Keras 3",
+        },
+        UNSURE,
+        per_layer=True,
+    ),
+    "dense_activation": Setting(
+        "What activation do the hidden layers have?",
+        {name: name for name in COMMON},
+        UNSURE,
+        rare={name: name for name in UNCOMMON},
+        per_layer=True,
+    ),
+    "output_activation": Setting(
+        "What turns outputs into probabilities?",
+        {"softmax": "Softmax", "sigmoid": "Sigmoid"},
+        UNSURE,
+    ),
+    "layer_order": Setting("In what order do these layers run?", {}, UNSURE, other=str),
+    "split": Setting(
+        "What is a token?",
+        {"whitespace": "A word", "character": "A character"},
+        "a text of several words",
+        rare={
+            "ascii_whitespace": "A word, as TextVectorization finds it",
+            "every_character": "A character, spaces too",
+        },
+    ),
+    "lower": Setting(
+        "Was text lower-cased?",
+        {True: "Yes", False: "No"},
+        "a text with known words in capitals",
+        rare={"ascii": "Only A to Z, as TextVectorization does"},
+    ),
+    "filters": Setting(
+        "What happened to punctuation?",
+        {
+            KERAS_FILTERS: "It split words, except '",
+            string.punctuation: "It split words, ' too",
+            STRIP: "It was deleted",
+            "": "It was kept",
+        },
+        "a text with a hyphen, a comma and a word like wasn't",
+        other=str,
+    ),
+    "index_offset": Setting(
+        "What was added to a word's number?",
+        {0: "Nothing", 1: "1", 2: "2", 3: "3, as for IMDB", 4: "4"},
+        "a text of common words",
+        other=int,
+    ),
+    "start_id": Setting("What id began every text?", {None: "None"}, SHORT, other=int),
+    "oov_id": Setting(
+        "What id did unknown words get?",
+        {None: "None: they were dropped"},
+        "a text with a made-up word",
+        other=int,
+    ),
+    "spare_rows": Setting("", {False: "No", True: "Yes"}, ""),
+    "heads": Setting("How many heads does it have?", {}, "", other=int),
+    "scaled": Setting("Are scores divided by √key size?", {True: "Yes", False: "No"}, ""),
+}
+
+USUAL: Settings = {
+    "padding": "post",
+    "truncating": "pre",
+    "rnn_skips_padding": False,
+    "attention_skips_padding": False,
+    "recurrent_activation": "sigmoid",
+    "dense_activation": "relu",
+    "output_activation": "softmax",
+    "split": "whitespace",
+    "lower": True,
+    "filters": KERAS_FILTERS,
+    "index_offset": 0,
+    "start_id": None,
+}
+VECTORIZER: Settings = {"split": "ascii_whitespace", "lower": "ascii", "filters": STRIP}
+PRESETS: dict[str, Settings] = {  # one with no oov_id takes the vocabulary's own unknown token
+    "Keras IMDB ids": USUAL | {"index_offset": 3, "start_id": 1, "oov_id": 2},
+    "Keras Tokenizer": USUAL,
+    "TextVectorization": USUAL | VECTORIZER | {"truncating": "post", "oov_id": 1},
+    "Chinese characters": USUAL | {"split": "character", "filters": "", "truncating": "post"},
+}
+
+
+class MissingSettings(InputError):
+    """The files leave out settings that change the result. `missing` names them."""
+
+    def __init__(self, message: str, missing: Iterable[str] = ()) -> None:
+        super().__init__(message)
+        self.missing = tuple(missing)
+
+
+def ask_for(reason: str, values: Mapping[str, Iterable[Any]], advice: str) -> MissingSettings:
+    """`values` narrows what a setting may be. If it is empty, all that it allows is named."""
+    allowed = {k: " or ".join(map(repr, v)) or SETTINGS[k].allowed for k, v in values.items()}
+    allowed = {key: shorten(text, 120, placeholder=" …") for key, text in allowed.items()}
+    lines = [reason, *(f"  {key}: {text}" for key, text in allowed.items()), advice]
+    return MissingSettings("\n".join(lines), values)
+
+
+def checked(given: Mapping[str, Any], known: Iterable[str], recorded: Settings) -> Settings:
+    """The user's settings as JSON values, if each is valid and agrees with the files."""
+    known, settings = list(known), {}
+    for key, raw in given.items():
+        if key not in known:
+            close = get_close_matches(key, known, 1)
+            advice = f"Did you mean {close[0]}?" if close else f"Use {', '.join(known)}."
+            raise InputError(f"This kind of model has no setting {key}. {advice}")
+        value = raw.tolist() if isinstance(raw, np.ndarray | np.generic) else raw
+        value = settings[key] = list(value) if isinstance(value, tuple) else value
+        if key in recorded and value != recorded[key]:
+            raise InputError(
+                f"{key} is given as {value!r}, but the files record {recorded[key]!r}. "
+                "Leave it out, or use the files that belong to this model."
+            )
+        if key in SETTINGS and not SETTINGS[key].allows(value):
+            raise InputError(f"{key} must be {SETTINGS[key].allowed}, not {str(value)[:60]!r}.")
+    return settings
+
+
+def in_words(key: str, value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(in_words(key, item) for item in value)
+    labels = SETTINGS[key].choices | SETTINGS[key].rare
+    return labels.get(value) or json.dumps(value, ensure_ascii=False)

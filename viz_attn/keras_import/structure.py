@@ -1,0 +1,151 @@
+"""A classifier, recognised from the shapes and order of its tensors. Every tensor has a place."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import combinations, product
+from typing import Any
+
+from viz_attn.errors import InputError
+from viz_attn.files.contents import Contents, Layer
+from viz_attn.keras_import import blocks
+from viz_attn.keras_import.blocks import Block
+
+SUPPORTED = (
+    "A classifier must be an embedding, bidirectional GRU or LSTM layers, attention pooling "
+    "(Raffel, key/query or context) and dense layers."
+)
+MOST_LAYERS = 14  # of one kind
+MOST_ORDERS = 24
+
+Chain = tuple[Block, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Structure:
+    embedding: Layer
+    rnns: Chain
+    pooling: Block
+    denses: Chain
+
+    @property
+    def blocks(self) -> Chain:
+        return *self.rnns, self.pooling, *self.denses
+
+    @property
+    def positions(self) -> int | None:
+        """How many positions Raffel's bias has, which fixes the length."""
+        biased = self.pooling.kind == "raffel" and len(self.pooling.weights) == 2
+        return len(self.pooling.weights[1]) if biased else None
+
+    @property
+    def sizes(self) -> dict[str, Any]:
+        """The fields of our architecture that the tensors decide."""
+        rows, width = self.embedding.shapes[0]
+        size = self.pooling.weights[0].shape[1]
+        options = (
+            {"bias": bool(self.positions)} if self.pooling.kind == "raffel" else {"size": size}
+        )
+        return {
+            "vocab_size": rows,
+            "embedding_dim": width,
+            "units": [rnn.outputs // 2 for rnn in self.rnns],
+            "cell": [rnn.kind for rnn in self.rnns],
+            "pooling": self.pooling.kind,
+            "pooling_options": options,
+            "dense_size": [dense.outputs for dense in self.denses[:-1]],
+            "classes": self.denses[-1].outputs,
+        }
+
+
+def recognise(contents: Contents) -> list[Structure]:
+    """The structure, or several if layers of one shape are in an order that nothing records."""
+
+    def refuse(problem: str) -> InputError:
+        return InputError(f"In {contents.source}, {problem}. {SUPPORTED}")
+
+    if empty := [layer for layer in contents.layers if any(0 in s for s in layer.shapes)]:
+        raise refuse(f"a tensor is empty: {empty[0]}")
+    rnns, rest = blocks.recurrent(contents.layers)
+    if not rnns:
+        raise refuse(f"there is no bidirectional RNN. It holds {listing(rest) or 'no tensors'}")
+    widths = {(rnn.inputs,) for rnn in rnns}
+    tables = [x for x in rest if len(x.shapes) == 1 and x.shapes[0][1:] in widths]
+    if not (tables := [table for table in tables if not blocks.is_called(table, "dense")]):
+        raise refuse(
+            f"the embedding is missing: no lone table {rnns[0].inputs} wide is among "
+            f"{listing(sorted(rest, key=lambda layer: not blocks.is_called(layer, 'embedding')))}"
+        )
+    embedding = max(tables, key=lambda x: (blocks.is_called(x, "embedding"), x.shapes[0][0]))
+    rest.remove(embedding)
+    stacks = in_order(embedding.shapes[0][1], rnns, contents)
+    if not stacks:
+        raise refuse(broken_link(embedding.shapes[0][1], rnns))
+
+    width = stacks[0][-1].outputs
+    options = [found for layer in rest if (found := blocks.poolings(layer, width))]
+    if not options:
+        raise refuse(
+            f"the attention pooling is missing or is of another kind: none for states {width} wide "
+            f"is among {listing(sorted(rest, key=lambda x: bool(blocks.dense(x)))) or 'none'}"
+        )
+    # A lone kernel is likelier a dense layer that lost its bias.
+    kinds = min(options, key=lambda found: blocks.dense(found[0].layer) is not None)
+    rest.remove(kinds[0].layer)
+    if strays := [layer for layer in rest if not blocks.dense(layer)]:
+        raise refuse(f"these tensors are left over, or lack a companion: {listing(strays)}")
+    denses = [block for block in map(blocks.dense, rest) if block]
+    if not denses:
+        raise refuse(f"the dense layer after {kinds[0].name} is missing")
+    for pooling in kinds:
+        if heads := in_order(pooling.outputs, denses, contents):
+            return [Structure(embedding, s, pooling, h) for s, h in product(stacks, heads)]
+    raise refuse(broken_link(kinds[0].outputs, denses))
+
+
+def in_order(width: int, unordered: Sequence[Block], contents: Contents) -> list[Chain]:
+    """The orders in which each block takes what the one before gives, nearest the file's own."""
+
+    @cache
+    def chains(width: int, left: Chain) -> list[Chain]:
+        found: list[Chain] = [] if left else [()]
+        # Of blocks that are alike and whose order is recorded, only the first can come next.
+        nexts = {(b.outputs, b.layer.sequence): b for b in reversed(left) if b.inputs == width}
+        for block in nexts.values():
+            others = tuple(other for other in left if other is not block)
+            found += [(block, *chain) for chain in chains(block.outputs, others)]
+        if len(found) > MOST_ORDERS:
+            raise InputError(
+                f"{contents.source} has many layers of one shape, and doesn't record their order. "
+                "Put them in a keras.Sequential, and save the model again."
+            )
+        return found
+
+    def disorder(chain: Chain) -> int:
+        pairs = [(a, b) for a, b in combinations(chain, 2) if a.layer.sequence == b.layer.sequence]
+        return sum(unordered.index(a) > unordered.index(b) for a, b in pairs)
+
+    if len(unordered) > MOST_LAYERS:
+        raise InputError(
+            f"{contents.source} has {len(unordered):,} layers like {unordered[0].name}. "
+            f"Only a model with at most {MOST_LAYERS} can be opened."
+        )
+    found = chains(width, tuple(unordered))
+    least = min(map(disorder, found), default=0)
+    return [chain for chain in found if disorder(chain) == least]
+
+
+def broken_link(width: int, unordered: Sequence[Block]) -> str:
+    left = list(unordered)
+    while block := next((block for block in left if block.inputs == width), None):
+        left.remove(block)
+        width = block.outputs
+    return (
+        f"a layer is missing or these tensors are left over: {listing([b.layer for b in left])}. "
+        f"They take {left[0].inputs} inputs, but the layers before them give {width}"
+    )
+
+
+def listing(layers: Sequence[Layer]) -> str:
+    more = f" and {len(layers) - 4:,} more layers" if len(layers) > 4 else ""
+    return "; ".join(str(layer)[:300] for layer in layers[:4]) + more

@@ -1,0 +1,171 @@
+"""A user's vocabulary, held against the embedding and made into a tokenizer."""
+
+import re
+import string
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from viz_attn.errors import InputError
+from viz_attn.files.contents import Contents, Vocabulary
+from viz_attn.keras_import.graph import Step, main_path
+from viz_attn.keras_import.settings import STRIP, VECTORIZER, Settings
+from viz_attn.text.keras_words import KerasWords
+
+KEYS = ("split", "lower", "filters", "index_offset", "start_id", "oov_id")
+RESERVED_ROWS = 4  # an embedding often has a few rows for padding, a start and unknown words
+SPECIAL = re.compile(r"|[<\[].+[>\]]|_.+_|_?(PAD|UNK|OOV|START|GO|BOS|EOS)")
+UNKNOWN = re.compile(r"unk|oov", re.IGNORECASE)
+
+
+class SpareRows(InputError):
+    """The embedding is larger than the vocabulary explains. Only its owner knows why."""
+
+
+@dataclass(frozen=True, eq=False)
+class Words:
+    source: str
+    numbers: dict[str, int]  # those that the original tokenizer could give out
+    listed: int  # how many the file has
+    rows: int  # of the embedding
+    recorded: Settings
+    explained: bool = False  # the files say why the embedding has this many rows
+    separator: str = " "
+
+    @cached_property
+    def bottom(self) -> int:
+        return min(self.numbers.values())
+
+    @cached_property
+    def top(self) -> int:
+        return max(self.numbers.values())
+
+    @cached_property
+    def used(self) -> int:
+        return sum(number < self.rows for number in self.numbers.values())
+
+    @cached_property
+    def special(self) -> dict[int, str]:
+        """Tokens such as <PAD> and [UNK], by number. They stand at either end."""
+        last = self.top - 4
+        ends = ((n, token) for token, n in self.numbers.items() if n < 8 or n > last)
+        return {n: token for n, token in sorted(ends) if SPECIAL.fullmatch(token)}
+
+    @property
+    def unknown(self) -> int | None:
+        return next((n for n, token in self.special.items() if UNKNOWN.search(token)), None)
+
+    def free_ids(self, offset: int) -> list[int]:
+        """Ids that no ordinary word has, and so may stand for a start or an unknown word."""
+        below = range(min(8, self.bottom + offset))
+        ids = {*below, *(n + offset for n in self.special), self.top + offset + 1}
+        return sorted(i for i in ids if i < self.rows)
+
+    def check_size(self, offset: int, model: str) -> None:
+        if not self.explained and self.rows - (self.top + offset + 1) > RESERVED_ROWS:
+            raise SpareRows(
+                f"{self.source} has {len(self.numbers):,} words, but the embedding in {model} has "
+                f"{self.rows:,} rows. Upload the vocabulary that was saved with this model. If the "
+                "embedding was just made larger than needed, set spare_rows to true."
+            )
+
+    def tokenizer(self, settings: Settings, only: Iterable[str] | None = None) -> KerasWords:
+        """With `only`, it knows just those tokens, and is quick to make."""
+        offset, numbers = settings["index_offset"], self.numbers
+        pairs = numbers.items() if only is None else ((t, numbers[t]) for t in only if t in numbers)
+        strip = settings["filters"] == STRIP
+        return KerasWords(
+            {token: n + offset for token, n in pairs if n + offset < self.rows},
+            settings["split"],
+            settings["lower"],
+            "" if strip else settings["filters"],
+            settings["start_id"],
+            settings["oov_id"],
+            deleted=string.punctuation if strip else "",
+            separator=self.separator,
+        )
+
+
+def read_words(contents: Contents, rows: int) -> Words:
+    vocabulary = contents.vocabulary
+    for step in main_path(contents.config):
+        if step.kind == "TextVectorization":
+            return from_vectorizer(step, contents, rows)
+    if vocabulary is None:
+        raise no_vocabulary(contents)
+    if vocabulary.tokenizer:
+        return from_tokenizer(vocabulary, contents.source, rows)
+    if min(vocabulary.numbers.values()) >= rows:
+        raise mismatch(vocabulary.source, max(vocabulary.numbers.values()), contents.source, rows)
+    return Words(vocabulary.source, vocabulary.numbers, len(vocabulary.numbers), rows, {})
+
+
+def from_tokenizer(vocabulary: Vocabulary, model: str, rows: int) -> Words:
+    options = vocabulary.tokenizer or {}
+    most, characters = options["num_words"], options["char_level"]
+    numbers = {word: n for word, n in vocabulary.numbers.items() if not most or n < most}
+    oov_id = vocabulary.numbers.get(str(options["oov_token"])) if options["oov_token"] else None
+    if not numbers or (top := max(max(numbers.values()), oov_id or 0)) >= rows:
+        raise mismatch(vocabulary.source, top if numbers else 0, model, rows)
+    if not characters and not 0 < len(options["split"]) <= 16:
+        raise InputError(f"The Tokenizer in {vocabulary.source} has no valid split. Save it again.")
+    recorded = {
+        "split": "every_character" if characters else "separator",
+        "lower": bool(options["lower"]),
+        "filters": "" if characters else options["filters"],
+        "index_offset": 0,
+        "start_id": None,
+        "oov_id": oov_id,
+    }
+    listed = len(vocabulary.numbers)
+    sizes = (most or 0, listed + 1)  # people size an embedding by either
+    explained = any(0 <= rows - size <= RESERVED_ROWS for size in sizes)
+    separator = " " if characters else options["split"]
+    return Words(vocabulary.source, numbers, listed, rows, recorded, explained, separator)
+
+
+def from_vectorizer(step: Step, contents: Contents, rows: int) -> Words:
+    config, vocabulary = step.config, contents.vocabulary
+    if config["ngrams"] or config["output_mode"] != "int" or not config["split"]:
+        raise InputError(
+            f"The layer {step} makes n-grams or counts, or doesn't split. Only one that gives an "
+            "id for each word or character can be reproduced."
+        )
+    if isinstance(given := config.get("vocabulary"), list):  # a path here is never opened
+        vocabulary = Vocabulary(contents.source, {str(word): n for n, word in enumerate(given)})
+    if not vocabulary:
+        raise no_vocabulary(contents)
+    numbers = vocabulary.numbers
+    if "" not in numbers and min(numbers.values()) == 0:  # listed without padding and [UNK]
+        numbers = {word: n + 2 for word, n in numbers.items()}
+    top = max(numbers.values())
+    if top >= rows or (config.get("vocabulary_size") or top + 1) != top + 1:
+        raise mismatch(vocabulary.source, top, contents.source, rows)
+    recorded = {"index_offset": 0, "start_id": None, "oov_id": 1, "truncating": "post"}
+    recorded |= {"padding": "post", "maxlen": config["output_sequence_length"]}
+    # What a function of the author's does isn't recorded.
+    splits = {"whitespace": VECTORIZER["split"], "character": "every_character"}
+    if (split := str(config["split"])) in splits:
+        recorded["split"] = splits[split]
+    rule = str(config["standardize"])
+    if rule in ("None", "lower", STRIP, f"lower_and_{STRIP}"):
+        recorded["lower"] = "lower" in rule and "ascii"
+        recorded["filters"] = STRIP if STRIP in rule else ""
+    numbers = {word: n for word, n in numbers.items() if n > 1}
+    return Words("TextVectorization", numbers, len(numbers), rows, recorded, explained=True)
+
+
+def no_vocabulary(contents: Contents) -> InputError:
+    if contents.unused:
+        return InputError(contents.unused[0])
+    return InputError(
+        f"{contents.source} has weights but no vocabulary. Add the one that it was trained with: "
+        "tokenizer.json from tokenizer.to_json(), a word index as JSON, or vocab.txt."
+    )
+
+
+def mismatch(source: str, top: int, model: str, rows: int) -> InputError:
+    return InputError(
+        f"{source} numbers its words up to {top:,}, but the embedding in {model} has {rows:,} "
+        "rows. Upload the vocabulary that was saved with this model."
+    )

@@ -1,0 +1,1 @@
+"""What a model can do, and each kind of model behind that."""

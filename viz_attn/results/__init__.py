@@ -1,0 +1,1 @@
+"""What a model made of a text, as frozen NumPy data."""

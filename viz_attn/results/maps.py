@@ -1,0 +1,204 @@
+"""The attention of every head over one text: plain, frozen data."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from viz_attn.arrays import BoolArray, FloatArray
+from viz_attn.errors import InputError
+from viz_attn.settings import limit
+from viz_attn.text.passages import Passage
+from viz_attn.text.tokens import Span
+
+if TYPE_CHECKING:
+    from viz_attn.charts.export.figure import Figure
+
+ROUNDING = 0.02  # how far past 1 a row saved in 16 bits may sum
+
+
+@dataclass(frozen=True, eq=False)
+class AttentionMaps:
+    text: str
+    tokens: tuple[str, ...]  # the queries, as typed
+    spans: tuple[Span, ...]  # (start, end) in the text; an added token's is empty
+    weights: FloatArray  # (layers, heads, queries, keys); a row sums to 1, or 0 if it sees nothing
+    visible: BoolArray  # (queries, keys)
+    unknown: BoolArray | None = None  # (queries,); tokens that the model has no entry for
+    output: FloatArray | None = None  # (queries, width); a bare layer's result
+    source: Passage | None = None  # the keys, when they are another text: cross-attention
+
+    @classmethod
+    def from_arrays(
+        cls,
+        weights: ArrayLike,
+        tokens: Iterable[object] | None = None,
+        *,
+        key_tokens: Iterable[object] | None = None,
+        visible: ArrayLike | None = None,
+        output: FloatArray | None = None,
+    ) -> "AttentionMaps":
+        """Attention that was computed elsewhere: in NumPy, PyTorch or Keras.
+
+        `weights` is (layers, heads, queries, keys). Leading axes may be left out, and a batch axis
+        of 1 may stay in, so the `attentions` of a Hugging Face model fit as they are. Without
+        `tokens`, positions are numbered. Without `visible`, nothing counts as masked.
+        """
+        values = _checked_weights(weights)
+        n_queries, n_keys = values.shape[2:]
+        queries = _passage("tokens", tokens, n_queries, "queries")
+        source = None
+        if key_tokens is not None or n_keys != n_queries:
+            source = _passage("key_tokens", key_tokens, n_keys, "keys")
+            source = None if source.tokens == queries.tokens else source
+        seen = _checked_visible(visible, values)
+        return cls(queries.text, queries.tokens, queries.spans, values, seen, None, output, source)
+
+    @cached_property
+    def queries(self) -> Passage:
+        return Passage(self.text, self.tokens, self.spans)
+
+    @property
+    def keys(self) -> Passage:
+        return self.source or self.queries
+
+    @property
+    def key_tokens(self) -> tuple[str, ...]:
+        return self.keys.tokens
+
+    def by_word(self) -> "AttentionMaps":
+        """Word pieces merged: a word gets the sum of its keys and the mean of its queries."""
+        rows, columns = self.queries.word_starts, self.keys.word_starts
+        seeing = np.add.reduceat(self.visible.any(axis=1), rows, dtype=np.float32)  # (words,)
+        weights = np.add.reduceat(np.add.reduceat(self.weights, columns, axis=3), rows, axis=2)
+        weights /= np.maximum(seeing, 1)[:, None]
+        words = self.queries.by_word()
+        return AttentionMaps(
+            self.text,
+            words.tokens,
+            words.spans,
+            weights,
+            np.logical_or.reduceat(np.logical_or.reduceat(self.visible, columns, axis=1), rows),
+            unknown=None if self.unknown is None else np.logical_or.reduceat(self.unknown, rows),
+            source=self.source and self.source.by_word(),
+        )
+
+    def mean_of_heads(self) -> "AttentionMaps":
+        """One head a layer: the mean of that layer's."""
+        return replace(self, weights=self.weights.mean(axis=1, keepdims=True))
+
+    def figure(
+        self,
+        heads: Iterable[tuple[int, int]] | Literal["all"] = (),
+        *,
+        style: Literal["heatmap", "lines"] = "heatmap",
+        pin: Sequence[int] = (),
+        zoom: Sequence[int] = (),
+        aside: bool = False,
+        name: str = "",
+    ) -> "Figure":
+        """These (layer, head) pairs on one scale, or "all" as thumbnails, to `save` or to show.
+
+        `pin` is (query, key), and `zoom` is (first query, first key, tokens across). `aside` leaves
+        the first token off the scale. `name` goes into the caption.
+        """
+        from viz_attn.charts.export.heads import maps_figure
+
+        return maps_figure(self, heads, style, pin, zoom, aside, name)
+
+    def to_html(self, name: str = "") -> str:
+        """The heads explorer as a web page that works offline. `name` goes into its caption."""
+        return self.figure(name=name).to_bytes("html").decode()
+
+    def _repr_html_(self) -> str | None:
+        return self.figure()._repr_html_()
+
+
+def _without_torch(values: Any) -> Any:
+    """PyTorch's tensors as NumPy's: also on a GPU, requiring grad, or in a tuple of layers."""
+    if hasattr(values, "detach"):
+        return values.detach().cpu().float().numpy()
+    if isinstance(values, list | tuple) and values and not np.isscalar(values[0]):
+        return [_without_torch(part) for part in values]
+    return values
+
+
+def _numbers(name: str, values: Any) -> FloatArray:
+    try:
+        array = np.asarray(_without_torch(values))
+    except (ValueError, TypeError, RuntimeError) as error:  # ragged, or symbolic
+        raise InputError(f"{name} can't be read as one array of numbers: {error}") from error
+    if not np.can_cast(array.dtype, np.float32, "same_kind"):
+        raise InputError(f"{name} holds values of type {array.dtype}. It must hold real numbers.")
+    if (mb := array.size * 4 / 1e6) > (most := limit("maps_mb")):
+        raise InputError(f"{name} takes {mb:,.0f} MB. Keep fewer layers or tokens: {most:,} MB.")
+    with np.errstate(over="ignore"):
+        return array.astype(np.float32, copy=False)
+
+
+def _checked_weights(weights: ArrayLike) -> FloatArray:
+    if isinstance(weights, tuple) and all(part is None for part in weights):
+        raise InputError(
+            "There are no weights. A Hugging Face model gives them when it is loaded with "
+            'attn_implementation="eager" and called with output_attentions=True.'
+        )
+    values = _numbers("weights", weights)
+    found = values.shape
+    if values.ndim == 5 and 1 in found[:2]:
+        values = values.reshape(-1, *found[2:])
+    if not 2 <= values.ndim <= 4 or values.size == 0:
+        raise InputError(
+            f"weights has shape {found}. Give one text's, as (layers, heads, queries, keys)."
+        )
+    values = values.reshape((1,) * (4 - values.ndim) + values.shape)
+    if (heads := values.shape[0] * values.shape[1]) > (most := limit("maps_heads")):
+        raise InputError(f"weights {found} has {heads:,} heads in all. Keep at most {most:,}.")
+    if (longest := max(values.shape[2:])) > (most := limit("maps_tokens")):
+        raise InputError(f"weights {found} has {longest:,} tokens. Keep at most {most:,}.")
+    low, high = values.min(), values.max()
+    if not np.isfinite([low, high]).all():
+        raise InputError("weights holds NaN or infinity. A query that sees nothing needs zeros.")
+    if low < 0 or high > 1 + ROUNDING:
+        raise InputError(
+            f"weights runs from {low:.3g} to {high:.3g}. Give attention after the softmax."
+        )
+    if (total := values.sum(axis=-1).max()) > 1 + ROUNDING:
+        raise InputError(
+            f"A row of weights adds up to {total:.3g}, not 1. The last axis must be the keys, "
+            "and dropout must be off."
+        )
+    return values
+
+
+def _passage(name: str, tokens: Iterable[object] | None, count: int, side: str) -> Passage:
+    if isinstance(tokens, str):
+        raise InputError(f"{name} is one string. Give a list with one string for each token.")
+    passage = Passage.of(range(count) if tokens is None else tokens)
+    if len(passage.tokens) != count:
+        raise InputError(
+            f"There are {len(passage.tokens):,} {name}, but weights has {count:,} {side}. "
+            "Give one for each, added tokens such as [CLS] included."
+        )
+    return passage
+
+
+def _checked_visible(visible: ArrayLike | None, weights: FloatArray) -> BoolArray:
+    shape = weights.shape[2:]
+    if visible is None:
+        return np.ones(shape, bool)
+    values = _numbers("visible", visible)
+    if values.shape not in (shape, shape[1:]) or not np.isin(values, (0, 1)).all():
+        raise InputError(
+            f"visible must be 0s and 1s of shape {shape} or {shape[1:]}, with 1 where a query "
+            f"sees a key. It has shape {values.shape} and values {np.unique(values)[:4]}."
+        )
+    seen = np.broadcast_to(values == 1, shape)
+    if (leak := weights.max(axis=(0, 1))[~seen].max(initial=0)) > 1e-6:
+        raise InputError(
+            f"visible hides a key that has weight {leak:.3g}. It must be 1 where a query sees a "
+            "key. Leave it out to look at weights that ignore their mask."
+        )
+    return seen

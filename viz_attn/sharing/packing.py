@@ -1,0 +1,97 @@
+"""A visitor's model, table or arrays as bytes, and back through the readers that uploads face.
+
+Only what the page uses is packed: not a table's other columns, nor a file's other arrays.
+"""
+
+import io
+import json
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from viz_attn.explain.classifier import Classifier
+from viz_attn.files.contents import blame
+from viz_attn.files.isolated import read_files
+from viz_attn.files.npz import load_maps
+from viz_attn.files.tables.table import Table
+from viz_attn.loading import open_contents
+from viz_attn.models.attention_layer import AttentionLayer
+from viz_attn.results.maps import AttentionMaps
+from viz_attn.sharing.store import Item
+from viz_attn.text.passages import Passage
+
+
+@dataclass(frozen=True, eq=False)
+class Vectors:
+    """An .npy file."""
+
+    data: bytes
+
+
+def pack_model(model: Classifier | AttentionLayer) -> bytes:
+    with tempfile.TemporaryDirectory(prefix="viz-attn-") as folder:
+        model.save(Path(folder, "model.keras"))
+        return Path(folder, "model.keras").read_bytes()
+
+
+def unpack_model(data: bytes) -> Any:
+    """A classifier, or the complete draft of a layer."""
+    with tempfile.TemporaryDirectory(prefix="viz-attn-") as folder:
+        Path(folder, "model.keras").write_bytes(data)
+        return open_contents(read_files([Path(folder, "model.keras")]))
+
+
+def pack_json(fields: dict[str, Any]) -> bytes:
+    return json.dumps(fields, ensure_ascii=False).encode(errors="surrogatepass")
+
+
+def unpack_table(data: bytes) -> Table:
+    fields = json.loads(data)
+    return Table(**fields | {"notes": tuple(fields["notes"])})
+
+
+def pack_maps(maps: AttentionMaps) -> bytes:
+    """With the passages as they are: tokens that were read once have lost their Ġ and ##."""
+    sides = [[side.text, side.tokens, side.spans] for side in (maps.queries, maps.source) if side]
+    stream, passages = io.BytesIO(), np.frombuffer(json.dumps(sides).encode(), np.uint8)
+    np.savez_compressed(stream, weights=maps.weights, visible=maps.visible, passages=passages)
+    return stream.getvalue()
+
+
+def unpack_maps(data: bytes) -> AttentionMaps:
+    maps = load_maps(io.BytesIO(data))
+    sides = json.loads(np.load(io.BytesIO(data), allow_pickle=False)["passages"].tobytes())
+    queries, *keys = (Passage(a, tuple(b), tuple(map(tuple, c))) for a, b, c in sides)
+    source = keys[0] if keys else None
+    return replace(
+        maps, text=queries.text, tokens=queries.tokens, spans=queries.spans, source=source
+    )
+
+
+class Kind(NamedTuple):
+    noun: str
+    pack: Callable[[Any], bytes]
+    unpack: Callable[[bytes], Any]
+
+
+KINDS = {
+    "view": Kind("view", pack_json, json.loads),
+    "classifier": Kind("model", pack_model, unpack_model),
+    "layer": Kind("layer", pack_model, unpack_model),
+    "table": Kind("table", lambda table: pack_json(vars(table)), unpack_table),
+    "maps": Kind("attention file", pack_maps, unpack_maps),
+    "vectors": Kind("file of vectors", lambda vectors: vectors.data, Vectors),
+}
+
+
+def pack(kind: str, title: str, value: Any) -> Item:
+    return Item(kind, title, KINDS[kind].pack(value))
+
+
+def unpack(item: Item) -> Any:
+    with blame("The stored copy"):
+        return KINDS[item.kind].unpack(item.data)
