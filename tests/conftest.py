@@ -17,11 +17,13 @@ expect.set_options(timeout=60_000)
 
 def pytest_addoption(parser):
     parser.addoption("--network", action="store_true", help="also run the tests that download")
+    parser.addoption("--slow", action="store_true", help="also run the slow tests")
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("network") and not (IN_CI or item.config.getoption("network")):
-        pytest.skip("needs the network: pass --network")
+    for mark, reason in {"network": "needs the network", "slow": "takes long"}.items():
+        if item.get_closest_marker(mark) and not (IN_CI or item.config.getoption(mark)):
+            pytest.skip(f"{reason}: pass --{mark}")
 
 
 @pytest.fixture(scope="session", autouse=True)
