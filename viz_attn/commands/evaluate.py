@@ -17,6 +17,7 @@ from viz_attn.evaluation.reliance import Reliance, ReliedWord
 from viz_attn.evaluation.resumable import Rounds
 from viz_attn.evaluation.scoring import Evaluation, Scoring
 from viz_attn.evaluation.trust_sample import Survey, TrustSummary
+from viz_attn.files.writing import write_whole
 from viz_attn.text.labels import match_labels
 from viz_attn.text.wording import counted, listed
 
@@ -67,7 +68,7 @@ def run(options: argparse.Namespace) -> None:
         reliance = finish(Reliance(classifier, rows.texts), "Weighing words")
         words = reliance.words() if options.words else {}
         if out:
-            write(out, as_csv(prediction_rows(rows, result, reliance.top_words)))
+            write_whole(out, as_csv(prediction_rows(rows, result, reliance.top_words)))
     if options.check:
         trust = finish(Survey(classifier, rows.texts), "Checking").summary()
     if options.json:
@@ -81,13 +82,6 @@ def run(options: argparse.Namespace) -> None:
 def finish(work: Work, doing: str) -> Work:
     with tqdm(desc=doing, total=len(work), unit=" texts", leave=False, disable=None) as bar:
         return work.finish(bar.update)
-
-
-def write(path: Path, data: bytes) -> None:
-    try:
-        path.write_bytes(data)
-    except OSError as error:
-        raise InputError(f"{path} can't be written: {error.strerror}.") from error
 
 
 def notes(result: Evaluation) -> list[str]:

@@ -2,13 +2,13 @@
 
 import json
 import math
-import tempfile
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from viz_attn.errors import InputError
 from viz_attn.files.contents import Contents, Json, blame
+from viz_attn.files.writing import write_whole
 from viz_attn.text.keras_words import SPLITS, KerasWords
 from viz_attn.text.tokens import Subwords
 
@@ -17,16 +17,9 @@ MOST_GROWTH = 1_000  # how many times longer a tokenizer may make a text
 
 
 def write_keras(network: Any, path: str | PathLike[str]) -> None:
-    """A file that is already there is replaced only once the new one is complete."""
-    path = Path(path)
-    if path.suffix != ".keras":
-        raise InputError(f"A model is saved as a .keras file, not as {path.name}.")
-    try:
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            network.save(Path(folder, path.name))
-            Path(folder, path.name).replace(path)
-    except OSError as error:
-        raise InputError(f"{path} can't be written: {error.strerror}.") from error
+    if Path(path).suffix != ".keras":
+        raise InputError(f"A model is saved as a .keras file, not as {Path(path).name}.")
+    write_whole(path, network.save)
 
 
 def saved_config(contents: Contents, class_name: str) -> Json | None:

@@ -14,6 +14,7 @@ from viz_attn.charts.export.render import Spec, render
 from viz_attn.charts.labels import printable, shortened
 from viz_attn.errors import InputError
 from viz_attn.evaluation.predictions import as_csv
+from viz_attn.files.writing import write_whole
 from viz_attn.settings import limit
 from viz_attn.text.wording import joined
 
@@ -56,11 +57,7 @@ class Figure:
 
     def save(self, path: str | PathLike[str]) -> None:
         """As SVG, PDF, PNG, CSV, JSON or HTML, by the end of its name."""
-        data = self.to_bytes(Path(path).suffix.removeprefix(".").lower())
-        try:
-            Path(path).write_bytes(data)
-        except OSError as error:
-            raise InputError(f"{path} can't be written: {error.strerror}.") from error
+        write_whole(path, self.to_bytes(Path(path).suffix.removeprefix(".").lower()))
 
     def to_bytes(self, kind: str) -> bytes:
         if kind in PICTURES:
