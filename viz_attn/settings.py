@@ -1,10 +1,11 @@
-"""How much one request may ask for. `VIZ_ATTN_MAX_<NAME>` in the environment changes a limit."""
+"""What the operator has set: the only reader of the `VIZ_ATTN_*` environment variables."""
 
 import os
 
 from viz_attn.errors import InputError
 
-DEFAULTS = {
+ON, OFF = ("on", "true", "1", "yes"), ("off", "false", "0", "no")
+DEFAULTS = {  # of the limits, each changed by VIZ_ATTN_MAX_<NAME>
     "text_characters": 100_000,
     "classifier_tokens": 2_000,
     "transformer_tokens": 1_024,
@@ -25,18 +26,30 @@ DEFAULTS = {
 }
 
 
+def variable(name: str) -> str:
+    return f"VIZ_ATTN_{name.upper()}"
+
+
 def limit(name: str) -> int:
-    variable = f"VIZ_ATTN_MAX_{name.upper()}"
-    value = os.environ.get(variable, str(DEFAULTS[name]))
+    value = os.environ.get(setter := variable(f"max_{name}"), str(DEFAULTS[name]))
     if not value.isdecimal() or int(value) == 0:
-        raise InputError(f"{variable} must be a positive whole number, not {value!r}.")
+        raise InputError(f"{setter} must be a positive whole number, not {value!r}.")
     return int(value)
+
+
+def setting(name: str, default: str = "") -> str | None:
+    """None if it is switched off. To switch it on is to ask for the default."""
+    value = os.environ.get(variable(name), "on").strip()
+    return None if value.lower() in OFF else default if value.lower() in ON else value
+
+
+def names_in(name: str, default: str = "") -> list[str]:
+    """A setting that is a list, with commas."""
+    return [entry.strip() for entry in (setting(name, default) or "").split(",") if entry.strip()]
 
 
 def switched_on(feature: str) -> bool:
     """`VIZ_ATTN_TRAINING=off`, say, takes a feature out of the app."""
-    variable = f"VIZ_ATTN_{feature.upper()}"
-    value = os.environ.get(variable, "on")
-    if value.lower() not in ("on", "off"):
-        raise InputError(f"{variable} must be on or off, not {value!r}.")
-    return value.lower() == "on"
+    if (value := setting(feature, "on")) not in ("on", None):
+        raise InputError(f"{variable(feature)} must be on or off, not {value!r}.")
+    return value == "on"

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from viz_attn.errors import InputError
 from viz_attn.loading import CLASSIFIERS
+from viz_attn.settings import names_in
 
 BUNDLED = (*CLASSIFIERS, "tiny")
 
@@ -47,8 +48,7 @@ def run(arguments: Sequence[str]) -> None:
 
 def room(address: str, port: str) -> dict[str, str]:
     """The settings for a class. Any that the operator has made stand, but preloads are added to."""
-    chosen = [name.strip() for name in os.getenv("VIZ_ATTN_PRELOAD", "").split(",")]
-    chosen = [name for name in chosen if name and name not in BUNDLED]
+    chosen = [name for name in names_in("preload") if name not in BUNDLED]
     settings = {
         "STREAMLIT_SERVER_ADDRESS": "0.0.0.0",
         "STREAMLIT_SERVER_ALLOWED_HOSTS": f"{address} localhost 127.0.0.1",

@@ -1,7 +1,6 @@
 """The transformers that a server offers, and those that it holds in memory for all visitors."""
 
 import gc
-import os
 import re
 import threading
 from fnmatch import fnmatchcase
@@ -13,9 +12,8 @@ from viz_attn.errors import InputError
 from viz_attn.hub.config import blueprint_of, read_json
 from viz_attn.hub.loading import TINY, read_transformer
 from viz_attn.models.transformer import Transformer
-from viz_attn.settings import limit
+from viz_attn.settings import limit, names_in
 
-SETTING = "VIZ_ATTN_TRANSFORMERS"
 SUGGESTED_MB = {  # known sizes, so that offering a download needs no request
     "distilbert/distilgpt2": 354,
     "distilbert/distilbert-base-uncased": 268,
@@ -29,8 +27,7 @@ HUB_ID = re.compile(r"(\w[\w.-]{0,95}/)?\w[\w.-]{0,95}", re.ASCII)
 
 def entries() -> list[str]:
     """The operator's list: ids, patterns such as my-org/*, and name=folder."""
-    listed = os.environ.get(SETTING, ",".join(SUGGESTED_MB))
-    return [entry.strip() for entry in listed.split(",") if entry.strip()]
+    return names_in("transformers", ",".join(SUGGESTED_MB))
 
 
 def folders() -> dict[str, Path]:
@@ -66,8 +63,8 @@ def refusal(name: str) -> str:
     if not HUB_ID.fullmatch(name):
         return f"{name[:100]} isn't a Hugging Face id, such as distilbert/distilgpt2."
     return (
-        f"This server doesn't offer {name}. If it is yours, start it with {SETTING}='*' to allow "
-        "every Hugging Face model."
+        f"This server doesn't offer {name}. If it is yours, start it with "
+        "VIZ_ATTN_TRANSFORMERS='*' to allow every Hugging Face model."
     )
 
 

@@ -8,7 +8,6 @@ import base64
 import hashlib
 import json
 import logging
-import os
 import re
 import secrets
 import time
@@ -19,9 +18,8 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from viz_attn.errors import InputError
-from viz_attn.settings import limit
+from viz_attn.settings import limit, setting
 
-SETTING = "VIZ_ATTN_STORE"
 FORMAT = 1
 ID = re.compile(r"[a-z2-7]{26}")  # 130 bits
 CLAIM = re.compile(rf"({ID.pattern})\.(\d+)\.(\d+)")  # an item on its way: id, size and time
@@ -49,7 +47,7 @@ def id_of(key: str) -> str:
 
 
 def enabled() -> bool:
-    return os.environ.get(SETTING, "").lower() != "off"
+    return setting("store") is not None
 
 
 class Store:
@@ -61,7 +59,7 @@ class Store:
 
         if not enabled():
             raise InputError("This server has sharing through its store switched off.")
-        url = os.environ.get(SETTING) or str(user_data_path("viz-attn") / "shared")
+        url = setting("store") or str(user_data_path("viz-attn") / "shared")
         with reaching():  # other servers write to it too, so a listing must never be remembered
             self.files, self.root = fsspec.url_to_fs(url, use_listings_cache=False)
 
@@ -169,7 +167,7 @@ def reaching() -> Iterator[None]:
     except InputError:
         raise
     except Exception as error:
-        logging.getLogger(__name__).exception("The store in %s failed.", SETTING)
+        logging.getLogger(__name__).exception("The store in VIZ_ATTN_STORE failed.")
         raise InputError(
             "The server's store can't be used just now. Try again later; its log says why."
         ) from error

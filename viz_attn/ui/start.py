@@ -1,7 +1,6 @@
 """Loading models while the server starts, so that the first visitor need not wait for them."""
 
 import logging
-import os
 import sys
 import threading
 from collections.abc import AsyncIterator
@@ -11,6 +10,7 @@ from typing import Any
 from viz_attn.errors import InputError
 from viz_attn.hub import offered
 from viz_attn.loading import CLASSIFIERS
+from viz_attn.settings import names_in
 from viz_attn.ui.classifiers import bundled
 from viz_attn.ui.engine import wait_for_keras
 from viz_attn.ui.transformers import loaded
@@ -30,8 +30,7 @@ async def warm_up(app: Any) -> AsyncIterator[None]:
 
 
 def preload() -> None:
-    names = [name.strip() for name in os.getenv("VIZ_ATTN_PRELOAD", "english").split(",")]
-    for name in filter(None, names):
+    for name in names_in("preload", "english"):
         try:
             load(name)
         except InputError as error:

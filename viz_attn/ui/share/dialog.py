@@ -1,13 +1,13 @@
 """The Share dialog: a link, its QR code and its embed form, or first the question of storing."""
 
 import ipaddress
-import os
 from html import escape
 from urllib.parse import urlencode, urlsplit
 
 import streamlit as st
 
 from viz_attn.errors import InputError
+from viz_attn.settings import setting
 from viz_attn.sharing import address, store
 from viz_attn.sharing.address import Query
 from viz_attn.ui import export, link
@@ -143,7 +143,7 @@ def url_of(query: Query) -> str:
 
 def base() -> str:
     """This page's address as others reach it, which the operator may know better."""
-    if root := os.environ.get("VIZ_ATTN_URL"):
+    if root := setting("url"):
         return f"{root.rstrip('/')}/{link.view().page}"
     parts = urlsplit(st.context.url or "")
     return parts._replace(path=parts.path or "/").geturl()
