@@ -5,7 +5,7 @@ import streamlit as st
 from viz_attn.ui import export
 from viz_attn.ui.masks import controls
 from viz_attn.ui.masks.lessons import show_lessons
-from viz_attn.ui.masks.scene import Scene, show_scene
+from viz_attn.ui.masks.scene import MaskedHead, show_scene
 from viz_attn.ui.text_box import answered, text_box
 from viz_attn.ui.transformers import get_transformer, transformer_picker
 
@@ -21,7 +21,7 @@ if model := get_transformer(name):
         layer, head = controls.head_picker(model)
         st.space("stretch")
         export.place()
-    scene = Scene(model, text, recipe, layer, head)
+    scene = MaskedHead(model, text, recipe, layer, head)
     show_scene(scene)
     answered()
     show_lessons(scene)

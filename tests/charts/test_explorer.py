@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from viz_attn import AttentionMaps
-from viz_attn.charts.explorer import Explorer, Options, View
+from viz_attn.charts.explorer import Explorer, Gaze, Switches
 from viz_attn.charts.labels import token_labels
 from viz_attn.text.passages import Passage
 
@@ -19,8 +19,8 @@ PIXELS = """([canvas, x, y, side]) => {
 
 @pytest.fixture
 def show(open_page, tmp_path):
-    def show_(maps, options=Options(), **view):  # noqa: B008
-        html = Explorer(maps, "mine", options).page(View(**view))
+    def show_(maps, options=Switches(), **view):  # noqa: B008
+        html = Explorer(maps, "mine", options).page(Gaze(**view))
         (tmp_path / "page.html").write_text(html, "utf-8")
         return open_page((tmp_path / "page.html").as_uri())
 
@@ -55,7 +55,7 @@ def test_masked_is_striped_and_zero_is_blank(show):
 
 def test_setting_the_first_token_aside_rescales_the_rest_and_states_its_share(show):
     weights = [[1, 0, 0], [0.9, 0.1, 0], [0.7, 0.1, 0.2]]
-    page = show(AttentionMaps.from_arrays(weights), Options(aside=True), pin=[0, 0])
+    page = show(AttentionMaps.from_arrays(weights), Switches(aside=True), pin=[0, 0])
     expect(page.locator("figcaption")).to_contain_text("first token set aside (it takes 80%")
     expect(page.locator(".ticks span")).to_have_text(["0", "0.05", "0.2"])
     assert pixels(page, *cell(page, 2, 2), 1)[0, 3] >= 254

@@ -39,7 +39,7 @@ IN_A_FILE, IN_A_NOTEBOOK = 40_000_000, 4_000_000  # weights, of 2.7 bytes each
 
 
 @dataclass(frozen=True)
-class Options:
+class Switches:
     """What is done to the maps before they are drawn. The caption names each."""
 
     aside: bool = False  # the first token is left off the colour scale
@@ -49,7 +49,7 @@ class Options:
 
 
 @dataclass(frozen=True)
-class View:
+class Gaze:
     """Where the reader is looking."""
 
     layer: int = 0
@@ -66,7 +66,7 @@ class Explorer:
         self,
         maps: AttentionMaps,
         name: str,
-        options: Options = Options(),
+        options: Switches = Switches(),
         notes: Sequence[str] = (),
         off: Collection[tuple[int, int]] = (),
     ) -> None:
@@ -109,7 +109,7 @@ class Explorer:
             ],
         }
 
-    def payload(self, view: View, everything: bool = False, **extra: Any) -> bytes:
+    def payload(self, view: Gaze, everything: bool = False, **extra: Any) -> bytes:
         """The header's length, the header, weights in 16 bits, and thumbnails in 8."""
         weights = self.maps.weights
         chosen = view.layer * weights.shape[1] + min(view.head, weights.shape[1] - 1)
@@ -123,7 +123,7 @@ class Explorer:
         levels = _levels(weights, self.maps.visible, "<u2").tobytes()
         return b"".join([len(text).to_bytes(4, "little"), text, levels, self.thumbnails])
 
-    def page(self, view: View, most: int = IN_A_FILE) -> str:
+    def page(self, view: Gaze, most: int = IN_A_FILE) -> str:
         """A web page that needs no server or network. It holds every head, up to `most` weights."""
         notes = self.header["notes"]
         if not (everything := self.maps.weights.size <= most):
@@ -133,17 +133,17 @@ class Explorer:
         template = Template((CANVAS / "page.html").read_text("utf-8"))
         return template.substitute(style=STYLE, figure=HTML, script=SCRIPT, payload=payload)
 
-    def frame(self, view: View) -> str:
+    def frame(self, view: Gaze) -> str:
         """The page in a frame, which keeps a notebook's outputs and styles apart."""
         page = escape(self.page(view, IN_A_NOTEBOOK))
         look = "width:100%;height:620px;border:0"
         return f'<iframe title="Attention heads" style="{look}" srcdoc="{page}"></iframe>'
 
 
-def opening_view(maps: AttentionMaps) -> View:
+def opening_view(maps: AttentionMaps) -> Gaze:
     """The best previous-token head: the easiest one to read."""
     best = int(ranking(head_scores(maps, "previous"), "previous")[0])
-    return View(*divmod(best, maps.weights.shape[1]))
+    return Gaze(*divmod(best, maps.weights.shape[1]))
 
 
 def _levels(weights: FloatArray, visible: BoolArray, dtype: str) -> NDArray[Any]:
@@ -204,7 +204,7 @@ def _set_aside(share: float) -> str:
     return f"first token set aside ({taken}the rest is not renormalised)"
 
 
-def _notes(options: Options, off: Collection[tuple[int, int]]) -> list[str]:
+def _notes(options: Switches, off: Collection[tuple[int, int]]) -> list[str]:
     notes = {
         "word pieces merged (sum over keys, mean over queries)": options.words,
         "switched off: " + ", ".join(f"layer {a} head {b}" for a, b in sorted(off)): off,

@@ -60,7 +60,7 @@ def entropy(maps: AttentionMaps) -> FloatArray:
 
 
 @dataclass(frozen=True)
-class Score:
+class HeadScore:
     name: str
     measure: Callable[[AttentionMaps], FloatArray]  # → (layers, heads)
     target: str | None  # where the weight goes, if the score is a share of it
@@ -68,17 +68,17 @@ class Score:
 
 
 SCORES = {
-    "previous": Score("Previous-token", partial(_diagonal, offset=-1), "the token before"),
-    "first": Score("First-token", first_token, "the first token"),
-    "induction": Score(
+    "previous": HeadScore("Previous-token", partial(_diagonal, offset=-1), "the token before"),
+    "first": HeadScore("First-token", first_token, "the first token"),
+    "induction": HeadScore(
         "Repeated-text",
         induction,
         "what came next before (at repeats)",
         "a text that repeats itself",
     ),
-    "next": Score("Next-token", partial(_diagonal, offset=1), "the token after"),
-    "self": Score("Same-token", partial(_diagonal, offset=0), "the token itself"),
-    "entropy": Score("Entropy", entropy, None),
+    "next": HeadScore("Next-token", partial(_diagonal, offset=1), "the token after"),
+    "self": HeadScore("Same-token", partial(_diagonal, offset=0), "the token itself"),
+    "entropy": HeadScore("Entropy", entropy, None),
 }
 
 

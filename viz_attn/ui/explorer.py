@@ -8,7 +8,7 @@ from typing import Any
 
 import streamlit as st
 
-from viz_attn.charts.explorer import HTML, SCRIPT, STYLE, Explorer, Options, View, opening_view
+from viz_attn.charts.explorer import HTML, SCRIPT, STYLE, Explorer, Gaze, Switches, opening_view
 from viz_attn.charts.export.figure import Figure
 from viz_attn.charts.export.heads import MOST_HEADS, head_figure, name_of, overview_figure
 from viz_attn.results.maps import AttentionMaps
@@ -23,7 +23,7 @@ CANVAS = st.components.v2.component("explorer", html=HTML, css=STYLE, js=LIVE + 
 def explorer_of(
     maps: AttentionMaps,
     name: str,
-    options: Options = Options(),  # noqa: B008
+    options: Switches = Switches(),  # noqa: B008
     notes: Sequence[str] = (),
     off: Collection[tuple[int, int]] = (),
 ) -> Explorer:
@@ -34,7 +34,7 @@ def explorer_of(
 
 def show_heads(
     explorer: Explorer, key: str, of_text: Callable[[str], Explorer | None] | None = None
-) -> View:
+) -> Gaze:
     """Every head as a thumbnail and one enlarged. With `of_text`, they follow the keys."""
     state, options = st.session_state, explorer.options
     report = (state.get(key) or {}).get("report") or {}
@@ -50,7 +50,7 @@ def show_heads(
 
     def answer(question: dict[str, Any]) -> bytes | None:
         asked = of_text(question["text"]) if of_text and "text" in question else explorer
-        view, everything = View(**question["view"]), question.get("everything", False)
+        view, everything = Gaze(**question["view"]), question.get("everything", False)
         return asked.payload(view, everything) if asked else None
 
     live.listen(key, answer)
@@ -65,7 +65,7 @@ def show_heads(
     return view
 
 
-def chosen_heads(explorer: Explorer, view: View) -> Figure:
+def chosen_heads(explorer: Explorer, view: Gaze) -> Figure:
     """It opens on the head in view and the one after it, in the order of the screen."""
     shape = explorer.maps.weights.shape
     heads = [divmod(index, shape[1]) for index in explorer.order or range(shape[0] * shape[1])]
@@ -81,7 +81,7 @@ def chosen_heads(explorer: Explorer, view: View) -> Figure:
     return head_figure(explorer, view, chosen)
 
 
-def bound_view(maps: AttentionMaps, shown: AttentionMaps, key: str, moved: dict[str, Any]) -> View:
+def bound_view(maps: AttentionMaps, shown: AttentionMaps, key: str, moved: dict[str, Any]) -> Gaze:
     """The view of one model, after any move. Its pin and zoom are places in the `shown` maps."""
     layers, heads = maps.weights.shape[:2]
     sides = shown.weights.shape[2:]
@@ -100,4 +100,4 @@ def bound_view(maps: AttentionMaps, shown: AttentionMaps, key: str, moved: dict[
     }
     st.session_state.update({f"{key}/{name}": moved[name] for name in fields if name in moved})
     keys = {name: link.bind(name, *rule, key=f"{key}/{name}") for name, rule in fields.items()}
-    return View(**{name: st.session_state[bound] for name, bound in keys.items()})
+    return Gaze(**{name: st.session_state[bound] for name, bound in keys.items()})

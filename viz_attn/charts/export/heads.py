@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from viz_attn.charts.colours import GREY, INK, hexadecimal, on_white
-from viz_attn.charts.explorer import Explorer, Options, View, opening_view
+from viz_attn.charts.explorer import Explorer, Gaze, Switches, opening_view
 from viz_attn.charts.export import heatmap, marks, words
 from viz_attn.charts.export.figure import Columns, Figure, caption_of
 from viz_attn.charts.export.heatmap import ASIDE, MASKED, Axis, Matrix
@@ -40,12 +40,12 @@ def maps_figure(
     if style not in ("heatmap", "lines"):
         raise InputError(f"There is no style {style!r}. Choose heatmap or lines.")
     view = replace(
-        View(*chosen[0]) if chosen else opening_view(maps),
+        Gaze(*chosen[0]) if chosen else opening_view(maps),
         style=style,
         pin=pin and place(pin, shape[2:], "a pin (query, key)"),
         zoom=zoom and place(zoom, (*shape[2:], 10**6), "a zoom (query, key, tokens across)"),
     )
-    explorer = Explorer(maps, name, Options(aside=aside))
+    explorer = Explorer(maps, name, Switches(aside=aside))
     return overview_figure(explorer, view) if everything else head_figure(explorer, view, chosen)
 
 
@@ -60,7 +60,7 @@ def place(numbers: Any, ends: Sequence[int], what: str) -> Any:
     return tuple(found.tolist())
 
 
-def head_figure(explorer: Explorer, view: View, heads: Sequence[Head] = ()) -> Figure:
+def head_figure(explorer: Explorer, view: Gaze, heads: Sequence[Head] = ()) -> Figure:
     """The head in view, or else these `heads` on one scale."""
     header, heads = explorer.header, list(heads) or [(view.layer, view.head)]
     if len(heads) > MOST_HEADS:
@@ -109,7 +109,7 @@ def side_of(explorer: Explorer, axis: int) -> dict[str, Any]:
     return (axis and explorer.header["keys"]) or explorer.header["queries"]
 
 
-def matrix_of(explorer: Explorer, view: View, head: Head, scale: Scale) -> Matrix:
+def matrix_of(explorer: Explorer, view: Gaze, head: Head, scale: Scale) -> Matrix:
     maps = explorer.maps
     queries, keys = maps.visible.shape
     query, key, span = view.zoom or (0, 0, max(queries, keys))
@@ -192,7 +192,7 @@ def lines(explorer: Explorer, head: Head, matrix: Matrix) -> Spec:
     return marks.sheet(layers, wide, max(rows * down, columns * across), matrix.title)
 
 
-def overview_figure(explorer: Explorer, view: View) -> Figure:
+def overview_figure(explorer: Explorer, view: Gaze) -> Figure:
     """Every head's thumbnail, in the order of the screen. The numbers are a row for each head."""
     header = explorer.header
     layers, heads = header["shape"][:2]

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from viz_attn.charts.explorer import Options
+from viz_attn.charts.explorer import Switches
 from viz_attn.models.transformer import Transformer
 from viz_attn.results.head_scores import SCORES
 from viz_attn.ui import link
@@ -32,12 +32,12 @@ def sort_picker() -> str:
     return st.selectbox("Sort heads by", SORTS, format_func=SORTS.__getitem__, key=key, width=220)
 
 
-def switches(sort: str) -> Options:
+def switches(sort: str) -> Switches:
     chosen = {
         name: st.toggle(label, key=link.bind(name, False), on_change=forget_places, args=[name])
         for name, label in SWITCHES.items()
     }
-    return Options(sort=sort, **chosen)
+    return Switches(sort=sort, **chosen)
 
 
 def forget_places(switch: str) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from viz_attn.charts.explorer import Explorer, Options, View
+from viz_attn.charts.explorer import Explorer, Gaze, Switches
 from viz_attn.models.transformer import Transformer
 from viz_attn.results.maps import AttentionMaps
 from viz_attn.ui.explorer import explorer_of, show_heads
@@ -46,11 +46,11 @@ class Run:
             notes.append(f"stopped after {count:,} tokens, leaving {unread:,} characters unread")
         return notes
 
-    def explorer(self, options: Options) -> Explorer:
+    def explorer(self, options: Switches) -> Explorer:
         return explorer_of(self.maps, self.model.name, options, self.notes, self.off)
 
 
-def show_run(run: Run, options: Options) -> View:
+def show_run(run: Run, options: Switches) -> Gaze:
     name, how = run.model.name, run.how  # a session must not keep an unloaded model alive
 
     def of_text(text: str) -> Explorer | None:

@@ -10,7 +10,7 @@ import streamlit as st
 from viz_attn.arrays import FloatArray
 from viz_attn.charts import steps as charts
 from viz_attn.charts.colours import INK
-from viz_attn.charts.explorer import View
+from viz_attn.charts.explorer import Gaze
 from viz_attn.charts.export.figure import Figure
 from viz_attn.charts.labels import SHOWN
 from viz_attn.models.transformer import Transformer
@@ -35,7 +35,7 @@ def heads_off(model: Transformer) -> tuple[Head, ...]:
     return tuple(sorted({(layer, head) for layer, head in st.session_state[key]}))
 
 
-def show_switches(run: Run, view: View) -> None:
+def show_switches(run: Run, view: Gaze) -> None:
     key, off = link.view().bound["off"], set(run.off)
     head = (view.layer, view.head)
     layer = {(view.layer, i) for i in range(run.model.heads)}

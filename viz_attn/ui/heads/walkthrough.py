@@ -8,7 +8,7 @@ import streamlit as st
 
 from viz_attn.charts import steps as charts
 from viz_attn.charts.colours import INK
-from viz_attn.charts.explorer import View
+from viz_attn.charts.explorer import Gaze
 from viz_attn.charts.export.figure import Figure
 from viz_attn.charts.labels import token_labels
 from viz_attn.results.steps import Steps
@@ -59,7 +59,7 @@ STEPS = {
 TITLES = {name: f"{i} {step[0]}" for i, (name, step) in enumerate(STEPS.items(), 1)}
 
 
-def show_steps(run: Run, view: View, by_word: bool) -> None:
+def show_steps(run: Run, view: Gaze, by_word: bool) -> None:
     steps = remembered(
         "heads/steps", (run.inputs, view.layer, view.head), lambda: steps_of(run, view)
     )
@@ -92,7 +92,7 @@ def show_steps(run: Run, view: View, by_word: bool) -> None:
         st.caption(" ".join(note for note, applies in notes.items() if applies))
 
 
-def steps_of(run: Run, view: View) -> Steps:
+def steps_of(run: Run, view: Gaze) -> Steps:
     maps, head = run.maps, run.model.head_vectors(run.text, view.layer, view.head, **run.how)
     weights = maps.weights[view.layer, view.head].copy()  # a view would keep every head alive
     labels = token_labels(maps.queries)

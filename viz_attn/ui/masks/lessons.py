@@ -9,7 +9,7 @@ from viz_attn.arrays import FloatArray
 from viz_attn.charts.export import masks as exported
 from viz_attn.ui import link
 from viz_attn.ui.masks import controls
-from viz_attn.ui.masks.scene import Scene, panel, queries_see
+from viz_attn.ui.masks.scene import MaskedHead, panel, queries_see
 from viz_attn.ui.memory import remembered
 
 SHOWN_DIMENSIONS = 24
@@ -37,7 +37,7 @@ of a batch; here, positions count from the first real token.
 """
 
 
-def jobs(scene: Scene) -> None:
+def jobs(scene: MaskedHead) -> None:
     recipe, model = scene.recipe, scene.model
     real = recipe.real
     if real.all():
@@ -82,7 +82,7 @@ def jobs(scene: Scene) -> None:
     )
 
 
-def bug(scene: Scene) -> None:
+def bug(scene: MaskedHead) -> None:
     if not scene.blind:
         offer_padding("The bug needs a query that sees nothing. Here every query sees some key.")
         return
@@ -115,7 +115,7 @@ def offer_padding(reason: str) -> None:
     st.button("Pad on the left, under a causal mask", key=reason, on_click=controls.pad_on_the_left)
 
 
-def keras_code(scene: Scene) -> None:
+def keras_code(scene: MaskedHead) -> None:
     blueprint = scene.model.blueprint
     st.code(scene.recipe.keras_code(blueprint.heads, blueprint.head_size), wrap_lines=True)
     st.caption(
@@ -124,7 +124,7 @@ def keras_code(scene: Scene) -> None:
     )
 
 
-def table(scene: Scene) -> None:
+def table(scene: MaskedHead) -> None:
     names = [f"{i} {label}" for i, label in enumerate(scene.grid.labels)]
     recipe, key = scene.recipe, f"mask_table_{controls.version()}"
 
@@ -150,7 +150,7 @@ PARTS = {
 }
 
 
-def show_lessons(scene: Scene) -> None:
+def show_lessons(scene: MaskedHead) -> None:
     for name, (title, show) in PARTS.items():
         section = st.expander(title, key=link.bind(name, False), on_change="rerun")
         if section.open:

@@ -29,7 +29,7 @@ T = TypeVar("T")
 KEPT = 8  # runs of the model: as many as the page makes with every part unfolded
 
 
-class Scene:
+class MaskedHead:
     def __init__(
         self, model: Transformer, text: str, recipe: MaskRecipe, layer: int, head: int
     ) -> None:
@@ -69,7 +69,7 @@ def panel(place: Any, key: str, title: str, figure: go.Figure, **options: Any) -
     place.plotly_chart(figure, key=key, config={"displayModeBar": False}, **options)
 
 
-def show_scene(scene: Scene) -> None:
+def show_scene(scene: MaskedHead) -> None:
     recipe, key = scene.recipe, f"mask_{controls.version()}"
     before, unmasked = scene.attend(mask="none")
     after, masked = scene.attend(**scene.masks)
@@ -97,7 +97,7 @@ def show_scene(scene: Scene) -> None:
             st.button("Undo edits", icon=":material/undo:", on_click=controls.set_edits, args=([],))
 
 
-def reading(scene: Scene, before: FloatArray) -> str:
+def reading(scene: MaskedHead, before: FloatArray) -> str:
     model, tokens = scene.model, scene.tokens
     share = (before * ~scene.visible)[scene.recipe.real].sum(axis=1).mean()
     notes = [f"Each row shows where one token looks, in layer {scene.layer}, head {scene.head}"]
