@@ -1,24 +1,26 @@
 """Choosing a transformer, and downloading it. Nothing is requested until a visitor clicks."""
 
-import threading
-from collections.abc import Callable
-from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
+from weakref import WeakValueDictionary
 
 import streamlit as st
 
-from viz_attn.errors import InputError
 from viz_attn.hub import offered
 from viz_attn.models.transformer import Transformer
 from viz_attn.sharing import fingerprint
 from viz_attn.ui import link
 from viz_attn.ui.engine import ON_ITS_WAY, wait_for_keras
 from viz_attn.ui.escaping import plain
+from viz_attn.ui.jobs import Job, watch
 
 if TYPE_CHECKING:
     from viz_attn.hub.download import Download
 
 HELP = "tiny is bundled. The others come from Hugging Face when you ask. You can also type an id."
+# A download is for every visitor, so it belongs to no session, and a reload finds it again.
+DOWNLOADS: WeakValueDictionary[str, Job] = WeakValueDictionary()
+SIZES_MB: dict[str, float] = dict(offered.SUGGESTED_MB)  # and those that were looked up
 
 
 def transformer_picker(default: str = "tiny") -> str:
@@ -55,6 +57,11 @@ def get_transformer(name: str) -> Transformer | None:
             st.warning(plain(offered.refusal(refused)))
         if model := loaded().get(name):
             return stamped(model)
+        if (job := DOWNLOADS.get(name)) and job.is_alive():
+            tried()[name] = job
+            with st.container(border=True):
+                watch(job)
+            return None
         if (folder := offered.folder_of(name)) is None:
             offer(name)
             return None
@@ -75,82 +82,48 @@ def fingerprint_of(name: str) -> str:
     return fingerprint.of_folder(folder) if folder else ""
 
 
-class Stopped(Exception):
-    pass
-
-
-class Job(threading.Thread):
-    """A download, which goes on while its visitor types or reads another page."""
-
-    def __init__(self, model: str, download: "Download | None") -> None:
-        super().__init__(daemon=True)
-        self.model, self.download = model, download
-        self.done, self.stopping, self.problem = 0, False, ""
-
-    def run(self) -> None:
-        from viz_attn.hub.download import plan
-
-        try:
-            with suppress(Stopped):
-                self.download = self.download or plan(self.model)
-                self.download.run(self.count)
-        except InputError as error:
-            self.problem = str(error)
-
-    def count(self, done: int) -> None:
-        self.done = done
-        if self.stopping:
-            raise Stopped
-
-    def stop(self) -> None:
-        self.stopping = True
+def tried() -> dict[str, Job]:
+    """This visitor's latest attempt at each model, which may have a problem to tell."""
+    return st.session_state.setdefault("downloads", {})
 
 
 def offer(name: str) -> None:
-    jobs: dict[str, Job] = st.session_state.setdefault("downloads", {})
-    job = jobs.get(name)
-
     def start() -> None:
-        if name not in jobs or not jobs[name].is_alive():
-            jobs[name] = Job(name, job.download if job else None)
-            jobs[name].start()
+        if not ((job := DOWNLOADS.get(name)) and job.is_alive()):
+            status = f"Downloading {name}: connecting…"
+            job = DOWNLOADS[name] = Job("The download", partial(fetch, name), status)
+            job.start()
+        tried()[name] = job
+
+    def look_up() -> None:
+        tried()[name] = job = Job("Looking it up", lambda _: plan_of(name))
+        job.run()
 
     with st.container(border=True):
-        if job and job.is_alive():
-            show_progress(job)
-            return
+        job = tried().get(name)
         st.text(job.problem if job and job.problem else f"{name} isn't on this computer yet.")
-        mb = job.download.size / 1e6 if job and job.download else offered.SUGGESTED_MB.get(name)
+        mb = SIZES_MB.get(name)
         with st.container(horizontal=True):
-            if mb is None:
-                action("Look it up on Hugging Face", lambda: look_up(name, jobs))
-            else:
-                action(f"Download {max(mb, 1):,.0f} MB", start)
+            st.button(
+                "Look it up on Hugging Face" if mb is None else f"Download {max(mb, 1):,.0f} MB",
+                type="primary",
+                icon=":material/download:",
+                on_click=look_up if mb is None else start,
+            )
             st.button(
                 "Use tiny instead", on_click=lambda: st.session_state.update(transformer="tiny")
             )
 
 
-def action(label: str, on_click: Callable[[], None]) -> None:
-    st.button(label, type="primary", icon=":material/download:", on_click=on_click)
-
-
-def look_up(name: str, jobs: dict[str, Job]) -> None:
-    """Learn a download's size, without starting it."""
+def plan_of(name: str) -> "Download":
     from viz_attn.hub.download import plan
 
-    job = jobs[name] = Job(name, None)
-    try:
-        job.download = plan(name)
-    except InputError as error:
-        job.problem = str(error)
+    download = plan(name)
+    SIZES_MB[name] = download.size / 1e6
+    return download
 
 
-@st.fragment(run_every=0.5)
-def show_progress(job: Job) -> None:
-    if not job.is_alive():
-        st.rerun()
-    size = job.download.size if job.download else 0
-    amount = f"{job.done / 1e6:,.0f} of {max(size / 1e6, 1):,.0f} MB" if size else "connecting…"
-    st.progress(min(job.done / (size or 1), 1), f"Downloading {plain(job.model)}: {amount}")
-    st.button("Stop", on_click=job.stop, disabled=job.stopping)
+def fetch(name: str, job: Job) -> None:
+    download = plan_of(name)
+    status = f"Downloading {name}: {{:,.0f}} of {max(download.size / 1e6, 1):,.0f} MB"
+    download.run(lambda done: job.report(done / download.size, status.format(done / 1e6)))
