@@ -1,13 +1,92 @@
-"""Every place where a visitor can drop a file, under the operator's limit and switch."""
+"""The life of a dropped file: it is read once, its owner keeps what it needs, and it is freed."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from viz_attn.errors import InputError
 from viz_attn.settings import limit, switched_on
+from viz_attn.ui.escaping import plain
+
+T = TypeVar("T")
+
+
+@dataclass
+class Zone:
+    taken: int = 0  # a new number makes a new, empty widget
+    ids: list[str] = field(default_factory=list)  # of the files that lie in it
+    outcome: Any = None  # what was read from them, or an InputError
+
+    def hold(self, ids: list[str], outcome: Any = None) -> None:
+        """Free every other file, whose bytes Streamlit would keep until the visitor leaves."""
+        if context := get_script_run_ctx():
+            manager: Any = context.uploaded_file_mgr  # its protocol leaves this method out
+            for id in set(self.ids) - set(ids):
+                manager.remove_file(context.session_id, id)
+        self.ids, self.outcome = ids, outcome
+
+
+def zone(name: str) -> Zone:
+    return st.session_state.setdefault(f"zone/{name}", Zone())
+
+
+def show_problem(message: str) -> None:
+    st.error(plain(message), icon=":material/error:")
+
+
+def take_files(
+    label: str,
+    name: str,
+    read: Callable[..., T],
+    keep: Callable[[T], bool | None],
+    refuse: Callable[[str], None] = show_problem,
+    **options: Any,
+) -> None:
+    """A place to drop files, with the `options` of `st.file_uploader`.
+
+    `read(*files)` runs once for each drop. `keep` stores its result, and the page runs again with
+    the place empty. If `keep` must ask something first, it returns False until it has its answer.
+    An InputError from either is shown, and leaves whatever was open as it was.
+    """
+    if not switched_on("uploads"):
+        st.caption("Uploads are switched off on this server.")
+        return
+    place = zone(name)
+    key = f"zone/{name}/{place.taken}"
+    dropped = st.file_uploader(label, key=key, max_upload_size=limit("upload_mb"), **options)
+    files = dropped if isinstance(dropped, list) else [dropped] if dropped else []
+    if (ids := [file.file_id for file in files]) != place.ids:
+        new = [file for file in files if file.file_id not in place.ids]
+        # New files may complete those that were refused, or replace them.
+        place.hold(ids, attempt(read, [files, new] if 0 < len(new) < len(files) else [files]))
+    if not files:
+        return
+    if isinstance(place.outcome, InputError):
+        return refuse(str(place.outcome))
+    try:
+        if keep(place.outcome) is False:
+            return
+    except InputError as error:
+        return refuse(str(error))
+    place.hold([])
+    place.taken += 1
+    st.rerun()
+
+
+def attempt(read: Callable[..., T], groups: Iterable[list[UploadedFile]]) -> T | InputError:
+    """What the first readable group holds, or why none is."""
+    problems = []
+    for group in filter(None, groups):
+        try:
+            with st.spinner("Reading…"):
+                return read(*group)
+        except InputError as error:
+            problems.append(str(error))
+    return InputError("\n\n".join(dict.fromkeys(problems)))  # with no traceback to hold the bytes
 
 
 def drop_zone(label: str, **options: Any) -> Any:

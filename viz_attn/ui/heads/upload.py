@@ -4,13 +4,12 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from viz_attn.errors import InputError
 from viz_attn.files.npz import load_maps
 from viz_attn.results.maps import AttentionMaps
 from viz_attn.ui.escaping import plain
 from viz_attn.ui.link import Thing
 from viz_attn.ui.share import things
-from viz_attn.ui.uploads import drop_zone
+from viz_attn.ui.uploads import take_files, zone
 
 RECIPE = """numpy.savez(
     "attention.npz",
@@ -39,29 +38,16 @@ def opened() -> Upload | None:
 
 
 def uploader() -> None:
-    key = f"{uploader_key()}/popover"  # a new key closes it
+    key = f"heads/popover/{zone('npz').taken}"  # a new key closes it
     with st.popover("Open .npz", icon=":material/upload:", type="tertiary", key=key):
-        drop_zone("Attention from any model", type="npz", key=uploader_key(), on_change=take_file)
-        if problem := st.session_state.get("heads/upload_problem"):
-            st.error(plain(problem))
+        take_files(
+            "Attention from any model",
+            "npz",
+            lambda file: Upload(file.name, load_maps(file)),
+            lambda upload: st.session_state.update({"heads/upload": upload}),
+            type="npz",
+        )
         st.code(RECIPE)
-
-
-def uploader_key() -> str:
-    return f"heads/uploader/{st.session_state.get('heads/uploads', 0)}"
-
-
-def take_file() -> None:
-    """A file that can't be read leaves the open one as it is."""
-    state = st.session_state
-    state["heads/upload_problem"] = None
-    if file := state[uploader_key()]:
-        try:
-            state["heads/upload"] = Upload(file.name, load_maps(file))
-        except InputError as error:
-            state["heads/upload_problem"] = f"{file.name}: {error}"
-        else:
-            state["heads/uploads"] = state.get("heads/uploads", 0) + 1  # frees the file's bytes
 
 
 def close_button(upload: Upload) -> None:
