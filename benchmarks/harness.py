@@ -98,7 +98,7 @@ def cost(work: Callable[[], object], process: psutil.Process) -> Cost:
         total = process.memory_info().rss
         for child in process.children():
             with suppress(psutil.Error):  # it has just ended
-                if "reader" in " ".join(child.cmdline()):  # before exec it mirrors its parent
+                if "child.py" in " ".join(child.cmdline()):  # before exec it mirrors its parent
                     total += child.memory_info().rss
         return total / 1e6
 

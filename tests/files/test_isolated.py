@@ -1,4 +1,3 @@
-import sys
 import tempfile
 
 import pytest
@@ -22,13 +21,15 @@ def test_a_refusal_reaches_the_caller():
 
 
 def test_a_reader_that_crashes_takes_nothing_with_it(monkeypatch):
-    monkeypatch.setattr(isolated, "READER", [sys.executable, "-c", "import os; os._exit(139)"])
+    monkeypatch.setattr(isolated, "READER", "os:_exit")
     with pytest.raises(InputError, match=r"crashed on model\.keras"):
         isolated.read_files(files("k3_keras"))
 
 
-def test_a_reader_that_hangs_is_stopped(monkeypatch):
-    monkeypatch.setattr(isolated, "READER", [sys.executable, "-c", "import time; time.sleep(99)"])
+def test_a_reader_that_hangs_is_stopped(tmp_path, monkeypatch):
+    (tmp_path / "hanging.py").write_text("import time; time.sleep(99)")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(isolated, "READER", "hanging:read")
     monkeypatch.setenv("VIZ_ATTN_MAX_READING_SECONDS", "1")
     with pytest.raises(InputError, match="took over 1 seconds"):
         isolated.read_files(files("k3_keras"))

@@ -5,9 +5,7 @@ It hands back JSON and bare arrays, never a pickle, through a folder that is del
 
 import json
 import math
-import os
 import subprocess
-import sys
 import tempfile
 from collections.abc import Sequence
 from io import BufferedReader
@@ -17,26 +15,21 @@ import numpy as np
 
 from viz_attn.arrays import FloatArray
 from viz_attn.errors import InputError
-from viz_attn.files.contents import Contents, Layer, Vocabulary, blame
+from viz_attn.files import child
+from viz_attn.files.contents import Contents, Json, Layer, Vocabulary, blame
 from viz_attn.settings import limit
 
 ALIGNMENT = 64
-READER = [sys.executable, "-P", str(Path(__file__).with_name("reader.py"))]
+READER = "viz_attn.files.isolated:send"
 
 
 def read_files(paths: Sequence[Path]) -> Contents:
     names = ", ".join(path.name for path in paths[:5])
     seconds = limit("reading_seconds")
+    room = 1_000 + 2 * limit("unpacked_mb") + 20 * limit("vocabulary_mb")  # parsed JSON is bulky
     with tempfile.TemporaryDirectory(prefix="viz-attn-") as folder:
-        search_path = os.pathsep.join([str(Path(__file__).parents[2]), *filter(None, sys.path)])
         try:
-            subprocess.run(
-                [*READER, folder, *paths],
-                env=os.environ | {"PYTHONPATH": search_path, "HDF5_PLUGIN_PRELOAD": "::"},
-                stdin=subprocess.DEVNULL,
-                timeout=seconds,
-                check=True,
-            )
+            sent = child.call(READER, paths, Path(folder), seconds=seconds, megabytes=room)
         except subprocess.TimeoutExpired as error:
             raise InputError(
                 f"Reading {names} took over {seconds} seconds, so a file is probably damaged. "
@@ -47,25 +40,25 @@ def read_files(paths: Sequence[Path]) -> Contents:
                 f"The reader crashed on {names}, so a file is damaged. Copy or save it again."
             ) from error
         with blame(names):
-            return receive(Path(folder))
+            return receive(json.loads(sent), Path(folder))
 
 
-def send(result: Contents | InputError, folder: Path) -> None:
+def send(paths: Sequence[Path], folder: Path) -> str:
+    from viz_attn.files.model_files import read_here
+
+    contents = read_here(paths, folder)
     with (folder / "tensors").open("wb") as stream:
 
         def encode(value: object) -> object:
             if isinstance(value, np.ndarray | np.generic):
                 np.asarray(value, f"f{value.itemsize}").tofile(stream)
                 return value.itemsize, value.shape
-            return str(value) if isinstance(value, InputError) else vars(value)
+            return vars(value)
 
-        (folder / "contents").write_text(json.dumps(result, default=encode))
+        return json.dumps(contents, default=encode)
 
 
-def receive(folder: Path) -> Contents:
-    sent = json.loads((folder / "contents").read_text())
-    if isinstance(sent, str):
-        raise InputError(sent)
+def receive(sent: Json, folder: Path) -> Contents:
     with (folder / "tensors").open("rb") as stream:
         for layer in sent["layers"]:
             layer["tensors"] = {name: tensor(stream, *t) for name, t in layer["tensors"].items()}

@@ -1,11 +1,8 @@
 """The one route from a chart to a picture: Vega-Lite → SVG → PDF or PNG, with no browser."""
 
-import json
 import math
 import subprocess
-import sys
 import threading
-from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
@@ -14,12 +11,13 @@ from viz_attn.charts.colours import INK
 from viz_attn.charts.export import fonts
 from viz_attn.charts.labels import printable
 from viz_attn.errors import InputError
+from viz_attn.files import child
 from viz_attn.settings import limit
 from viz_attn.text.wording import joined
 
 Spec = dict[str, Any]
 
-CONVERT = [sys.executable, "-P", str(Path(__file__).with_name("convert.py"))]
+CONVERT = "viz_attn.charts.export.convert:convert"
 TURNS = threading.Semaphore(2)  # each conversion takes about 150 MB
 SCALE, DPI, MOST_PIXELS = 3, 300, 24_000_000  # of a PNG
 SVG = "{http://www.w3.org/2000/svg}"
@@ -56,18 +54,18 @@ def render(spec: Spec, kind: str) -> bytes:
 
 
 def convert(function: str, **arguments: Any) -> bytes:
-    request = json.dumps([function, arguments, fonts.FOLDERS]).encode()
+    return apart(CONVERT, function, arguments, fonts.FOLDERS)
+
+
+def apart(function: str, *arguments: object) -> bytes:
+    """Make a file in a child process, where it holds up nobody's typing."""
     try:
         with TURNS:
-            seconds = limit("export_seconds")
-            done = subprocess.run(
-                CONVERT, input=request, capture_output=True, timeout=seconds, check=True
-            )
+            return child.call(function, *arguments, seconds=limit("export_seconds"), megabytes=3000)
     except subprocess.SubprocessError as error:
         raise InputError(
             "This figure could not be drawn. Try a smaller part of it, or save its numbers."
         ) from error
-    return done.stdout
 
 
 def cleaned(value: Any) -> Any:
