@@ -10,6 +10,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from viz_attn.errors import InputError
 from viz_attn.settings import limit, switched_on
+from viz_attn.ui import visits
 from viz_attn.ui.escaping import plain
 
 T = TypeVar("T")
@@ -57,6 +58,9 @@ def take_files(
         return
     place = zone(name)
     key = f"zone/{name}/{place.taken}"
+    if visits.crowded() and not place.ids:
+        st.caption("This server has no room for more uploads just now. Try again later.")
+        return
     dropped = st.file_uploader(label, key=key, max_upload_size=limit("upload_mb"), **options)
     files = dropped if isinstance(dropped, list) else [dropped] if dropped else []
     if (ids := [file.file_id for file in files]) != place.ids:

@@ -5,7 +5,7 @@ from pathlib import Path
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from viz_attn.ui import classifiers, link
+from viz_attn.ui import classifiers, link, visits
 from viz_attn.ui.assets import component
 from viz_attn.ui.escaping import plain
 from viz_attn.ui.share import dialog, things, withdrawal
@@ -29,8 +29,9 @@ def end(corner: DeltaGenerator, notices: DeltaGenerator, title: str) -> None:
     address = link.write()
     if problems := link.problems():
         notices.warning(plain(problems))
+    visits.note(has_work := ("long" in address and "shared" not in address) or unstored())
     with corner:
-        if ("long" in address and "shared" not in address) or unstored():
+        if has_work:
             GUARD(key="guard")
         if st.context.is_embedded:
             url = dialog.url_of(address)
