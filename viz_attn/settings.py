@@ -1,6 +1,7 @@
 """What the operator has set: the only reader of the `VIZ_ATTN_*` environment variables."""
 
 import os
+from collections.abc import Mapping
 
 from viz_attn.errors import InputError
 
@@ -23,11 +24,32 @@ DEFAULTS = {  # of the limits, each changed by VIZ_ATTN_MAX_<NAME>
     "export_cells": 1_100_000,
     "export_seconds": 60,
     "store_mb": 2_000,
+    "store_percent": 100,
+    "results_mb": 500,
+    "work_mb": 4_000,
+}
+PUBLIC = {  # what a server that others can reach starts from
+    "training": "off",
+    "max_maps_mb": 100,
+    "max_upload_mb": 50,
+    "max_unpacked_mb": 200,
+    "max_vocabulary_mb": 20,
+    "max_reading_seconds": 30,
+    "max_table_rows": 20_000,
+    "max_table_cells": 1_000_000,
+    "max_store_percent": 10,
+    "max_work_mb": 1_000,
 }
 
 
 def variable(name: str) -> str:
     return f"VIZ_ATTN_{name.upper()}"
+
+
+def start_from(defaults: Mapping[str, object]) -> None:
+    """Set whatever the operator has not. In the environment, so that child processes follow."""
+    for name, value in defaults.items():
+        os.environ.setdefault(variable(name), str(value))
 
 
 def limit(name: str) -> int:

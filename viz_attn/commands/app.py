@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="?",
         const="",
         metavar="ADDRESS",
-        help="open the app to the local network, with training and visitors' downloads off",
+        help="open the app to the local network, under the public limits",
     )
     parser.add_argument(
         "--preload", metavar="MODELS", help="models to fetch and load at the start, with commas"
@@ -54,8 +54,6 @@ def room(address: str, port: str) -> dict[str, str]:
         "STREAMLIT_SERVER_ALLOWED_HOSTS": f"{address} localhost 127.0.0.1",
         "STREAMLIT_BROWSER_SERVER_ADDRESS": address,
         "VIZ_ATTN_URL": f"http://{address}:{port}",
-        "VIZ_ATTN_TRAINING": "off",
-        "VIZ_ATTN_TRANSFORMERS": ",".join(chosen),
     }
     settings = {name: os.getenv(name, value) for name, value in settings.items()}
     return settings | {"VIZ_ATTN_PRELOAD": ",".join([*BUNDLED, *chosen])}

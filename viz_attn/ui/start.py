@@ -1,5 +1,6 @@
-"""Loading models while the server starts, so that the first visitor need not wait for them."""
+"""What the server does as it starts: it settles its limits, and loads models early."""
 
+import asyncio
 import logging
 import sys
 import threading
@@ -7,10 +8,14 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
+from streamlit import config
+
 from viz_attn.errors import InputError
 from viz_attn.hub import offered
 from viz_attn.loading import CLASSIFIERS
-from viz_attn.settings import names_in
+from viz_attn.settings import PUBLIC, limit, names_in, start_from, switched_on
+from viz_attn.sharing.address import is_local
+from viz_attn.ui import visits
 from viz_attn.ui.classifiers import bundled
 from viz_attn.ui.engine import wait_for_keras
 from viz_attn.ui.transformers import loaded
@@ -23,10 +28,29 @@ HEAD_START = 3  # seconds
 async def warm_up(app: Any) -> AsyncIterator[None]:
     # It would warn that the thread belongs to no visitor.
     logging.getLogger("streamlit.runtime.scriptrunner_utils.script_run_context").disabled = True
+    settle_limits()
+    housekeeping = asyncio.create_task(visits.keep_house())
     loader = threading.Timer(HEAD_START, preload)
     loader.daemon = True
     loader.start()
     yield
+    housekeeping.cancel()
+
+
+def settle_limits() -> None:
+    if is_public():  # of the transformers, it offers only those that its operator has preloaded
+        preloaded = [name for name in names_in("preload") if name not in CLASSIFIERS]
+        start_from(PUBLIC | {"transformers": ",".join(preloaded)})
+    if not config.is_manually_set("server.maxUploadSize"):  # Streamlit's endpoint goes by this
+        config.set_option(
+            "server.maxUploadSize", limit("upload_mb") if switched_on("uploads") else 1
+        )
+
+
+def is_public() -> bool:
+    """Whether it listens beyond this computer, or answers to another name, as behind a proxy."""
+    address = config.get_option("server.address") or "*"
+    return not all(map(is_local, [address, *(config.get_option("server.allowedHosts") or ["*"])]))
 
 
 def preload() -> None:

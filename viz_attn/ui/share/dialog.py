@@ -1,6 +1,5 @@
 """The Share dialog: a link, its QR code and its embed form, or first the question of storing."""
 
-import ipaddress
 from html import escape
 from urllib.parse import urlencode, urlsplit
 
@@ -151,8 +150,4 @@ def base() -> str:
 
 def is_local(url: str) -> bool:
     host = urlsplit(url).hostname or ""
-    try:
-        found = ipaddress.ip_address(host)
-    except ValueError:
-        return host.rpartition(".")[2] == "localhost"
-    return found.is_loopback or found.is_unspecified
+    return address.is_local(host) or host in ("0.0.0.0", "::")
