@@ -1,12 +1,9 @@
 """How does a model know word order?"""
 
-from functools import partial
-
 import streamlit as st
 
-from viz_attn.charts.export.positions import vectors_figure
 from viz_attn.errors import InputError
-from viz_attn.ui import export, link
+from viz_attn.ui import link
 from viz_attn.ui.positions import order, panels
 from viz_attn.ui.text_box import text_box
 from viz_attn.ui.transformers import get_transformer, transformer_picker
@@ -24,13 +21,13 @@ with st.container(gap="xxsmall"):
 settings = panels.settings_picker(kinds)
 
 # The formulas need no model, so they are drawn before it is waited for.
-verdicts, places = {}, panels.places(kinds)
+verdicts, drawn, places = {}, {kind: {} for kind in kinds}, panels.places(kinds)
 for kind, place in places.items():
     with place:
         panels.show_title(kind)
         verdicts[kind] = st.container(key=f"verdict-{kind}", height=28, border=False)
         if kind != "learned":
-            panels.show_formula(kind, settings)
+            drawn[kind] = panels.show_encoding(kind, panels.formula_of(kind, settings), settings)
 if not kinds:
     st.caption("Pick an encoding above, or several to see them side by side.")
 panels.show_ratio(settings)
@@ -40,11 +37,11 @@ if (how := st.expander("How this works", key=link.bind("how", False), on_change=
 with messages:
     model = get_transformer(name)
 table = panels.table_of(model) if model else None
-panels.offer_figures(kinds, settings, table)
+if model and "learned" in kinds:
+    with places["learned"]:
+        drawn["learned"] = panels.show_learned(model, table, settings)
+panels.offer_figures(drawn, settings)
 if model:
-    if "learned" in kinds:
-        with places["learned"]:
-            panels.show_learned(model, table, settings)
     try:
         pair = order.pair_of(model, text, other)
     except InputError as error:
@@ -55,9 +52,9 @@ if model:
         usable = [kind for kind in kinds if kind != "learned" or table is not None]
         found = {kind: pair.vectors(kind, table, settings.head) for kind in usable}
         if found:
-            export.offer("Sentence vectors", partial(vectors_figure, found, pair.texts))
+            order.offer_vectors(pair, found)
         for kind, vectors in found.items():
             with verdicts[kind]:
                 order.show_verdict(vectors)
             with places[kind]:
-                order.show_vectors(kind, pair, vectors)
+                order.show_vectors(kind, vectors)

@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 import viz_attn
+from tests.browser.sheets import click, sheet
 from viz_attn.charts.labels import token_labels
 
 TEXT = "The unbelievable cat sat on the mat"
@@ -116,9 +117,8 @@ def test_step_by_step_works_out_a_picked_cell(visit, tiny):
     for step in ("Output", "Values", "Scores", "Scaling", "Mask", "Softmax"):
         page.get_by_text(re.compile(rf"^\d {step}$")).click()
         expect_address(page, f"step={step.lower()}")
-    page.locator("[aria-label^='key: 2; query: 5; value'][aria-label*=weight]").last.click(
-        force=True
-    )
+    expect(sheet(page, "step_cells").locator(".legend")).to_contain_text("weight")
+    click(page, "step_cells", 5, 2)
     expect_worked_out(5, 2)
 
 

@@ -8,30 +8,16 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.harness import serve
+from tests.browser.sheets import click, drawn, sheet, spot
 from tests.hub.stand_in import CHECKPOINTS, stand_in
 from viz_attn import load_transformer
 
 TEXT = "a dog saw a dog"
-DRAWN = """([selector, length]) => {
-  const rows = document.querySelector(selector)?._fullData?.[0].z;
-  return rows?.length === length && rows.map(row => Array.from(row, z => isNaN(z) ? null : z));
-}"""
-PLOT = '[class*="st-key-{}"] .js-plotly-plot'
 
 
 @pytest.fixture(scope="module")
 def tiny():
     return load_transformer()
-
-
-def plot(page, key):
-    return page.locator(PLOT.format(key))
-
-
-def drawn(page, key, length):
-    """A heatmap's values, with NaN where a cell is masked."""
-    rows = page.wait_for_function(DRAWN, arg=[PLOT.format(key), length], polling=100)
-    return np.array(rows.json_value(), float)
 
 
 def assert_shows(page, key, maps, layer, head):
@@ -53,7 +39,7 @@ def until(page, condition):
 
 def test_a_typed_sentence_shows_the_models_weights_before_and_after(visit, tiny):
     page = visit("/masks", layer=1, head=2, window="on", reach=3, bug="true", jobs="true")
-    plot(page, "after").wait_for()
+    sheet(page, "after").wait_for()
     page.get_by_label("Text", exact=True).fill(TEXT)
 
     tokens, real = tiny.tokenize(TEXT, left=2), np.arange(8) >= 2
@@ -63,30 +49,21 @@ def test_a_typed_sentence_shows_the_models_weights_before_and_after(visit, tiny)
     assert_shows(page, "after", masked, 1, 2)
     assert_shows(page, "a_mask", tiny.attend(tokens, window), 1, 2)
     assert_shows(page, "v_mask", tiny.attend(tokens, "none", v_mask=real), 1, 2)
-    np.testing.assert_array_equal(drawn(page, "mask_0", 8) == 1, masked.visible)
+    np.testing.assert_array_equal(drawn(page, "mask", 8) == 1, masked.visible)
     np.testing.assert_array_equal(drawn(page, "q_mask", 8).any(axis=1), real)
-    labels = ["[PAD]₁", "[PAD]₂", "[START]", *TEXT.split()]
-    expect(plot(page, "after").locator(".ytick text")).to_have_text(labels)
-    expect(plot(page, "after").locator(".legend")).to_have_text("masked")
-
-    expect(plot(page, "wrong").locator(".ytick text")).to_have_count(8)
-    leak = plot(page, "wrong").evaluate("plot => plot.data[0].customdata[0][7]")
-    assert leak.endswith("dog (7)<br>0.1250, though masked")
+    expect(sheet(page, "after").locator(".key")).to_have_text("masked")
+    np.testing.assert_allclose(drawn(page, "wrong", 8)[0], 1 / 8)
+    wrong = sheet(page, "wrong")
+    wrong.locator(".stage").hover(position=spot(wrong, 0, 7))
+    expect(wrong.get_by_role("tooltip")).to_have_text(
+        "[PAD]₁ (0) → dog (7) masked, yet has weight 0.1250"
+    )
 
 
 def test_a_click_edits_the_mask_and_the_link_keeps_it(visit, tiny):
     page = visit("/masks", text=TEXT, padding="none", layer=1, head=0)
     drawn(page, "after", 6)
-
-    def click(version):
-        area = plot(page, f"mask_{version}").locator(".nsewdrag")
-        box = area.bounding_box()
-        spot = {"x": box["width"] * 4.3 / 6, "y": box["height"] * 1.6 / 6}
-        area.hover(position=spot, force=True)
-        expect(page.locator(".hovertext")).to_contain_text("a (1) → a (4)")
-        area.click(position=spot, force=True)
-
-    click(0)
+    click(page, "mask", 1, 4)
     until(page, lambda: not np.isnan(drawn(page, "after", 6)[1, 4]))
     mask = np.tri(6)
     mask[1, 4] = 1
@@ -94,14 +71,15 @@ def test_a_click_edits_the_mask_and_the_link_keeps_it(visit, tiny):
     until(page, lambda: json.loads(in_link(page, "edits")) == [[1, 4, 1]])
     page.reload()
     assert_shows(page, "after", tiny.attend(TEXT, mask), 1, 0)
-    click(0)
+    click(page, "mask", 1, 4)
     until(page, lambda: in_link(page, "edits") == "[]")
 
 
 def test_awkward_texts_and_links_get_a_picture_or_a_sentence(visit):
     page = visit("/masks", text="<b>hi</b> &amp;", edits="[[1]]", model="../secrets", layer=9)
     expect(page.get_by_text("can't be restored")).to_be_visible()
-    expect(plot(page, "after").locator(".yaxislayer-above")).to_contain_text("<b>hi</b>&amp;")
+    click(page, "after", 3, 3)
+    expect(sheet(page, "after").get_by_role("tooltip")).to_contain_text("< (3) → < (3)")
     page.get_by_label("Text", exact=True).fill("word " * 500)
     expect(page.get_by_text("Reading stops after 64 tokens")).to_be_visible()
     page.get_by_label("Text", exact=True).fill("")

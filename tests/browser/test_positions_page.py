@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 import viz_attn
 from benchmarks import harness
+from tests.browser.sheets import drawn
 from viz_attn import position_encoding, sentence_vector
 
 FLAT = '["heatmap"]'  # surfaces are slow to draw without a GPU
@@ -18,7 +19,7 @@ def tiny():
     return viz_attn.load_transformer()
 
 
-def drawn(page, key):
+def surface(page, key):
     plot = page.locator(f".st-key-{key} .js-plotly-plot")
     plot.locator(".main-svg").first.wait_for()
     return np.array(plot.evaluate("plot => plot._fullData[0].z.map(row => [...row])"))
@@ -34,9 +35,8 @@ def expect_verdict(page, model, kind, *texts):
 def test_a_deep_link_draws_the_apis_values_and_follows_typing(visit, tiny):
     page = visit("/positions", length=7, width=5)
     for kind in ("bag_of_words", "memory_network", "memory_network_centered"):
-        for view in ("surface", "heatmap"):
-            expected = position_encoding(kind, 7, 5)
-            np.testing.assert_allclose(drawn(page, f"{kind}-{view}"), expected, rtol=1e-6)
+        for values in surface(page, f"{kind}-surface"), drawn(page, f"{kind}-heatmap"):
+            np.testing.assert_allclose(values, position_encoding(kind, 7, 5), rtol=1e-6)
     expect(page.get_by_text("centred ÷ original")).to_contain_text(
         "35 cells, centred ÷ original runs from 2.000000 to 2.000000"
     )
@@ -45,6 +45,8 @@ def test_a_deep_link_draws_the_apis_values_and_follows_typing(visit, tiny):
     texts = ("unbelievable cats chase mice", "mice chase cats unbelievable")
     expect_verdict(page, tiny, "memory_network", *texts)
     expect(page.locator(".st-key-verdict-bag_of_words")).to_contain_text("identical")
+    assert abs(drawn(page, "bag_of_words-order")[2]).max() < 1e-9
+    assert abs(drawn(page, "memory_network-order")[2]).max() > 1e-3
     expect(page).to_have_url(re.compile("text=Unbelievable"))
 
 
@@ -86,4 +88,3 @@ def test_bad_input_leaves_the_pictures_and_gets_a_sentence(visit):
     box.fill("<b>a</b>")
     page.get_by_label("Compare with").fill("![a](//example.com/a)")
     expect(page.get_by_text("hold different words")).to_be_visible()
-    expect(page.locator(".legendtext").first).to_have_text("< b > a < / b >")

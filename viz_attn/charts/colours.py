@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike, NDArray
 INDIGO = (91, 88, 240)
 ORANGE = (232, 113, 10)
 INK, GREY = "#1c1e2b", "#8a8a96"  # on white paper
-MASKED = "rgba(128,128,140,0.45)"  # the stripes of a masked cell
 
 
 def colour(value: float) -> str:
@@ -28,10 +27,16 @@ def on_white(values: ArrayLike) -> NDArray[Any]:
     return np.rint(255 - abs(strength) * (255 - ink)).astype(np.uint8)
 
 
+def faded(ink: str, opacity: ArrayLike) -> NDArray[Any]:
+    """A colour #rrggbb on white, as bytes: (..., 3)."""
+    full = np.frombuffer(bytes.fromhex(ink[1:]), np.uint8)
+    return np.rint(255 - np.asarray(opacity)[..., None] * (255 - full)).astype(np.uint8)
+
+
 def hexadecimal(rgb: NDArray[Any]) -> str:
     return "#" + rgb.tobytes().hex()
 
 
-# (position, colour) stops, as Plotly takes them
+# (position, colour) stops of a gradient
 SEQUENTIAL = [(0.0, colour(0)), (1.0, colour(1))]
 DIVERGING = [(0.0, colour(-1)), (0.5, colour(-1e-9)), (0.5, colour(0)), (1.0, colour(1))]

@@ -11,7 +11,6 @@ import secrets
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
 from html import escape
-from pathlib import Path
 from string import Template
 from typing import Any
 
@@ -19,17 +18,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from viz_attn.arrays import BoolArray, FloatArray
-from viz_attn.charts import colours
+from viz_attn.charts.canvas import source
+from viz_attn.charts.heatmap import MASKED
 from viz_attn.charts.labels import shortened, token_labels
 from viz_attn.results.head_scores import SCORES, habits, head_scores, ranking
 from viz_attn.results.maps import AttentionMaps
 from viz_attn.text.passages import Passage
 
-CANVAS = Path(__file__).with_name("canvas")
-PARTS = ("paint", "grid", "heatmap", "lines", "stage", "strips", "explorer")
-SCRIPT = "\n".join((CANVAS / f"{part}.js").read_text("utf-8") for part in PARTS)
-STYLE = (CANVAS / "explorer.css").read_text("utf-8")
-HTML = (CANVAS / "explorer.html").read_text("utf-8")
+PARTS = ("paint", "legend", "grid", "heatmap", "lines", "stage", "strips", "explorer")
+SCRIPT, STYLE = source(PARTS, "js"), source(["heatmap", "explorer"], "css")
+HTML = source(["explorer"], "html")
 
 THUMBNAIL_CELLS = 160_000  # for all heads together
 # Switching is instant once the browser has every head. It gets this many weights:
@@ -96,7 +94,7 @@ class Explorer:
             "sorted": sort and _sorted_by(sort, scores),
             "model": name,
             "notes": [*notes, *_notes(options, off)],
-            "colours": {"weight": colours.INDIGO, "masked": colours.MASKED},
+            "keyed": [MASKED._asdict()],
             "heads": [
                 {
                     "top": float(tops[at]),
@@ -130,7 +128,7 @@ class Explorer:
             held = f"layer {view.layer}" + ("" if self.header["mean"] else f", head {view.head}")
             notes = [*notes, f"to stay small, this holds {held} in full and the rest as thumbnails"]
         payload = base64.b64encode(self.payload(view, everything, notes=notes)).decode()
-        template = Template((CANVAS / "page.html").read_text("utf-8"))
+        template = Template(source(["page"], "html"))
         return template.substitute(style=STYLE, figure=HTML, script=SCRIPT, payload=payload)
 
     def frame(self, view: Gaze) -> str:

@@ -23,9 +23,9 @@ def printable(text: str) -> str:
     return UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
-def label_expression(labels: Iterable[str], first: int = 0) -> str:
+def label_expression(labels: Iterable[str]) -> str:
     """Has a Vega axis of positions print these labels. Repeated tokens stay apart that way."""
-    return f"{json.dumps([printable(label) for label in labels])}[datum.value - {first}]"
+    return f"{json.dumps([printable(label) for label in labels])}[datum.value]"
 
 
 def token_labels(passage: Passage) -> list[str]:

@@ -13,13 +13,15 @@ from PIL import Image
 import viz_attn
 from tests.english import english
 from viz_attn import AttentionMaps, InputError
+from viz_attn.charts import masks
 from viz_attn.charts.classifier import bars
-from viz_attn.charts.export import fonts, marks, masks, words
+from viz_attn.charts.export import fonts, marks, words
 from viz_attn.charts.export.dataset import confusion_figure
 from viz_attn.charts.export.figure import WIDTH, Figure
 from viz_attn.charts.export.heatmap import heatmap_figure
 from viz_attn.charts.export.positions import position_figure
 from viz_attn.charts.export.texts import Shown, Texts
+from viz_attn.charts.heatmap import Key
 from viz_attn.charts.text import Piece
 from viz_attn.evaluation.predictions import as_csv
 
@@ -96,7 +98,7 @@ def test_a_long_text_makes_a_small_file_in_which_no_strong_cell_vanishes():
 @given(st.lists(st.booleans(), min_size=12, max_size=12), st.sampled_from("/\\"))
 def test_stripes_cover_the_masked_cells_and_no_others(flags, lean):
     cells, crossed = np.reshape(flags, (3, 4)), np.zeros((3, 4), bool)
-    for line in drawn(marks.stripes(cells, marks.Key("", pattern=lean), 0, 0, 80, 60), "rule"):
+    for line in drawn(marks.stripes(cells, Key("", pattern=lean), 0, 0, 80, 60), "rule"):
         steps = (np.arange(line["y2"] - line["y"]) + 0.5) / (line["y2"] - line["y"])
         x, y = (line[a] + steps * (line[a + "2"] - line[a]) for a in "xy")
         crossed[(y // 20).astype(int), (x // 20).astype(int)] = True
@@ -233,5 +235,5 @@ def test_a_tuple_of_tensors_with_a_batch_of_one_is_read_as_layers():
 def test_a_notebook_output_stays_small_and_says_what_it_left_out():
     output = AttentionMaps.from_arrays(np.full((4, 4, 600, 600), 1 / 600, np.float32))._repr_html_()
     assert len(output) < 2_000_000
-    payload = base64.b64decode(re.search(r"atob\(&quot;(.*?)&quot;", output)[1])
+    payload = base64.b64decode(re.search(r"fromBase64\(&quot;(.*?)&quot;", output)[1])
     assert b"the rest as thumbnails" in payload

@@ -19,7 +19,7 @@ class Explorer {
       if (dataset.style) this.change({ style: dataset.style });
       if (dataset.zoom) this.stage.zoom(+dataset.zoom);
     };
-    new ResizeObserver(() => this.data && root.clientWidth !== this.width && this.draw()).observe(root);
+    keepDrawn(root, () => this.data && this.draw());
   }
 
   /** With a `view` if the reader may have moved on since the payload was made. */
@@ -32,7 +32,7 @@ class Explorer {
     data.thumbnails = new Uint8Array(buffer, 4 + length + 2 * cells);
     if (data.id !== this.data?.id) {
       this.hover = null;
-      this.find(".tip").hidden = true;
+      showTip(this.root, "");
     } else if (this.data.only === null) {
       Object.assign(data, { only: null, levels: this.data.levels }); // every head, once had, is kept
     }
@@ -56,7 +56,7 @@ class Explorer {
     this.change(mean ? { layer: index } : { layer: Math.floor(index / shape[1]), head: index % shape[1] });
   }
 
-  /** The chosen head, as the pictures need it. */
+  /** The chosen head, as `drawHeatmap` and the other pictures need it. */
   pick(colours) {
     const { data, view } = this;
     const [layers, heads, rows, columns] = data.shape;
@@ -67,8 +67,17 @@ class Explorer {
     const start = data.only === null ? index * cells : 0;
     const levels = exact ? data.levels.subarray(start, start + cells) : this.preview(index, topLevel);
     const [queries, keys] = [data.queries.labels, (data.keys ?? data.queries).labels];
-    const { aside, masked } = data;
-    return { ...about, index, levels, topLevel, exact, queries, keys, cross: !!data.keys, aside, masked, colours };
+    const axis = (name, labels) => ({ name, labels, positions: [...labels.keys()] });
+    const number = (level) => (level < MASKED && weightOf(level) >= 0.005 ? weightOf(level).toFixed(2) : "");
+    return {
+      ...about, index, exact, queries, keys, cross: !!data.keys,
+      levels, zero: 0, topLevel, colours, aside: data.aside, square: !data.keys,
+      rows: axis("query", queries),
+      columns: axis("key", keys),
+      scale: { name: "weight", ticks: [0, about.top / 4, about.top] },
+      keyed: data.masked ? data.keyed : [],
+      numberAt: (query, key) => exact && number(levels[query * columns + key]).replace(/^0/, ""),
+    };
   }
 
   preview(index, topLevel) {
@@ -87,17 +96,12 @@ class Explorer {
 
   draw() {
     const { data, view, find, root } = this;
-    this.width = root.clientWidth; // all is measured before anything is changed: one layout less
-    if (!this.width) return; // folded away
-    const { color, fontFamily } = getComputedStyle(root);
+    if (!root.clientWidth) return; // folded away
+    // All is measured before anything is changed: one layout less.
     const [width, gridWidth] = [this.stage.node.clientWidth, find(".scroll").clientWidth];
-    const colours = palette(data.colours, color);
+    const { colours } = (this.look = lookOf(root));
+    Object.assign(this.look, { width, height: Math.min(width, clamp(innerHeight - 430, 370, 640)) });
     const head = (this.head = this.pick(colours));
-    root.style.setProperty("--weight", colours.weight.join(" "));
-    root.style.setProperty("--masked", colours.masked);
-    root.style.setProperty("--strong-text", colours.strongText);
-    const height = Math.min(width, clamp(innerHeight - 430, 370, 640));
-    this.look = { width, height, ink: color, font: fontFamily };
     this.grid.show({ ...data, colours }, head.index, gridWidth);
     this.stage.show(head, this.look);
     if (data.id !== this.written) {
@@ -111,11 +115,8 @@ class Explorer {
     find(".habit").textContent = head.habit;
     const caption = [data.model, name.toLowerCase(), ...data.notes, head.note];
     find("figcaption").textContent = caption.filter(Boolean).join(" · ");
-    const ticks = [0, head.top / 4, head.top].map((tick) => element("span", `${+tick.toPrecision(2)}`));
-    find(".ticks").replaceChildren(...ticks);
-    find(".masked-key").hidden = !data.masked || view.style === "lines";
-    find(".aside-key").hidden = !data.aside;
-    find(".remark").textContent = this.stage.picture.remark ?? "";
+    const keyed = view.style === "lines" ? [] : head.keyed;
+    writeLegend(find(".legend"), { ...head, keyed }, this.stage.picture.remark);
     for (const button of root.querySelectorAll(".buttons button")) {
       const { style, zoom } = button.dataset;
       if (style) button.ariaPressed = style === view.style;
@@ -166,14 +167,9 @@ class Explorer {
       if (this.view.style === "lines") this.stage.show(this.head, this.look);
       this.follow();
     }
-    const tip = this.find(".tip"), { pin } = this.view;
+    const { pin } = this.view;
     const cell = target?.map((at, axis) => at ?? (strip ? pin[axis] : undefined));
-    tip.hidden = !cell || cell.includes(undefined);
-    if (tip.hidden) return;
-    tip.textContent = this.describe(cell);
-    const { left, top, width } = this.root.getBoundingClientRect();
-    tip.style.left = `${clamp(event.clientX - left + 14, 0, width - tip.offsetWidth)}px`;
-    tip.style.top = `${event.clientY - top + 18}px`;
+    showTip(this.root, cell && !cell.includes(undefined) ? this.describe(cell) : "", event);
   }
 
   togglePin(target) {

@@ -46,10 +46,12 @@ class Grid {
     context.imageSmoothingEnabled = Math.max(rows, columns) > size * devicePixelRatio;
     if (data.masked) {
       const mask = bitmap(columns, rows, (row, column) =>
-        thumbnails[row * columns + column] === 255 ? pack(GREY, 0.55) : 0,
+        thumbnails[row * columns + column] === 255 ? pack(GREY, 0.3) : 0,
       );
       for (const [x, y] of boxes) context.drawImage(mask, x, y, size, size);
-      stripe(context, colours.masked, 5);
+      const fillStyle = fillOf(context, data.keyed[0], 5);
+      Object.assign(context, { fillStyle, globalCompositeOperation: "source-in" }).fillRect(0, 0, width, height);
+      context.globalCompositeOperation = "source-over";
     }
     const inks = Int32Array.from({ length: 256 }, (_, i) => pack(colours.weight, (i % 255) / 254));
     const across = Math.ceil(Math.sqrt(boxes.length)); // heads in a row of the atlas

@@ -1,48 +1,51 @@
-// One head as a matrix: a row for each query, a column for each key.
-// Like `drawLines`, it returns how to find a cell from a point, and where to mark a cell.
+// The one heatmap of the screen: a `Heatmap` of heatmap.py, or the explorer's chosen head.
+// Like `drawLines`, it returns how to find a cell from a pointer, and where to mark a cell.
 
 const DOT = 2; // pixels
+const MEANINGS = { query: "query: the token that looks", key: "key: the token looked at" };
 
-function drawHeatmap(canvas, head, area, { width, height, ink, font }) {
+/** The `area` is the part in view: its first row (query), its first column (key), and how many. */
+function drawHeatmap(canvas, map, area, { width, height, ink, font }) {
   const { query, key, rows, columns } = area;
-  const title = 18, readable = (width - 110) / columns >= 9 || (height - 72) / rows >= 9;
-  const [left, top] = readable ? [title + (width > 480 ? 84 : 62), title + 52] : [title + 30, title + 16];
-  let across = Math.min((width - left - 8) / columns, 90);
+  const title = 18, readable = (width - 110) / columns >= 9 || (height - (map.columns.labels ? 72 : 36)) / rows >= 9;
+  const left = title + (readable && map.rows.labels ? (width > 480 ? 84 : 62) : 30);
+  const top = title + (readable && map.columns.labels ? 52 : 16);
+  const widest = map.columns.labels ? 90 : Infinity;
+  let across = Math.min((width - left - 8) / columns, widest);
   let down = Math.min((height - top - 2) / rows, 90);
-  if (!head.cross) across = down = Math.min(across, down);
+  if (map.square) across = down = Math.min(across, down);
   const [wide, tall] = [Math.round(across * columns), Math.round(down * rows)];
   [across, down] = [wide / columns, tall / rows];
   const x = left + Math.max(Math.floor((width - wide) / 2 - left * 0.85), 0), y = top;
   const context = blank(canvas, width, y + tall + 2);
 
-  paintCells(context, head, area, [x, y, wide, tall]);
+  paintCells(context, map, area, [x, y, wide, tall]);
   Object.assign(context, { strokeStyle: ink, fillStyle: ink, textBaseline: "middle" });
   context.globalAlpha = 0.2;
   context.strokeRect(x - 0.5, y - 0.5, wide + 1, tall + 1);
   context.globalAlpha = 1;
 
   context.textAlign = "center";
-  context.font = `11px ${font}`;
-  for (let row = 0; Math.min(across - 8, down) >= 18 && head.exact && row < rows; row++) {
-    for (let column = 0; column < columns; column++) {
-      const level = head.levels[(query + row) * head.keys.length + key + column];
-      if (level === MASKED || weightOf(level) < 0.005) continue;
-      context.fillStyle = strength(head, level, key + column) > 0.75 ? head.colours.strongText : ink;
-      const text = weightOf(level).toFixed(2).replace(/^0/, "");
-      context.fillText(text, x + (column + 0.5) * across, y + (row + 0.5) * down);
+  context.font = `${across < 30 ? 10 : 11}px ${font}`;
+  const room = down >= 16 && across >= (map.zero < 1 || map.scale?.ticks[0] >= 0 ? 20 : 27); // for a sign
+  for (let row = query; room && row < query + rows; row++) {
+    for (let column = key; column < key + columns; column++) {
+      const text = map.numberAt(row, column), level = map.levels[row * map.columns.positions.length + column];
+      context.fillStyle = map.colours.letters(keyAt(map, level) ? 0 : strength(map, level, column));
+      if (text) context.fillText(text, x + (column - key + 0.5) * across, y + (row - query + 0.5) * down);
     }
   }
 
-  context.fillStyle = ink;
-  context.textAlign = "right";
-  context.font = `${labelSize(down)}px ${font}`;
-  for (const [i, text] of axisLabels(head.queries, query, rows, down)) {
+  const [beside, besideSize] = axisLabels(map.rows, query, rows, down);
+  Object.assign(context, { fillStyle: ink, textAlign: "right", font: `${besideSize}px ${font}` });
+  for (const [i, text] of beside) {
     context.fillText(fitted(context, text, left - title - 6), x - 5, y + (i - query + 0.5) * down);
   }
-  context.font = `${labelSize(across)}px ${font}`;
-  const names = axisLabels(head.keys, key, columns, across);
-  const upright = across < 9 || names.every(([, text]) => context.measureText(text).width < across - 2);
-  for (const [i, text] of names) {
+  const [above, aboveSize] = axisLabels(map.columns, key, columns, across);
+  context.font = `${aboveSize}px ${font}`;
+  const numbered = !map.columns.labels || across < 9;
+  const upright = numbered || above.every(([, text]) => context.measureText(text).width < across - 2);
+  for (const [i, text] of above) {
     context.save();
     context.translate(x + (i - key + 0.5) * across, y - (upright ? 9 : 5));
     context.rotate(upright ? 0 : across >= 16 ? -Math.PI / 3 : -Math.PI / 2);
@@ -51,16 +54,18 @@ function drawHeatmap(canvas, head, area, { width, height, ink, font }) {
     context.restore();
   }
 
+  const nameOf = ({ name }, length) => (length > 150 && MEANINGS[name]) || name;
   Object.assign(context, { globalAlpha: 0.68, textAlign: "center", font: `12px ${font}` });
-  context.fillText("key: the token looked at", x + wide / 2, upright ? y - 26 : 7);
+  context.fillText(nameOf(map.columns, wide), x + wide / 2, upright ? y - 26 : 7);
   context.translate(x - left + 7, y + tall / 2);
   context.rotate(-Math.PI / 2);
-  context.fillText(tall > 150 ? "query: the token that looks" : "query", 0, 0);
+  context.fillText(nameOf(map.rows, tall), 0, 0);
 
   return {
     step: [down, across],
-    remark: Math.min(down, across) < DOT ? "a dot shows its largest cell" : "",
-    at(px, py) {
+    remark: map.columns.labels && Math.min(down, across) < DOT ? "a dot shows its largest cell" : "",
+    at(pointer) {
+      const [px, py] = within(canvas, pointer);
       const row = Math.floor((py - y) / down), column = Math.floor((px - x) / across);
       if (row >= rows || column >= columns || px < x - left || (row < 0 && column < 0)) return null;
       return [row < 0 ? null : query + row, column < 0 ? null : key + column];
@@ -72,34 +77,51 @@ function drawHeatmap(canvas, head, area, { width, height, ink, font }) {
       return {
         row: inRows && [x - left + title, py, wide + left - title, Math.max(down, 1)],
         column: inColumns && [px, y, Math.max(across, 1), tall],
-        pin: inRows && inColumns && [px, py, across, down],
+        pin: inRows && (inColumns ? [px, py, across, down] : k < 0 && [x, py, wide, down]),
       };
     },
   };
 }
 
-/** Cells too small to see are grouped into dots, and a dot shows the largest of its cells. */
-function paintCells(context, head, { query, key, rows, columns }, box) {
-  const wide = Math.min(columns, Math.floor(box[2] / DOT));
-  const tall = Math.min(rows, Math.floor(box[3] / DOT));
+const keyAt = ({ keyed }, level) => (MASKED - level < keyed.length ? keyed[MASKED - level] : null);
+
+/** Tokens too small to see are grouped into dots, and a dot shows the largest of its cells. */
+function paintCells(context, map, { query, key, rows, columns }, box) {
+  const { levels, keyed } = map, stride = map.columns.positions.length, lastValue = MASKED - keyed.length;
+  const dot = map.columns.labels ? DOT : 0;
+  const [wide, tall] = [Math.min(columns, Math.floor(box[2] / dot)), Math.min(rows, Math.floor(box[3] / dot))];
   const pixelOf = Int32Array.from({ length: columns }, (_, i) => (i * wide) / columns);
-  if (head.aside && key === 0) pixelOf.fill(1, 1, pixelOf.indexOf(1)); // a column to itself
-  const largest = new Int32Array(wide * tall).fill(-1); // stays so where all is masked
-  const { levels } = head;
+  if (map.aside && key === 0) pixelOf.fill(1, 1, pixelOf.indexOf(1)); // a column to itself
+  const largest = new Int32Array(wide * tall).fill(-MASKED); // -1 for the first key, -2 for the next
   for (let row = 0; row < rows; row++) {
-    const from = (query + row) * head.keys.length + key, to = Math.floor((row * tall) / rows) * wide;
+    const from = (query + row) * stride + key, to = Math.floor((row * tall) / rows) * wide;
     for (let column = 0; column < columns; column++) {
       const level = levels[from + column], at = to + pixelOf[column];
-      if (level !== MASKED && level > largest[at]) largest[at] = level;
+      const rank = level > lastValue ? level - MASKED - 1 : level;
+      if (rank > largest[at]) largest[at] = rank;
     }
   }
-  context.imageSmoothingEnabled = false;
-  if (head.masked) {
-    const mask = bitmap(wide, tall, (y, x) => (largest[y * wide + x] < 0 ? pack(GREY, 1) : 0));
-    context.drawImage(mask, ...box);
-    stripe(context, head.colours.masked, 7);
-  }
-  const colour = (y, x) =>
-    pack(inkOf(head, key + x), strength(head, Math.max(largest[y * wide + x], 0), key + x));
+  const colour = (y, x) => {
+    const level = largest[y * wide + x], strong = level < 0 ? 0 : strength(map, level, key + x);
+    return pack(inkOf(map, key + x, strong), Math.abs(strong));
+  };
+  context.imageSmoothingEnabled = wide > box[2] * devicePixelRatio || tall > box[3] * devicePixelRatio;
   context.drawImage(bitmap(wide, tall, colour), ...box);
+
+  const [across, down] = [box[2] / wide, box[3] / tall];
+  keyed.forEach((look, i) => {
+    context.beginPath();
+    for (let y = 0; y < tall; y++) {
+      for (let x = 0, start = 0; x <= wide; x++) { // a rectangle for each run of cells
+        if (x < wide && largest[y * wide + x] === -1 - i) continue;
+        if (x > start) context.rect(box[0] + start * across, box[1] + y * down, (x - start) * across, down);
+        start = x + 1;
+      }
+    }
+    Object.assign(context, { fillStyle: fillOf(context, look, 7), globalAlpha: look.opacity }).fill();
+  });
+  // Where only keys are drawn, lines tell one cell from the next.
+  context.globalAlpha = 1;
+  for (let x = 1; !map.scale && across > 8 && x < wide; x++) context.clearRect(box[0] + x * across, box[1], 1, box[3]);
+  for (let y = 1; !map.scale && down > 8 && y < tall; y++) context.clearRect(box[0], box[1] + y * down, box[2], 1);
 }

@@ -31,11 +31,11 @@ function drawLines(canvas, head, area, { width, height, ink, font }, focus) {
 
   Object.assign(context, { fillStyle: ink, textBaseline: "middle" });
   const sides = [
-    ["right", margin - 6, "query", axisLabels(head.queries, query, rows, down), queryY, down],
-    ["left", width - margin + 6, "key", axisLabels(head.keys, key, columns, keyDown), keyY, keyDown],
+    ["right", margin - 6, "query", axisLabels(head.rows, query, rows, down), queryY],
+    ["left", width - margin + 6, "key", axisLabels(head.columns, key, columns, keyDown), keyY],
   ];
-  for (const [textAlign, x, title, labels, yOf, step] of sides) {
-    Object.assign(context, { textAlign, globalAlpha: 1, font: `${labelSize(step)}px ${font}` });
+  for (const [textAlign, x, title, [labels, size], yOf] of sides) {
+    Object.assign(context, { textAlign, globalAlpha: 1, font: `${size}px ${font}` });
     for (const [i, text] of labels) context.fillText(fitted(context, text, margin - 10), x, yOf(i));
     Object.assign(context, { globalAlpha: 0.68, font: `12px ${font}` });
     context.fillText(title, x, 9);
@@ -44,7 +44,8 @@ function drawLines(canvas, head, area, { width, height, ink, font }, focus) {
   return {
     step: [down, null],
     remark: cut ? `the strongest ${MOST_LINES.toLocaleString("en")} lines` : "",
-    at(px, py) {
+    at(pointer) {
+      const [px, py] = within(canvas, pointer);
       const row = Math.floor((py - top) / down), column = Math.floor((py - top) / keyDown);
       if (px < width / 2) return row >= 0 && row < rows ? [query + row, null] : null;
       return column >= 0 && column < columns ? [null, key + column] : null;

@@ -9,20 +9,20 @@ class Stage {
       this.press = { x: event.clientX, y: event.clientY, area: this.area, dragged: false };
       node.setPointerCapture(event.pointerId);
     };
-    node.onpointermove = (event) => this.drag(event) || explorer.point(this.at(event), event);
+    node.onpointermove = (event) => this.drag(event) || explorer.point(this.picture.at(event), event);
     node.onpointerup = (event) => {
-      const target = this.press?.dragged === false && this.at(event);
+      const target = this.press?.dragged === false && this.picture.at(event);
       if (target) explorer.togglePin(target);
       this.press = null;
     };
     node.onpointercancel = () => (this.press = null);
     node.onpointerleave = () => explorer.point(null);
-    node.ondblclick = (event) => this.zoom(0.25, this.at(event));
+    node.ondblclick = (event) => this.zoom(0.25, this.picture.at(event));
     node.onkeydown = (event) => this.key(event);
     const wheel = (event) => {
       if (!event.ctrlKey && !event.metaKey) return; // a plain wheel scrolls the page
       event.preventDefault();
-      this.zoom(Math.exp(clamp(event.deltaY, -40, 40) / 100), this.at(event));
+      this.zoom(Math.exp(clamp(event.deltaY, -40, 40) / 100), this.picture.at(event));
     };
     node.addEventListener("wheel", wheel, { passive: false });
   }
@@ -49,18 +49,7 @@ class Stage {
   }
 
   mark(cell, pinned) {
-    const boxes = { ...(cell && this.picture.marks(cell)) };
-    boxes.pin = pinned && this.picture.marks(pinned).pin;
-    for (const name of ["row", "column", "pin"]) {
-      const mark = this.node.querySelector(`.${name}`);
-      mark.hidden = !boxes[name];
-      if (boxes[name]) place(mark, ...boxes[name]);
-    }
-  }
-
-  at({ clientX, clientY }) {
-    const { left, top } = this.canvas.getBoundingClientRect();
-    return this.picture.at(clientX - left, clientY - top);
+    mark(this.node, { ...(cell && this.picture.marks(cell)), pin: pinned && this.picture.marks(pinned).pin });
   }
 
   move(zoom, change = {}) {

@@ -33,8 +33,9 @@ class Strip {
       const [q, k] = axis ? [query, i] : [i, key];
       const level = head.levels[q * n + k], masked = level === MASKED;
       const alpha = masked ? 0 : strength(head, level, k);
-      const marks = `${masked ? " masked" : ""}${alpha > 0.75 ? " strong" : ""}${i === own ? " focus" : ""}`;
+      const marks = `${masked ? " masked" : ""}${i === own ? " focus" : ""}`;
       span.className = this.kinds[i] + marks;
+      span.style.color = masked ? "" : head.colours.letters(alpha);
       span.style.backgroundColor = `rgba(${inkOf(head, k)},${alpha.toFixed(2)})`;
       return [masked ? 0 : level, i];
     });

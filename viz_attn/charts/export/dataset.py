@@ -8,8 +8,9 @@ from viz_attn.charts.colours import hexadecimal, on_white
 from viz_attn.charts.dataset import Bar, confused_classes, rate
 from viz_attn.charts.export import marks
 from viz_attn.charts.export.figure import Columns, Figure
-from viz_attn.charts.export.heatmap import Axis, Matrix, heatmap_figure
+from viz_attn.charts.export.heatmap import heatmap_figure
 from viz_attn.charts.export.render import FAINT, Spec
+from viz_attn.charts.heatmap import Axis, Heatmap, Scale
 from viz_attn.charts.labels import shortened
 from viz_attn.errors import InputError
 from viz_attn.evaluation.scoring import Evaluation
@@ -25,9 +26,9 @@ def confusion_figure(result: Evaluation) -> Figure:
     counts = result.confusion[np.ix_(shown, shown)]
     shares = counts / np.maximum(result.confusion[shown].sum(axis=1, keepdims=True), 1)
     names = [result.class_names[i] for i in shown]
-    scale = marks.Scale("share of the row", -1, 1)
+    scale = Scale("share of the row", -1, 1)
     shades = np.where(np.eye(len(shown)), shares, -shares)
-    matrix = Matrix(
+    matrix = Heatmap(
         "", counts, scale, Axis("label", names), Axis("prediction", names), shades=shades
     )
     caption = f"{rate(result.accuracy)} right, of {counted(result.judged, 'text')}."

@@ -48,10 +48,7 @@ class Figure:
 
         def numbers() -> Columns:
             rows = max(spec()["datasets"].values(), key=len)
-            return {
-                name: [None if name == "value" and row.get("masked") else row[name] for row in rows]
-                for name in columns
-            }
+            return {name: [row[name] for row in rows] for name in columns}
 
         return cls(title, caption, spec, numbers)
 

@@ -11,9 +11,10 @@ from viz_attn.charts.colours import GREY, INK, hexadecimal, on_white
 from viz_attn.charts.explorer import Explorer, Gaze, Switches, opening_view
 from viz_attn.charts.export import heatmap, marks, words
 from viz_attn.charts.export.figure import Columns, Figure, caption_of
-from viz_attn.charts.export.heatmap import ASIDE, MASKED, Axis, Matrix
-from viz_attn.charts.export.marks import Scale, box, label, texts
+from viz_attn.charts.export.heatmap import ASIDE
+from viz_attn.charts.export.marks import box, label, texts
 from viz_attn.charts.export.render import FAINT, Spec
+from viz_attn.charts.heatmap import MASKED, Axis, Heatmap, Key, Scale
 from viz_attn.charts.text import Piece, between
 from viz_attn.errors import InputError
 from viz_attn.results.maps import AttentionMaps
@@ -67,7 +68,7 @@ def head_figure(explorer: Explorer, view: Gaze, heads: Sequence[Head] = ()) -> F
         raise InputError(f"{len(heads):,} heads won't fit one figure. Choose {MOST_HEADS} at most.")
     heads = [(layer, 0 if header["mean"] else head) for layer, head in heads]
     about = [header["heads"][layer * header["shape"][1] + head] for layer, head in heads]
-    scale = Scale("weight", 0, max(head["top"] for head in about), root=True)
+    scale = Scale.of_weights(max(head["top"] for head in about))
     matrices = [matrix_of(explorer, view, head, scale) for head in heads]
     title, notes = (
         "Attention heads",
@@ -109,7 +110,7 @@ def side_of(explorer: Explorer, axis: int) -> dict[str, Any]:
     return (axis and explorer.header["keys"]) or explorer.header["queries"]
 
 
-def matrix_of(explorer: Explorer, view: Gaze, head: Head, scale: Scale) -> Matrix:
+def matrix_of(explorer: Explorer, view: Gaze, head: Head, scale: Scale) -> Heatmap:
     maps = explorer.maps
     queries, keys = maps.visible.shape
     query, key, span = view.zoom or (0, 0, max(queries, keys))
@@ -119,12 +120,12 @@ def matrix_of(explorer: Explorer, view: Gaze, head: Head, scale: Scale) -> Matri
         key = int(query * (keys - columns) / (queries - rows or 1) + 0.5)
     key = min(key, keys - columns)
     down, across = slice(query, query + rows), slice(key, key + columns)
-    return Matrix(
+    return Heatmap(
         name_of(explorer, head),
         maps.weights[head][down, across],
         scale,
-        Axis("query", side_of(explorer, 0)["labels"][down], query),
-        Axis("key", side_of(explorer, 1)["labels"][across], key),
+        Axis("query", side_of(explorer, 0)["labels"][down], range(queries)[down]),
+        Axis("key", side_of(explorer, 1)["labels"][across], range(keys)[across]),
         {MASKED: ~maps.visible[down, across]},
         view.pin,
         explorer.header["aside"] and key == 0,
@@ -132,11 +133,11 @@ def matrix_of(explorer: Explorer, view: Gaze, head: Head, scale: Scale) -> Matri
     )
 
 
-def zoomed(explorer: Explorer, matrix: Matrix) -> list[str]:
+def zoomed(explorer: Explorer, matrix: Heatmap) -> list[str]:
     if matrix.values.shape == explorer.maps.visible.shape:
         return []
-    (rows, columns), query, key = matrix.values.shape, matrix.rows.first, matrix.columns.first
-    return [f"queries {query}–{query + rows - 1}, keys {key}–{key + columns - 1}"]
+    queries, keys = matrix.positions
+    return [f"queries {queries[0]}–{queries[-1]}, keys {keys[0]}–{keys[-1]}"]
 
 
 def strips(explorer: Explorer, head: Head, pin: Sequence[int], scale: Scale) -> list[Spec]:
@@ -158,10 +159,10 @@ def strips(explorer: Explorer, head: Head, pin: Sequence[int], scale: Scale) -> 
     return blocks
 
 
-def lines(explorer: Explorer, head: Head, matrix: Matrix) -> Spec:
+def lines(explorer: Explorer, head: Head, matrix: Heatmap) -> Spec:
     """From the queries in view to every key. Those that lead out of view are cut at the edge."""
     assert matrix.scale
-    (rows, columns), query, key = matrix.values.shape, matrix.rows.first, matrix.columns.first
+    (rows, columns), (query, key) = matrix.values.shape, (side[0] for side in matrix.positions)
     wide, tall = 200, heatmap.length(matrix.rows, rows, 520)
     down, across = min(tall / rows, 26), min(tall / columns, 26)
     weights = explorer.maps.weights[head][query : query + rows]
@@ -217,7 +218,7 @@ def overview_figure(explorer: Explorer, view: Gaze) -> Figure:
         drawn = heatmap.images(pictures, side, side) + marks.marks("rect", frames, filled=False)
         drawn += texts(names, min(11, side / 4.5), color=FAINT)
         grid = marks.sheet(drawn, across * (side + 8) - 8, y + side + 18)
-        keys = [marks.Key("masked", "#e8e8e8", "")] * header["masked"]
+        keys = [Key("masked", "#e8e8e8", "", 1)] * header["masked"]
         scale = Scale("share of the head's largest weight", 0, 1, root=True)
         return {"vconcat": [grid, marks.legend([scale], keys)]}
 

@@ -1,57 +1,35 @@
-"""The one exported heatmap: heads, masks, position encodings and confusion matrices."""
+"""A heatmap on paper, and its numbers. It repeats what canvas/heatmap.js draws."""
 
 import base64
 import io
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from viz_attn.arrays import BoolArray, FloatArray
-from viz_attn.charts.colours import GREY, INK, hexadecimal, on_white
+from viz_attn.charts.colours import GREY, INK, faded, hexadecimal, on_white
 from viz_attn.charts.explorer import largest
 from viz_attn.charts.export import fonts, marks
 from viz_attn.charts.export.figure import Columns, Figure, stacked
-from viz_attn.charts.export.marks import Key, Scale, box, label, texts
+from viz_attn.charts.export.marks import box, label, texts
 from viz_attn.charts.export.render import FAINT, Spec
+from viz_attn.charts.heatmap import Axis, Heatmap, Key, Scale
 from viz_attn.charts.labels import printable, shortened
 from viz_attn.charts.text import DARK
 
 MOST_SHAPES = 4_096  # cells; more become one image
 MOST_LABELS, LINE, LARGEST_CELL = 80, 11, 44  # tokens along a side, and pixels for each
-MASKED, ASIDE = Key("masked"), Key("set aside, 0 to 1", GREY, "")
+ASIDE = Key("set aside, 0 to 1", GREY, "", 1)
 
 
-@dataclass(frozen=True)
-class Axis:
-    name: str
-    labels: Sequence[str] | None = None  # of the cells that are shown; without them, numbers
-    first: int = 0  # the position of the first of those
-
-
-@dataclass(frozen=True, eq=False)
-class Matrix:
-    title: str
-    values: NDArray[Any]  # (rows, columns)
-    scale: Scale | None
-    rows: Axis
-    columns: Axis
-    keyed: Mapping[Key, BoolArray] = field(default_factory=dict)  # cells drawn unlike any value
-    pin: Sequence[int] = ()  # (row, column), as positions
-    aside: bool = False  # the first column is off the scale, in grey
-    shades: FloatArray | None = None  # what is coloured, if not the values
-    tags: Mapping[str, Any] = field(default_factory=dict)  # tell its numbers from the others'
-
-
-def heatmap_figure(title: str, caption: str, matrices: Sequence[Matrix]) -> Figure:
+def heatmap_figure(title: str, caption: str, matrices: Sequence[Heatmap]) -> Figure:
     cells = sum(matrix.values.size for matrix in matrices)
     return Figure(title, caption, lambda: heatmaps(matrices), lambda: numbers(matrices), cells)
 
 
-def heatmaps(matrices: Sequence[Matrix]) -> Spec:
+def heatmaps(matrices: Sequence[Heatmap]) -> Spec:
     """Side by side. They share one legend if they share a scale."""
     count = len(matrices)
     side = 520 if count == 1 else 300
@@ -63,8 +41,8 @@ def heatmaps(matrices: Sequence[Matrix]) -> Spec:
     return {"vconcat": [grid | {"concat": panels}, legend(matrices, side)]}
 
 
-def legend(matrices: Sequence[Matrix], side: int) -> Spec:
-    keys = [key for matrix in matrices for key, cells in matrix.keyed.items() if cells.any()]
+def legend(matrices: Sequence[Heatmap], side: int) -> Spec:
+    keys = [key for matrix in matrices for key in matrix.keys]
     keys += [ASIDE for matrix in matrices if matrix.aside]
     scales = dict.fromkeys(matrix.scale for matrix in matrices if matrix.scale)
     pooled = any(dot(matrix, side) > 1 for matrix in matrices)
@@ -73,7 +51,7 @@ def legend(matrices: Sequence[Matrix], side: int) -> Spec:
     )
 
 
-def panel(matrix: Matrix, side: int, most_shapes: int) -> Spec:
+def panel(matrix: Heatmap, side: int, most_shapes: int) -> Spec:
     rows, columns = matrix.values.shape
     tall, wide = (
         length(axis, n, side) for axis, n in [(matrix.rows, rows), (matrix.columns, columns)]
@@ -91,20 +69,21 @@ def panel(matrix: Matrix, side: int, most_shapes: int) -> Spec:
         layers = images([(coloured(matrix, dot(matrix, side)), 0, 0)], wide, tall)
     for key, where in matrix.keyed.items():
         layers += marks.stripes(where, key, 0, 0, wide, tall) if key.pattern else []
-    if matrix.scale and matrix.rows.labels and matrix.columns.labels and min(across, down) >= 21:
-        layers += texts(printed(matrix, matrix.scale, down, across), 10 if across < 36 else 12)
+    if min(across, down) >= 21:
+        layers += texts(printed(matrix, down, across), 10 if across < 36 else 12)
     layers += marks.marks("rect", [box(0, 0, wide, tall)], filled=False, stroke=marks.EDGE)
     if matrix.pin:
-        i, j = matrix.pin[0] - matrix.rows.first, matrix.pin[1] - matrix.columns.first
-        bands = [box(0, i * down, wide, down)] * (0 <= i < rows)
-        bands += [box(j * across, 0, across, tall)] * (0 <= j < columns)
+        pairs = zip(matrix.positions, matrix.pin, strict=True)
+        i, j = (shown.index(at) if at in shown else -1 for shown, at in pairs)
+        bands = [box(0, i * down, wide, down)] * (i >= 0)
+        bands += [box(j * across, 0, across, tall)] * (j >= 0)
         layers += marks.marks("rect", bands, filled=False, stroke=INK, strokeWidth=0.4)
         cell = [box(j * across, i * down, across, down)] * (len(bands) == 2)
         layers += marks.marks("rect", cell, filled=False, stroke=INK, strokeWidth=1.8)
     return marks.sheet(layers + axes(matrix, wide, tall), wide, tall, matrix.title)
 
 
-def dot(matrix: Matrix, side: int) -> int:
+def dot(matrix: Heatmap, side: int) -> int:
     """How many tokens share a dot. As on the screen, one strong weight must not vanish."""
     return math.ceil(2 * max(matrix.values.shape) / side) if matrix.columns.labels else 1
 
@@ -116,25 +95,22 @@ def length(axis: Axis, count: int, side: int) -> int:
     return side
 
 
-def coloured(matrix: Matrix, block: int = 1) -> NDArray[Any]:
+def coloured(matrix: Heatmap, block: int = 1) -> NDArray[Any]:
     """(rows, columns, 3), with each block of cells as its largest."""
 
     def pooled(cells: NDArray[Any]) -> NDArray[Any]:
         return largest(largest(cells.T, block).T, block)
 
-    shades = matrix.values if matrix.shades is None else matrix.shades
-    strength = matrix.scale.strength(shades) if matrix.scale else np.zeros(shades.shape)
-    pixels = on_white(pooled(strength))
+    pixels = on_white(pooled(matrix.strengths))
     if matrix.aside:
         pixels[:, 0] = grey(pooled(matrix.values[:, :1])[:, 0])
     for key, where in matrix.keyed.items():
-        pixels[~pooled(~where)] = list(bytes.fromhex("ffffff" if key.pattern else key.colour[1:]))
+        pixels[~pooled(~where)] = marks.filled(key)
     return pixels
 
 
 def grey(weights: Any) -> NDArray[Any]:
-    ink = np.frombuffer(bytes.fromhex(GREY[1:]), np.uint8)
-    return np.rint(255 - np.sqrt(np.clip(weights, 0, 1))[..., None] * (255 - ink)).astype(np.uint8)
+    return faded(GREY, Scale.of_weights().strength(weights))
 
 
 def images(placed: Sequence[tuple[NDArray[Any], float, float]], wide: int, tall: int) -> list[Spec]:
@@ -153,15 +129,14 @@ def images(placed: Sequence[tuple[NDArray[Any], float, float]], wide: int, tall:
     return marks.marks("image", rows, width=wide, height=tall, aspect=False, smooth=False, **corner)
 
 
-def printed(matrix: Matrix, scale: Scale, down: float, across: float) -> list[dict[str, Any]]:
-    whole = matrix.values.dtype.kind in "iu"
-    dark = scale.strength(matrix.values if matrix.shades is None else matrix.shades) > DARK
+def printed(matrix: Heatmap, down: float, across: float) -> list[dict[str, Any]]:
+    dark = matrix.strengths > DARK
     dark[:, 0] &= not matrix.aside
     return [
         label(text, (j + 0.5) * across, (i + 0.5) * down, fill="white" if dark[i, j] else INK)
-        for (i, j), value in np.ndenumerate(matrix.values)
-        if abs(value) >= 0.005
-        for text in [f"{value:,}" if whole else f"{value:.2f}".replace("1.00", "1").lstrip("0")]
+        for i, row in enumerate(matrix.printed)
+        for j, text in enumerate(row)
+        if text
     ]
 
 
@@ -171,11 +146,11 @@ def ticks(axis: Axis, count: int, step: float) -> list[tuple[float, str]]:
         names = [printable(shortened(name, 20)) for name in axis.labels]
         return [((i + 0.5) * step, name) for i, name in enumerate(names)]
     every = next((n for n in (1, 2, 5, 10, 20, 50, 100, 200, 500) if n * step >= 32), 1000)
-    places = range(-axis.first % every, count, every)
-    return [((i + 0.5) * step, str(axis.first + i)) for i in places]
+    positions = enumerate(axis.positions or range(count))
+    return [((i + 0.5) * step, str(at)) for i, at in positions if at % every == 0]
 
 
-def axes(matrix: Matrix, wide: int, tall: int) -> list[Spec]:
+def axes(matrix: Heatmap, wide: int, tall: int) -> list[Spec]:
     rows, columns = matrix.values.shape
     down, across = tall / rows, wide / columns
     beside, above = ticks(matrix.rows, rows, down), ticks(matrix.columns, columns, across)
@@ -195,7 +170,7 @@ def axes(matrix: Matrix, wide: int, tall: int) -> list[Spec]:
     return layers + texts([label(matrix.rows.name, -left - 20, tall / 2)], color=FAINT, angle=270)
 
 
-def numbers(matrices: Sequence[Matrix]) -> Columns:
+def numbers(matrices: Sequence[Heatmap]) -> Columns:
     """A row for each cell. A masked cell has no value, which is not the same as 0."""
     names = {(m.rows.name, m.columns.name) for m in matrices}
     sides = names.pop() if len(names) == 1 else ("row", "column")
@@ -205,11 +180,11 @@ def numbers(matrices: Sequence[Matrix]) -> Columns:
         tags = matrix.tags or ({"picture": matrix.title} if matrix.title else {})
         table: Columns = {name: [tag] * size for name, tag in tags.items()}
         places = np.indices((rows, columns)).reshape(2, -1)
-        for name, axis, place in zip(sides, (matrix.rows, matrix.columns), places, strict=True):
+        both = zip(sides, (matrix.rows, matrix.columns), matrix.positions, places, strict=True)
+        for name, axis, positions, place in both:
             name = name.replace(" ", "_")
-            table[f"{name}_position" if matrix.rows.labels else name] = (
-                place + axis.first
-            ).tolist()
+            numbered = f"{name}_position" if matrix.rows.labels else name
+            table[numbered] = np.take(positions, place).tolist()
             if axis.labels:
                 table[name] = np.array(axis.labels, object)[place].tolist()
         values, states = exact(matrix.values), np.full(size, "visible", object)

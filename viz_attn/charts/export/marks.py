@@ -1,48 +1,19 @@
-"""What the exported figures share: marks placed in pixels, colour scales, stripes and a legend."""
+"""What the exported figures share: marks placed in pixels, stripes and a legend."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import NDArray
 
-from viz_attn.arrays import BoolArray, FloatArray
-from viz_attn.charts.colours import GREY, INK, hexadecimal, on_white
+from viz_attn.arrays import BoolArray
+from viz_attn.charts.colours import INK, faded, hexadecimal, on_white
 from viz_attn.charts.export import fonts
 from viz_attn.charts.export.render import FAINT, Spec
+from viz_attn.charts.heatmap import Key, Scale
 
 STRIPE_GAP, BAR = 6, 130  # pixels
 EDGE = "#d4d4dc"
-
-
-@dataclass(frozen=True)
-class Scale:
-    """Signed values, with `low` under 0, have 0 in the middle."""
-
-    name: str
-    low: float
-    high: float
-    root: bool = False  # colour follows the square root, so that small weights show
-
-    def strength(self, values: ArrayLike) -> FloatArray:
-        """From -1 to 1, as `colours` takes it."""
-        if self.low < 0:
-            return (np.asarray(values) / self.high).clip(-1, 1)
-        share = ((np.asarray(values) - self.low) / (self.high - self.low or 1)).clip(0, 1)
-        return np.sqrt(share) if self.root else share
-
-    @property
-    def ticks(self) -> list[float]:
-        return [self.low, self.high / 4 if self.root else (self.low + self.high) / 2, self.high]
-
-
-class Key(NamedTuple):
-    """A look that stands for no value on the scale."""
-
-    name: str
-    colour: str = GREY
-    pattern: str = "/"  # stripes that lean "/" or "\\", or "" for a flat colour
 
 
 def marks(kind: str, rows: Iterable[dict[str, Any]], **style: Any) -> list[Spec]:
@@ -93,7 +64,12 @@ def stripes(cells: BoolArray, key: Key, x: float, y: float, wide: int, tall: int
     xs = starts[lines, 0] + ends
     segments = np.hstack([x + (wide - xs if mirrored else xs), y + ends]).tolist()
     records = (dict(zip(("x", "x2", "y", "y2"), segment, strict=True)) for segment in segments)
-    return marks("rule", records, color=key.colour, strokeWidth=0.6, strokeOpacity=0.75)
+    return marks("rule", records, color=key.colour, strokeWidth=0.6, strokeOpacity=key.opacity)
+
+
+def filled(key: Key) -> NDArray[Any]:
+    """The colour of its cells, under any stripes."""
+    return faded(key.colour, 0 if key.pattern else key.opacity)
 
 
 def legend(scales: Sequence[Scale], keys: Sequence[Key] = (), remark: str = "") -> Spec:
@@ -111,8 +87,8 @@ def legend(scales: Sequence[Scale], keys: Sequence[Key] = (), remark: str = "") 
             ticks.append(label(printed.replace("-", "−"), x + i * BAR / 2, 22))
         x += BAR + 28
     for key in keys:
-        fill_ = "white" if key.pattern else key.colour
-        layers += marks("rect", [box(x, 0, 18, 11)], fill=fill_, stroke=EDGE, strokeWidth=0.5)
+        flat = hexadecimal(filled(key))
+        layers += marks("rect", [box(x, 0, 18, 11)], fill=flat, stroke=EDGE, strokeWidth=0.5)
         layers += stripes(np.ones((1, 1), bool), key, x, 0, 18, 11) if key.pattern else []
         names.append(label(key.name, x + 24, 6))
         x += fonts.width(key.name, 12) + 42

@@ -1,7 +1,6 @@
 """Switching heads off, and what that does to a language model's next word."""
 
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,6 @@ import streamlit as st
 
 from viz_attn.arrays import FloatArray
 from viz_attn.charts import steps as charts
-from viz_attn.charts.colours import INK
 from viz_attn.charts.explorer import Gaze
 from viz_attn.charts.export.figure import Figure
 from viz_attn.charts.labels import SHOWN
@@ -18,7 +16,6 @@ from viz_attn.ui import export, link
 from viz_attn.ui.escaping import plain
 from viz_attn.ui.heads.run import Run
 from viz_attn.ui.memory import remembered
-from viz_attn.ui.theme import ink
 
 Head = tuple[int, int]
 GUESSES = 5
@@ -83,7 +80,7 @@ def show_guesses(run: Run) -> None:
         sentence += "." if leader == best else f", and “{words[leader]}” leads."
     st.markdown(plain(sentence))
     shown = {name: each[ids] for name, each in runs.items()}
-    draw = partial(charts.guesses, list(words.values()), shown)
-    st.altair_chart(draw(ink()), width=720)
+    chart = charts.guesses(list(words.values()), shown)
+    st.altair_chart(chart, width=720)
     title, columns = "Next word", ("word", "run", "probability")
-    export.offer(title, lambda: Figure.of_chart(title, sentence, draw(INK), *columns))
+    export.offer(title, lambda: Figure.of_chart(title, sentence, chart, *columns))

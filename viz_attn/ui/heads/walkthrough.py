@@ -1,22 +1,19 @@
 """One head, step by step, with the real numbers."""
 
-from collections.abc import Callable
 from functools import partial
 
-import altair as alt
 import streamlit as st
 
 from viz_attn.charts import steps as charts
-from viz_attn.charts.colours import INK
 from viz_attn.charts.explorer import Gaze
-from viz_attn.charts.export.figure import Figure
+from viz_attn.charts.export.heatmap import heatmap_figure
 from viz_attn.charts.labels import token_labels
 from viz_attn.results.steps import Steps
 from viz_attn.ui import export, link
 from viz_attn.ui.escaping import plain
 from viz_attn.ui.heads.run import Run
 from viz_attn.ui.memory import remembered
-from viz_attn.ui.theme import ink
+from viz_attn.ui.sheet import show_sheet
 
 # Each step's title, formula and sentence.
 STEPS = {
@@ -135,34 +132,21 @@ def worked_out(steps: Steps, cell: tuple[int, int]) -> str:
 
 
 def show_picture(step: str, steps: Steps, cell: tuple[int, int], caption: str) -> None:
-    def offer(name: str, draw: Callable[..., alt.LayerChart], *columns: str) -> None:
-        title, note = f"Step by step: {name}", f"{caption}. {STEPS[step][2]}"
-        export.offer(title, lambda: Figure.of_chart(title, note, draw(ink=INK), *columns))
-
     query, key = cell
     tables = {
         "vectors": [(steps.queries, "query", query), (steps.keys, "key", key)],
         "values": [(steps.values, "value", key)],
         "output": [(steps.output, "output", query)],
     }
-    for values, title, position in tables.get(step, ()):
-        draw = partial(charts.vectors, steps, values, title, position)
-        st.altair_chart(draw(ink()), width="stretch")
-        offer(f"{title} vectors", draw, "position", "token", "dimension", "value")
-    matrices = {
-        "scores": (steps.scores, "score", None),
-        "scaling": (steps.scaled, "scaled", None),
-        "mask": (steps.scaled, "scaled", steps.visible),
-        "softmax": (steps.weights, "weight", steps.visible),
-    }
-    if step in matrices:
-        values, title, visible = matrices[step]
-        draw = partial(charts.cell_matrix, steps, values, title, cell, visible=visible)
-        st.altair_chart(draw(ink()), width="stretch", key="step_matrix", on_select=take_cell)
-        offer(step, draw, "query", "key", "pair", "value", "masked")
+    heatmaps = [charts.vectors(steps, *table) for table in tables.get(step, ())]
+    for heatmap in heatmaps:
+        show_sheet(heatmap, heatmap.title, 14 * len(heatmap.values) + 36)
+    if not heatmaps:
+        heatmaps = [charts.cells(steps, step, cell)]
+        show_sheet(heatmaps[0], "step_cells", 420, pick=take_cell)
+    title, note = f"Step by step: {STEPS[step][0]}", f"{caption}. {STEPS[step][2]}"
+    export.offer(title, partial(heatmap_figure, title, note, heatmaps))
 
 
-def take_cell() -> None:
-    state = st.session_state
-    for point in state["step_matrix"]["selection"].get("cell", ()):
-        state["heads/query"], state["heads/key"] = int(point["query"]), int(point["key"])
+def take_cell(query: int, key: int) -> None:
+    st.session_state.update({"heads/query": query, "heads/key": key})

@@ -75,12 +75,6 @@ def flip(recipe: MaskRecipe, cells: set[tuple[int, int]]) -> None:
 
 def set_edits(edits: list[list[int]]) -> None:
     st.session_state[EDITS] = edits
-    st.session_state["mask_version"] = version() + 1
-
-
-def version() -> int:
-    """Goes in the keys of the widgets that edit, so that each starts afresh after an edit."""
-    return st.session_state.get("mask_version", 0)
 
 
 def pad_on_the_left() -> None:

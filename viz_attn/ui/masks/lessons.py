@@ -5,11 +5,11 @@ import pandas as pd
 import streamlit as st
 
 from viz_attn import masks
-from viz_attn.arrays import FloatArray
-from viz_attn.charts.export import masks as exported
+from viz_attn.charts import masks as charts
+from viz_attn.charts.heatmap import Heatmap
 from viz_attn.ui import link
 from viz_attn.ui.masks import controls
-from viz_attn.ui.masks.scene import MaskedHead, panel, queries_see
+from viz_attn.ui.masks.scene import MaskedHead, queries_see
 from viz_attn.ui.memory import remembered
 
 SHOWN_DIMENSIONS = 24
@@ -43,42 +43,34 @@ def jobs(scene: MaskedHead) -> None:
     if real.all():
         offer_padding("`v_mask` and `q_mask` have work to do only where there is padding.")
         return
-    first, second, third = st.columns(3)
-    paired, picture = scene.attend(mask=recipe.a_mask)
-    panel(first, "a_mask", "**`a_mask` alone** hides pairs", picture)
-    first.caption("Each query has its own row of the mask. It knows nothing of padding.")
-
-    hidden, picture = scene.attend(mask="none", v_mask=real)
-    panel(second, "v_mask", "**`v_mask` alone** hides padded keys", picture)
     bare = scene.tokens.take(np.flatnonzero(real))
     inputs = (model.name, bare.ids.tolist())
     unpadded = remembered("masks/unpadded", inputs, lambda: model.attend(bare, "none").weights)
 
-    def drift(weights: FloatArray) -> float:
-        return abs(weights[real][:, real] - unpadded[scene.layer, scene.head]).max()
-
-    second.caption(
-        f"Whole columns go. Padding now changes real tokens' weights by {drift(hidden):.3f};"
-        f" without the mask, by up to {drift(scene.attend(mask='none')[0]):.3f}."
-    )
+    def drift(weights: Heatmap) -> float:
+        return abs(weights.values[real][:, real] - unpadded[scene.layer, scene.head]).max()
 
     outputs = [
         scene.ask(model.attention_output, scene.layer, mask="none", q_mask=q_mask)
         for q_mask in (real, None)
     ]
     shown = outputs[0][:, :SHOWN_DIMENSIONS]
-    title = "**`q_mask` alone** zeroes output rows"
-    panel(third, "q_mask", title, scene.grid.output(shown, float(abs(shown).max())))
+    heatmaps = {
+        "a_mask": scene.attend("a_mask alone: hides pairs", mask=recipe.a_mask),
+        "v_mask": scene.attend("v_mask alone: hides padded keys", mask="none", v_mask=real),
+        "q_mask": charts.output("q_mask alone: zeroes output rows", scene.labels, shown),
+    }
+    first, second, third = scene.show("Three masks, three jobs", heatmaps)
+    first.caption("Each query has its own row of the mask. It knows nothing of padding.")
+    second.caption(
+        "Whole columns go. Padding now changes real tokens' weights by"
+        f" {drift(heatmaps['v_mask']):.3f}; without the mask, by up to"
+        f" {drift(scene.attend('', mask='none')):.3f}."
+    )
     silent, loud = (abs(output[~real]).max() for output in outputs)
     third.caption(
         f"The first {shown.shape[1]} dimensions of the layer's output. The padded rows' largest"
         f" value is {silent:g}; without the mask, {loud:.2f}. No key is hidden."
-    )
-    scene.offer(
-        "Three masks, three jobs",
-        scene.matrix("a_mask alone hides pairs", paired, recipe.a_mask),
-        scene.matrix("v_mask alone hides padded keys", hidden, real),
-        exported.output("q_mask alone zeroes output rows", scene.grid.labels, shown),
     )
 
 
@@ -88,16 +80,12 @@ def bug(scene: MaskedHead) -> None:
         return
     head = scene.ask(scene.model.head_vectors, scene.layer, scene.head, **scene.masks)
     wrong = masks.softmax_by_subtraction(head.queries @ head.keys.T * head.scale, scene.visible)
-    left, middle, right = st.columns(3)
-    title = "**Wrong** :gray[· subtract a large number]"
-    panel(left, "wrong", title, scene.grid.weights(wrong, scene.visible))
-    correct, picture = scene.attend(**scene.masks)
-    panel(middle, "right", "**Right** :gray[· hidden means 0]", picture)
-    scene.offer(
-        "The classic bug",
-        scene.matrix("Wrong: subtract a large number", wrong, scene.visible),
-        scene.matrix("Right: hidden means 0", correct, scene.visible),
-    )
+    title = "Wrong: subtract a large number"
+    heatmaps = {
+        "wrong": charts.weights(title, scene.labels, wrong, scene.visible),
+        "right": scene.attend("Right: hidden means 0", **scene.masks),
+    }
+    right = scene.show("The classic bug", heatmaps)[2]
     future = np.triu(wrong, 1)[~scene.visible.any(axis=1)].sum(axis=1).max()
     right.markdown(
         "Much code hides a key by subtracting a large number from its score. But a softmax always"
@@ -125,8 +113,8 @@ def keras_code(scene: MaskedHead) -> None:
 
 
 def table(scene: MaskedHead) -> None:
-    names = [f"{i} {label}" for i, label in enumerate(scene.grid.labels)]
-    recipe, key = scene.recipe, f"mask_table_{controls.version()}"
+    names = [f"{i} {label}" for i, label in enumerate(scene.labels)]
+    recipe, key = scene.recipe, f"mask_table_{hash(scene.recipe)}"  # afresh after an edit
 
     def edit() -> None:
         rows = st.session_state[key]["edited_rows"].items()

@@ -6,16 +6,14 @@ from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
-import plotly.graph_objects as go
 import streamlit as st
-from numpy.typing import ArrayLike
 
 from viz_attn import masks
 from viz_attn.arrays import FloatArray
-from viz_attn.charts.export import masks as exported
-from viz_attn.charts.export.heatmap import Matrix, heatmap_figure
+from viz_attn.charts import masks as charts
+from viz_attn.charts.export.heatmap import heatmap_figure
+from viz_attn.charts.heatmap import Heatmap
 from viz_attn.charts.labels import token_labels
-from viz_attn.charts.masks import Grid
 from viz_attn.models.transformer import Transformer
 from viz_attn.text.passages import Passage
 from viz_attn.ui import export
@@ -23,7 +21,7 @@ from viz_attn.ui.escaping import plain
 from viz_attn.ui.masks import controls
 from viz_attn.ui.masks.recipe import MaskRecipe
 from viz_attn.ui.memory import remembered
-from viz_attn.ui.theme import ink
+from viz_attn.ui.sheet import show_sheet
 
 T = TypeVar("T")
 KEPT = 8  # runs of the model: as many as the page makes with every part unfolded
@@ -36,7 +34,7 @@ class MaskedHead:
         self.model, self.layer, self.head = model, layer, head
         self.tokens = t = model.tokenize(text, recipe.left, recipe.right, controls.MOST_TOKENS)
         self.recipe = r = replace(recipe, tokens=len(t) - recipe.left - recipe.right)
-        self.grid = Grid(token_labels(Passage(text, t.labels, t.spans)), ink())
+        self.labels = token_labels(Passage(text, t.labels, t.spans))
         self.masks: dict[str, Any] = {"mask": r.a_mask, "v_mask": r.v_mask, "q_mask": r.q_mask}
         self.visible = masks.visible(len(t), len(t), r.a_mask, r.v_mask)
         self.blind = int((~self.visible.any(axis=1)).sum())  # queries that see nothing
@@ -47,52 +45,37 @@ class MaskedHead:
         inputs = (self.model.name, method.__name__, self.tokens.ids.tolist(), arguments, masking)
         return remembered("masks", inputs, lambda: method(self.tokens, *arguments, **how), KEPT)
 
-    def attend(self, **how: Any) -> tuple[FloatArray, go.Figure]:
-        """The head's weights when the whole model runs with these masks, and their picture."""
+    def attend(self, title: str, **how: Any) -> Heatmap:
+        """The head's weights when the whole model runs with these masks."""
         maps = self.ask(self.model.attend, **how)
-        weights = maps.weights[self.layer, self.head]
-        inputs = (maps, self.layer, self.head, self.grid.labels, ink())
-        draw = partial(self.grid.weights, weights, maps.visible)
-        return weights, remembered("masks/pictures", inputs, draw, KEPT)
+        return charts.weights(title, self.labels, maps.weights[self.layer, self.head], maps.visible)
 
-    def offer(self, title: str, *matrices: Matrix) -> None:
+    def show(self, title: str, heatmaps: dict[str, Heatmap], **first: Any) -> list[Any]:
+        """Side by side in three columns, which are returned, and on offer as one figure."""
+        columns = st.columns(3)
+        for column, (key, heatmap) in zip(columns, heatmaps.items(), strict=False):
+            with column:
+                show_sheet(heatmap, key, **(first if column is columns[0] else {}))
         caption = f"{self.model.name} · layer {self.layer}, head {self.head}"
-        export.offer(title, partial(heatmap_figure, title, caption, matrices))
-
-    def matrix(self, title: str, weights: FloatArray, visible: ArrayLike = True) -> Matrix:
-        seen = np.broadcast_to(np.asarray(visible, bool), weights.shape)
-        return exported.weights(title, self.grid.labels, weights, seen)
-
-
-def panel(place: Any, key: str, title: str, figure: go.Figure, **options: Any) -> None:
-    place.markdown(title)
-    place.plotly_chart(figure, key=key, config={"displayModeBar": False}, **options)
+        export.offer(title, partial(heatmap_figure, title, caption, list(heatmaps.values())))
+        return columns
 
 
 def show_scene(scene: MaskedHead) -> None:
-    recipe, key = scene.recipe, f"mask_{controls.version()}"
-    before, unmasked = scene.attend(mask="none")
-    after, masked = scene.attend(**scene.masks)
+    recipe = scene.recipe
+    v_mask = masks.checked(recipe.v_mask, (recipe.length,), "")
+    heatmaps = {
+        "mask": charts.mask(scene.labels, recipe.a_mask, v_mask),
+        "before": scene.attend("Before: attention with no mask", mask="none"),
+        "after": scene.attend("After: attention under the mask", **scene.masks),
+    }
 
-    def edit() -> None:
-        points = st.session_state[key].selection.points
-        controls.flip(recipe, {(point["y"], point["x"]) for point in points})
+    def flip(query: int, key: int) -> None:
+        controls.flip(recipe, {(query, key)})
 
-    left, middle, right = st.columns(3)
-    both = recipe.a_mask, masks.checked(recipe.v_mask, (recipe.length,), "")
-    picture = scene.grid.mask(*both)
-    clickable = {"on_select": edit, "selection_mode": "points"}
-    panel(left, key, "**The mask** :gray[· click a cell to flip it]", picture, **clickable)
-    panel(middle, "before", "**Before** :gray[· attention with no mask]", unmasked)
-    panel(right, "after", "**After** :gray[· attention under the mask]", masked)
-    scene.offer(
-        "A mask, before and after",
-        exported.mask("The mask", scene.grid.labels, *both),
-        scene.matrix("Before: attention with no mask", before),
-        scene.matrix("After: attention under the mask", after, scene.visible),
-    )
+    scene.show("A mask, before and after", heatmaps, hint="click a cell to flip it", pick=flip)
     with st.container(horizontal=True):
-        st.caption(reading(scene, before), width="stretch")
+        st.caption(reading(scene, heatmaps["before"].values), width="stretch")
         if recipe.edits:
             st.button("Undo edits", icon=":material/undo:", on_click=controls.set_edits, args=([],))
 

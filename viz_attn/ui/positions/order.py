@@ -1,21 +1,24 @@
 """Two texts with the same words in another order: which encodings can tell them apart?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import streamlit as st
 
 from viz_attn.arrays import FloatArray
 from viz_attn.charts import positions as charts
+from viz_attn.charts.export.heatmap import heatmap_figure
 from viz_attn.charts.labels import shortened
 from viz_attn.models.transformer import Transformer
 from viz_attn.positions import MULTIPLIERS, difference, sentence_vector
 from viz_attn.text.tokens import WORD, Tokens, checked
-from viz_attn.ui import link
+from viz_attn.ui import export, link
 from viz_attn.ui.escaping import plain
-from viz_attn.ui.positions.panels import PLOTLY
+from viz_attn.ui.sheet import show_sheet
 
 ROUNDING = 1e-9
+MOST_DIMENSIONS = 48  # of a sentence vector, that are drawn
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,12 +84,21 @@ def show_verdict(vectors: tuple[FloatArray, FloatArray]) -> None:
         st.badge(f"Tells the texts apart: vectors differ by {amount}", color="primary")
 
 
-def show_vectors(kind: str, pair: Pair, vectors: tuple[FloatArray, FloatArray]) -> None:
-    st.plotly_chart(
-        charts.sentence_vectors(vectors, pair.texts), key=f"{kind}-order", config=PLOTLY
-    )
+def show_vectors(kind: str, vectors: tuple[FloatArray, FloatArray]) -> None:
+    heatmap = charts.sentence_vectors(kind, *(vector[:MOST_DIMENSIONS] for vector in vectors))
+    show_sheet(replace(heatmap, title=""), f"{kind}-order", 84)
     how = "summed" if kind in MULTIPLIERS else "read by one untrained attention head"
-    st.caption(f"Each text's word vectors, {how}.")
+    shown = f"the first {heatmap.values.shape[1]} of {len(vectors[0])} dimensions"
+    st.caption(f"Each text's word vectors, {how}: {shown}.")
+
+
+def offer_vectors(pair: Pair, found: dict[str, tuple[FloatArray, FloatArray]]) -> None:
+    title, caption = (
+        "Sentence vectors",
+        "First: “{}”. Second: “{}”.".format(*map(shortened, pair.texts)),
+    )
+    heatmaps = [charts.sentence_vectors(kind, *vectors) for kind, vectors in found.items()]
+    export.offer(title, partial(heatmap_figure, title, caption, heatmaps))
 
 
 def show_notes(pair: Pair) -> None:

@@ -1,18 +1,18 @@
 """The encodings, side by side."""
 
-from dataclasses import dataclass
-from functools import lru_cache, partial
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import pandas  # noqa: F401 (or Plotly may find it half imported by the thread that loads Keras)
-import plotly.graph_objects as go
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from viz_attn.arrays import FloatArray
 from viz_attn.charts import positions as charts
-from viz_attn.charts.export.figure import Figure
-from viz_attn.charts.export.positions import TITLES, position_figure
+from viz_attn.charts.export.heatmap import heatmap_figure
+from viz_attn.charts.export.positions import TITLES
+from viz_attn.charts.heatmap import Heatmap
 from viz_attn.charts.positions import KINDS
 from viz_attn.hub import offered
 from viz_attn.models.transformer import Transformer
@@ -20,7 +20,7 @@ from viz_attn.positions import ALIBI_HEADS, position_encoding
 from viz_attn.ui import export, link
 from viz_attn.ui.escaping import plain
 from viz_attn.ui.memory import remembered
-from viz_attn.ui.theme import paper
+from viz_attn.ui.sheet import show_sheet
 
 VIEWS = ("surface", "heatmap", "similarity")
 TALLEST_SURFACE = 280  # pixels: a taller one is wider than a phone
@@ -36,7 +36,6 @@ class Settings:
     width: int
     head: int  # of ALiBi
     height: int  # of a heatmap, in pixels
-    paper: str
 
 
 def kind_picker() -> list[str]:
@@ -60,7 +59,7 @@ def settings_picker(kinds: list[str]) -> Settings:
         st.space("stretch")
         export.place()
     shown = tuple(view for view in VIEWS if view in views)
-    return Settings(shown, length, width, head, {1: 340, 2: 270}.get(across(kinds), 180), paper())
+    return Settings(shown, length, width, head, {1: 340, 2: 270}.get(across(kinds), 180))
 
 
 def slider(label: str, name: str, default: int, values: range) -> int:
@@ -86,81 +85,56 @@ def show_title(kind: str) -> None:
     st.markdown(f"**{title}**  \n:small[{meaning}]")
 
 
-def show_formula(kind: str, settings: Settings) -> None:
-    show_figures(kind, formula_figures(kind, settings))
+def show_encoding(kind: str, encoding: FloatArray, settings: Settings) -> dict[str, Heatmap]:
+    """Returns what was drawn, by view. A surface stands for its heatmap."""
+    heatmap = charts.heatmap_of(kind, encoding[:, : settings.width])
+    drawn = {}
+    for view in settings.views:
+        shown = charts.similarity_of(kind, encoding) if view == "similarity" else heatmap
+        drawn[view.replace("surface", "heatmap")] = shown
+        if view == "surface":
+            figure = charts.surface(shown, min(settings.height + 40, TALLEST_SURFACE))
+            st.plotly_chart(figure, key=f"{kind}-{view}", config=PLOTLY)
+        else:
+            show_sheet(replace(shown, title=""), f"{kind}-{view}", settings.height)
+    return drawn
 
 
-@lru_cache(16)
-def formula_figures(kind: str, settings: Settings) -> dict[str, go.Figure]:
-    return figures(kind, encoding_of(kind, settings), settings)
-
-
-def encoding_of(kind: str, settings: Settings) -> FloatArray:
+def formula_of(kind: str, settings: Settings) -> FloatArray:
     if kind == "alibi":
         return position_encoding(kind, settings.length, ALIBI_HEADS)[:, [settings.head]]
     return position_encoding(kind, settings.length, settings.width)
 
 
-def offer_figures(kinds: list[str], settings: Settings, table: FloatArray | None) -> None:
-    """A surface has Plotly's own button, and is exported here as its heatmap."""
-    kinds = [kind for kind in kinds if kind != "learned" or table is not None]
+def offer_figures(drawn: dict[str, dict[str, Heatmap]], settings: Settings) -> None:
     caption = f"Length {settings.length}, width {settings.width}"
-    caption += f", ALiBi head {settings.head}" * ("alibi" in kinds)
-
-    def figure(view: str) -> Figure:
-        encodings = {}
-        for kind in kinds:
-            if kind == "learned" and table is not None:
-                encodings[kind] = table[
-                    : settings.length, : settings.width if view == "heatmap" else None
-                ]
-            else:
-                encodings[kind] = encoding_of(kind, settings)
-        return position_figure(encodings, view, caption)
-
-    for view in settings.views if kinds else ():
-        view = view.replace("surface", "heatmap")
-        export.offer(TITLES[view], partial(figure, view))
+    caption += f", ALiBi head {settings.head}" * ("alibi" in drawn)
+    for view, title in TITLES.items():
+        if heatmaps := [views[view] for views in drawn.values() if view in views]:
+            export.offer(title, partial(heatmap_figure, title, caption, heatmaps))
 
 
 def table_of(model: Transformer) -> FloatArray | None:
     return remembered("positions/table", model.name, lambda: model.position_table)
 
 
-def show_learned(model: Transformer, table: FloatArray | None, settings: Settings) -> None:
+def show_learned(
+    model: Transformer, table: FloatArray | None, settings: Settings
+) -> dict[str, Heatmap]:
     if table is None:
         st.caption(f"{plain(model.name)} is rotary, so it has no table. GPT-2 and BERT models do.")
         if offered.allowed(WITH_A_TABLE):
             change = {"transformer": WITH_A_TABLE}
             st.button("Choose distilgpt2", on_click=lambda: st.session_state.update(change))
-        return
+        return {}
     rows = table[: settings.length]
-    inputs = (model.name, settings)
-    show_figures(
-        "learned", remembered("learned", inputs, lambda: figures("learned", rows, settings))
-    )
+    drawn = show_encoding("learned", rows, settings)
     st.caption(
         f"{plain(model.name)}: {len(rows):,} of {len(table):,} positions and "
         f"{min(settings.width, table.shape[1]):,} of {table.shape[1]:,} dimensions. Similarity "
         "uses every dimension. The largest 5% of values pass the ends of the colour scale."
     )
-
-
-def figures(kind: str, encoding: FloatArray, settings: Settings) -> dict[str, go.Figure]:
-    picture = charts.picture_of(kind, encoding[:, : settings.width])
-    draw = {
-        "surface": lambda: charts.surface(
-            picture, min(settings.height + 40, TALLEST_SURFACE), settings.paper
-        ),
-        "heatmap": lambda: charts.heatmap(picture, settings.height),
-        "similarity": lambda: charts.heatmap(charts.similarity_of(kind, encoding), settings.height),
-    }
-    return {view: draw[view]() for view in settings.views}
-
-
-def show_figures(kind: str, named: dict[str, go.Figure]) -> None:
-    for view, figure in named.items():
-        st.plotly_chart(figure, key=f"{kind}-{view}", config=PLOTLY)
+    return drawn
 
 
 def show_ratio(settings: Settings) -> None:
