@@ -43,8 +43,8 @@ def reopen(server, restarted, open_page):
 @pytest.fixture
 def stored(store_folder):
     """The ids that this test has stored."""
-    before = set(store_folder.glob("*/*"))
-    return lambda: {path.name for path in set(store_folder.glob("*/*")) - before}
+    before = set(store_folder.glob("items/*"))
+    return lambda: {path.name for path in set(store_folder.glob("items/*")) - before}
 
 
 def values(url):

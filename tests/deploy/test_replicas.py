@@ -35,7 +35,7 @@ def site(browser, tmp_path, monkeypatch):
             kills[replica.enter_context(serve(**env))] = replica.close
         client = services.bucket(env, weed)
         proxy = stack.enter_context(services.nginx(tmp_path, kills))
-        yield proxy, kills, lambda: client.glob(f"{env['VIZ_ATTN_STORE']}/*/*")
+        yield proxy, kills, lambda: client.glob(f"{env['VIZ_ATTN_STORE']}/items/*")
 
 
 def test_a_model_shared_on_one_replica_opens_on_the_other_also_once_the_first_is_killed(

@@ -30,11 +30,11 @@ def named(thing: Thing | Item) -> str:
 
 
 def store_view(view: View, page: str, keys: Keys) -> None:
-    """All of it or nothing. It calls no Streamlit, where a click could cut it short."""
-    store, new = Store(), Keys()
+    """All of it or nothing. It draws nothing, where a click could cut it short."""
+    store, new, visitor = Store(), Keys(), st.context.ip_address
 
     def put(thing: Thing) -> str:
-        key = store.put(packing.pack(*thing))
+        key = store.put(packing.pack(*thing), visitor)
         new[id_of(key)] = key, named(thing)
         return id_of(key)
 
