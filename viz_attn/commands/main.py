@@ -2,6 +2,8 @@
 
 import argparse
 import importlib
+import os
+import signal
 import sys
 from collections.abc import Sequence
 
@@ -34,5 +36,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
             return app.run(arguments)
         options = parser().parse_args(arguments)
         options.run(options)
+        sys.stdout.flush()
     except InputError as error:
         sys.exit(f"viz-attn: {error}")
+    except BrokenPipeError:  # as after `| head`; Python would complain again on leaving
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)

@@ -1,10 +1,6 @@
 """The mathematics, as Keras layers. Importing this lets plain Keras open our saved models."""
 
-import os
-
-os.environ.setdefault("KERAS_BACKEND", "tensorflow")  # whatever keras.json prefers
-os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")  # no reports on absent GPUs
-
+from viz_attn.nn import backend  # noqa: F401 (before anything imports Keras)
 from viz_attn.nn.attention import MultiHeadAttention
 from viz_attn.nn.classifier import BiRNNAttention
 from viz_attn.nn.lone_attention import LoneAttention
