@@ -6,7 +6,6 @@ It hands back JSON and bare arrays, never a pickle, through a folder that is del
 import json
 import math
 import subprocess
-import tempfile
 from collections.abc import Sequence
 from io import BufferedReader
 from pathlib import Path
@@ -17,6 +16,7 @@ from viz_attn.arrays import FloatArray
 from viz_attn.errors import InputError
 from viz_attn.files import child
 from viz_attn.files.contents import Contents, Json, Layer, Vocabulary, blame
+from viz_attn.files.writing import scratch
 from viz_attn.settings import limit
 
 ALIGNMENT = 64
@@ -27,9 +27,9 @@ def read_files(paths: Sequence[Path]) -> Contents:
     names = ", ".join(path.name for path in paths[:5])
     seconds = limit("reading_seconds")
     room = 1_000 + 2 * limit("unpacked_mb") + 20 * limit("vocabulary_mb")  # parsed JSON is bulky
-    with tempfile.TemporaryDirectory(prefix="viz-attn-") as folder:
+    with scratch() as folder:
         try:
-            sent = child.call(READER, paths, Path(folder), seconds=seconds, megabytes=room)
+            sent = child.call(READER, paths, folder, seconds=seconds, megabytes=room)
         except subprocess.TimeoutExpired as error:
             raise InputError(
                 f"Reading {names} took over {seconds} seconds, so a file is probably damaged. "
@@ -40,18 +40,18 @@ def read_files(paths: Sequence[Path]) -> Contents:
                 f"The reader crashed on {names}, so a file is damaged. Copy or save it again."
             ) from error
         with blame(names):
-            return receive(json.loads(sent), Path(folder))
+            return receive(json.loads(sent), folder)
 
 
 def send(paths: Sequence[Path], folder: Path) -> str:
     from viz_attn.files.model_files import read_here
 
     contents = read_here(paths, folder)
-    with (folder / "tensors").open("wb") as stream:
+    with blame(contents.source), (folder / "tensors").open("wb") as stream:
 
         def encode(value: object) -> object:
             if isinstance(value, np.ndarray | np.generic):
-                np.asarray(value, f"f{value.itemsize}").tofile(stream)
+                stream.write(np.ascontiguousarray(value, f"f{value.itemsize}").data)
                 return value.itemsize, value.shape
             return vars(value)
 

@@ -1,14 +1,17 @@
-"""Writing a file whole or not at all."""
+"""Writing a file whole or not at all, and a folder for files that are needed for a moment."""
 
 import errno
 import os
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 
 from viz_attn.errors import InputError
+
+OUT_OF_ROOM = [*map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)), "No usable temporary"]
 
 
 def write_whole(path: str | PathLike[str], content: bytes | Callable[[Path], object]) -> None:
@@ -30,3 +33,18 @@ def write_whole(path: str | PathLike[str], content: bytes | Callable[[Path], obj
             draft.replace(target)
     except OSError as error:
         raise InputError(f"{path} can't be written: {error.strerror or error}.") from error
+
+
+@contextmanager
+def scratch() -> Iterator[Path]:
+    """A temporary folder. If it fills up, no file is blamed, and its path is not shown."""
+    try:
+        with tempfile.TemporaryDirectory(prefix="viz-attn-") as folder:
+            yield Path(folder)
+    except Exception as error:  # HDF5 and our own readers pass the reason on only in words
+        if any(reason in f"{error} {error.__cause__}" for reason in OUT_OF_ROOM):
+            raise InputError(
+                "The temporary folder of the computer that runs viz-attn is full. Nothing is wrong "
+                "with your files. Make room there, or set TMPDIR to another folder."
+            ) from error
+        raise

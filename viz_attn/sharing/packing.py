@@ -5,10 +5,8 @@ Only what the page uses is packed: not a table's other columns, nor a file's oth
 
 import io
 import json
-import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +16,7 @@ from viz_attn.files.contents import blame
 from viz_attn.files.isolated import read_files
 from viz_attn.files.npz import load_maps
 from viz_attn.files.tables.table import Table
+from viz_attn.files.writing import scratch
 from viz_attn.loading import open_contents
 from viz_attn.models.attention_layer import AttentionLayer
 from viz_attn.results.maps import AttentionMaps
@@ -33,16 +32,16 @@ class Vectors:
 
 
 def pack_model(model: Classifier | AttentionLayer) -> bytes:
-    with tempfile.TemporaryDirectory(prefix="viz-attn-") as folder:
-        model.save(Path(folder, "model.keras"))
-        return Path(folder, "model.keras").read_bytes()
+    with scratch() as folder:
+        model.save(folder / "model.keras")
+        return (folder / "model.keras").read_bytes()
 
 
 def unpack_model(data: bytes) -> Any:
     """A classifier, or the complete draft of a layer."""
-    with tempfile.TemporaryDirectory(prefix="viz-attn-") as folder:
-        Path(folder, "model.keras").write_bytes(data)
-        return open_contents(read_files([Path(folder, "model.keras")]))
+    with scratch() as folder:
+        (folder / "model.keras").write_bytes(data)
+        return open_contents(read_files([folder / "model.keras"]))
 
 
 def pack_json(fields: dict[str, Any]) -> bytes:
