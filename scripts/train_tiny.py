@@ -29,9 +29,10 @@ from tokenizers import (
 
 from scripts import corpora
 from viz_attn.arrays import BoolArray, FloatArray, IntArray
-from viz_attn.hub.config import blueprint_of
+from viz_attn.hub.config import TABLES
+from viz_attn.hub.families import FAMILIES, blueprint_of
 from viz_attn.hub.loading import TINY, load_transformer
-from viz_attn.hub.tensors import SINGLE, TABLES, names
+from viz_attn.hub.tensors import SINGLE
 from viz_attn.models.transformer import PAD
 from viz_attn.nn.forward import part
 from viz_attn.nn.transformer import TransformerNetwork
@@ -177,7 +178,7 @@ def untrained() -> TransformerNetwork:
 
 def save(network: TransformerNetwork, tokenizer: Tokenizer, folder: Path) -> None:
     tensors = {}
-    for path, name in names("llama", network.blueprint):
+    for _, path, name in FAMILIES["llama"].names(network.blueprint):
         for kind, array in zip(["weight", "bias"], part(network, path).get_weights(), strict=False):
             stored = array if path in TABLES else array.T
             tensors[f"model.{name}.{kind}"] = np.ascontiguousarray(stored, np.float16)

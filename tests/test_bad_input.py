@@ -20,7 +20,8 @@ from hypothesis.extra.numpy import arrays
 from tests import damage
 from tests.uploads import CASES, files, opened, read
 from viz_attn import InputError, load_classifier, load_transformer
-from viz_attn.hub.config import blueprint_of, family_of, read_json
+from viz_attn.hub.config import read_json
+from viz_attn.hub.families import blueprint_of, family_of
 from viz_attn.hub.tensors import Tensors
 from viz_attn.hub.tokenizer import read_tokenizer
 from viz_attn.loading import open_contents
@@ -74,7 +75,9 @@ def test_spoiled_transformers(tmp_path):
         for _, tensors in Tensors(folder, family, blueprint):
             assert all(np.isfinite(tensor).all() for tensor in tensors)
         assert np.isfinite([blueprint.epsilon, *blueprint.rotary]).all()
-        read_tokenizer(folder, family, blueprint.vocab_size).encode("The café 猫 <new>")
+        read_tokenizer(folder, config["model_type"], blueprint.vocab_size).encode(
+            "The café 猫 <new>"
+        )
 
     sets = [sorted(set(f.iterdir()) - {f / "expected.npz"}) for f in CHECKPOINTS]
     assert_some_are_refused(attempt, spoiled_copies(sets, 2 * COUNT, tmp_path))

@@ -1,8 +1,6 @@
-import weakref
 from pathlib import Path
 
 import pytest
-from cachetools import LRUCache
 
 from viz_attn import InputError
 from viz_attn.hub import offered
@@ -36,15 +34,3 @@ def test_a_visitors_name_is_never_a_path(monkeypatch):
     assert not offered.allowed(str(CHECKPOINTS / "bert"))
     assert not offered.allowed("../hub")
     assert offered.folder_of("checkpoints/bert") is None
-
-
-def test_the_model_unused_for_longest_is_freed():
-    held = offered.Shelf()
-    first = held.load("a", CHECKPOINTS / "bert")
-    held.models = LRUCache(2.5 * first.blueprint.megabytes, held.models.getsizeof)
-    held.models["a"] = first
-    second = weakref.ref(held.load("b", CHECKPOINTS / "bert").forward.network)
-    assert held.load("a", CHECKPOINTS / "bert") is first
-    held.load("c", CHECKPOINTS / "bert")
-    assert set(held.models) == {"a", "c"}
-    assert second() is None

@@ -13,7 +13,8 @@ from huggingface_hub.utils import validate_repo_id
 from tqdm import tqdm
 
 from viz_attn.errors import InputError
-from viz_attn.hub.config import blueprint_of, read_json
+from viz_attn.hub.config import read_json
+from viz_attn.hub.families import blueprint_of
 from viz_attn.hub.tensors import INDEX, SINGLE, weight_files
 from viz_attn.hub.tokenizer import SETTINGS, vocabulary_files
 from viz_attn.settings import limit

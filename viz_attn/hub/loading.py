@@ -4,7 +4,8 @@ import os
 from pathlib import Path
 
 from viz_attn.errors import InputError
-from viz_attn.hub.config import blueprint_of, family_of, read_json
+from viz_attn.hub.config import read_json
+from viz_attn.hub.families import blueprint_of, family_of
 from viz_attn.hub.tensors import Tensors
 from viz_attn.hub.tokenizer import read_tokenizer
 from viz_attn.models.transformer import Transformer
@@ -17,7 +18,7 @@ def read_transformer(folder: Path, name: str) -> Transformer:
     config = read_json(folder / "config.json")
     family, blueprint = family_of(config), blueprint_of(config)
     tensors = Tensors(folder, family, blueprint)
-    tokenizer = read_tokenizer(folder, family, blueprint.vocab_size)
+    tokenizer = read_tokenizer(folder, config["model_type"], blueprint.vocab_size)
     from viz_attn.nn.forward import filled
 
     return Transformer(name, blueprint, tokenizer, filled(blueprint, tensors))

@@ -1,18 +1,12 @@
-"""The transformers that a server offers, and those that it holds in memory for all visitors."""
+"""The transformers that a server offers its visitors."""
 
-import gc
 import re
-import threading
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from cachetools import LRUCache
-
 from viz_attn.errors import InputError
-from viz_attn.hub.config import blueprint_of, read_json
-from viz_attn.hub.loading import TINY, read_transformer
-from viz_attn.models.transformer import Transformer
-from viz_attn.settings import limit, names_in
+from viz_attn.hub.loading import TINY
+from viz_attn.settings import names_in
 
 SUGGESTED_MB = {  # known sizes, so that offering a download needs no request
     "distilbert/distilgpt2": 354,
@@ -66,34 +60,3 @@ def refusal(name: str) -> str:
         f"This server doesn't offer {name}. If it is yours, start it with "
         "VIZ_ATTN_TRANSFORMERS='*' to allow every Hugging Face model."
     )
-
-
-class Shelf:
-    """Loaded models. Those unused for longest make room before the next one is read."""
-
-    def __init__(self) -> None:
-        self.models: LRUCache[str, Transformer] = LRUCache(
-            limit("transformers_mb"), lambda model: model.blueprint.megabytes
-        )
-        self.looking, self.loading = threading.Lock(), threading.Lock()
-
-    def get(self, name: str) -> Transformer | None:
-        with self.looking:
-            return self.models.get(name)
-
-    def load(self, name: str, folder: Path) -> Transformer:
-        with self.loading:
-            if loaded := self.get(name):
-                return loaded
-            self._make_room(blueprint_of(read_json(folder / "config.json")).megabytes)
-            model = read_transformer(folder, name)
-            model.attend("a b")  # traces its functions, so that no keystroke waits for that
-            with self.looking:
-                self.models[name] = model
-            return model
-
-    def _make_room(self, megabytes: float) -> None:
-        while self.models and self.models.currsize + megabytes > self.models.maxsize:
-            with self.looking:
-                self.models.popitem()
-            gc.collect()  # Keras layers refer to one another

@@ -17,7 +17,7 @@ from viz_attn.settings import limit
 from viz_attn.text.tokens import Subwords, Tokens
 
 if TYPE_CHECKING:
-    from viz_attn.nn.forward import Feed, Forward
+    from viz_attn.nn.forward import Forward, Inputs
 
 PAD = "[PAD]"  # the label of padding, whatever the model calls it
 PAD_NAMES = (PAD, "<pad>", "<|finetune_right_pad_id|>", "<|endoftext|>", "</s>")
@@ -111,28 +111,28 @@ class Transformer:
         `v_mask` (tokens,) hides keys, and `q_mask` (tokens,) zeroes attention's output rows.
         `off` lists the (layer, head) pairs whose output is dropped.
         """
-        tokens, feed = self._feed(text, mask, v_mask, q_mask, off)
-        weights = self.forward.weights(feed)
+        tokens, fed = self._inputs(text, mask, v_mask, q_mask, off)
+        weights = self.forward.weights(fed)
         return AttentionMaps(
-            tokens.text, tokens.labels, tokens.spans, weights, feed.visible, tokens.unknown
+            tokens.text, tokens.labels, tokens.spans, weights, fed.visible, tokens.unknown
         )
 
     def head_vectors(self, text: str | Tokens, layer: int, head: int, **how: Any) -> HeadVectors:
         self._check(layer, head)
-        queries, keys, values = self.forward.vectors(self._feed(text, **how)[1], layer)
+        queries, keys, values = self.forward.vectors(self._inputs(text, **how)[1], layer)
         scale = self.forward.block.attention.scale
         return HeadVectors(queries[head], keys[head], values[head], scale)
 
     def attention_output(self, text: str | Tokens, layer: int, **how: Any) -> FloatArray:
         """What one layer's attention returns, after its output layer: (tokens, width)."""
         self._check(layer, 0)
-        return self.forward.output(self._feed(text, **how)[1], layer)
+        return self.forward.output(self._inputs(text, **how)[1], layer)
 
     def next_probabilities(self, text: str | Tokens, **how: Any) -> FloatArray:
         """How likely each token is to come next: (vocabulary,)."""
         if not self.guesses_next_word:
             raise InputError(f"{self.name} doesn't guess the next word. Choose a language model.")
-        return self.forward.next_probabilities(self._feed(text, **how)[1])
+        return self.forward.next_probabilities(self._inputs(text, **how)[1])
 
     def next_words(self, text: str | Tokens, count: int = 5, **how: Any) -> list[Guess]:
         """The likeliest next tokens, best first."""
@@ -151,15 +151,15 @@ class Transformer:
         tokens = tokens.take(typed_positions(tokens))
         return tokens, self.forward.rows("words", tokens.ids)
 
-    def _feed(
+    def _inputs(
         self,
         text: str | Tokens,
         mask: masks.Mask = None,
         v_mask: ArrayLike | None = None,
         q_mask: ArrayLike | None = None,
         off: Iterable[tuple[int, int]] = (),
-    ) -> tuple[Tokens, "Feed"]:
-        from viz_attn.nn.forward import Feed
+    ) -> tuple[Tokens, "Inputs"]:
+        from viz_attn.nn.forward import Inputs
 
         tokens = text if isinstance(text, Tokens) else self.tokenize(text)
         n = len(tokens)
@@ -176,7 +176,7 @@ class Transformer:
         first = next((i for i, pair in pairs if pair != (PAD, (0, 0))), 0)
         positions = np.maximum(np.arange(n, dtype=np.int32) - first, 0)
         answering = masks.checked(q_mask, (n,), "q_mask")
-        return tokens, Feed(tokens.ids, positions, visible, answering, head_mask)
+        return tokens, Inputs(tokens.ids, positions, visible, answering, head_mask)
 
     def _check(self, layer: int, head: int) -> None:
         whole = all(np.issubdtype(type(number), np.integer) for number in (layer, head))

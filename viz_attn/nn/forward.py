@@ -21,7 +21,7 @@ from viz_attn.nn.transformer import TransformerNetwork
 
 
 @dataclass(frozen=True, eq=False)
-class Feed:
+class Inputs:
     ids: IntArray  # (T,)
     positions: IntArray  # (T,)
     visible: BoolArray  # (T, T)
@@ -65,44 +65,44 @@ class Forward:
         )
         self._guess = traced(lambda x: tf.nn.softmax(network.logits(x[:, -1:]))[0, 0], x)
 
-    def weights(self, feed: Feed) -> FloatArray:
+    def weights(self, fed: Inputs) -> FloatArray:
         """(layers, heads, T, T). Nothing after the last softmax is computed."""
-        found = np.empty((*feed.head_mask.shape, *feed.visible.shape), np.float32)
+        found = np.empty((*fed.head_mask.shape, *fed.visible.shape), np.float32)
         last = len(found) - 1
-        found[last] = np.asarray(self._look_from(feed, last, self._stream(feed, last, found))[0])[0]
+        found[last] = np.asarray(self._look_from(fed, last, self._stream(fed, last, found))[0])[0]
         return found
 
-    def vectors(self, feed: Feed, layer: int) -> list[FloatArray]:
+    def vectors(self, fed: Inputs, layer: int) -> list[FloatArray]:
         """One layer's queries, keys and values, each (heads, T, head_size)."""
-        _, *vectors = self._look_from(feed, layer, self._stream(feed, layer))
+        _, *vectors = self._look_from(fed, layer, self._stream(fed, layer))
         return [np.asarray(v)[0] for v in vectors]
 
-    def output(self, feed: Feed, layer: int) -> FloatArray:
+    def output(self, fed: Inputs, layer: int) -> FloatArray:
         """What one layer's attention returns: (T, width)."""
-        weights, _, _, values = self._look_from(feed, layer, self._stream(feed, layer))
+        weights, _, _, values = self._look_from(fed, layer, self._stream(fed, layer))
         attention = self.network.blocks[layer].attention
-        return attention.mix(weights, values, feed.q_mask[None], feed.head_mask[layer]).numpy()[0]
+        return attention.mix(weights, values, fed.q_mask[None], fed.head_mask[layer]).numpy()[0]
 
-    def next_probabilities(self, feed: Feed) -> FloatArray:
-        return self._guess(self._stream(feed, len(self.parameters))).numpy()
+    def next_probabilities(self, fed: Inputs) -> FloatArray:
+        return self._guess(self._stream(fed, len(self.parameters))).numpy()
 
     def rows(self, path: str, numbers: IntArray) -> FloatArray:
         """Some rows of the table "words" or "positions"."""
         return tf.gather(part(self.network, path).embeddings, numbers).numpy()
 
-    def _stream(self, feed: Feed, layers: int, found: FloatArray | None = None) -> Tensor:
+    def _stream(self, fed: Inputs, layers: int, found: FloatArray | None = None) -> Tensor:
         """x after so many blocks, whose weights go into `found`."""
-        x = self._embed(feed.ids, feed.positions)
+        x = self._embed(fed.ids, fed.positions)
         for layer, parameters in enumerate(self.parameters[:layers]):
-            weights, _, _, values = self._look_from(feed, layer, x)
+            weights, _, _, values = self._look_from(fed, layer, x)
             if found is not None:
                 found[layer] = np.asarray(weights)[0]
-            masks = feed.q_mask[None], feed.head_mask[layer]
+            masks = fed.q_mask[None], fed.head_mask[layer]
             x = self._advance(parameters, x, weights, values, *masks)
         return x
 
-    def _look_from(self, feed: Feed, layer: int, x: Tensor) -> tuple[Tensor, ...]:
-        return self._look(self.parameters[layer], x, feed.positions, feed.visible)
+    def _look_from(self, fed: Inputs, layer: int, x: Tensor) -> tuple[Tensor, ...]:
+        return self._look(self.parameters[layer], x, fed.positions, fed.visible)
 
     def _look_around(self, x: Tensor, positions: Tensor, visible: Tensor) -> tuple[Tensor, ...]:
         queries, keys, values = self.block.vectors(x, positions)

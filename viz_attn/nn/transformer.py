@@ -38,7 +38,7 @@ def table(rows: int, width: int, initializer: Any) -> layers.Embedding:
     return layer
 
 
-class Block(layers.Layer):
+class TransformerBlock(layers.Layer):
     """Attention, then an MLP, each added to the stream x (B, T, width).
 
     It runs in two halves, since whoever wants only the weights needs only the first.
@@ -99,7 +99,7 @@ class TransformerNetwork(keras.Model):
         self.words = table(b.vocab_size, b.width, initializer)
         self.positions = None if b.rotary else table(b.positions, b.width, initializer)
         self.segments = table(1, b.width, initializer) if b.segments else None
-        self.blocks = [Block(b, initializer) for _ in range(b.layers)]
+        self.blocks = [TransformerBlock(b, initializer) for _ in range(b.layers)]
         self.outer_norm = norm(b)
         if b.next_word == "unembedding":
             self.unembedding = table(b.vocab_size, b.width, initializer)

@@ -7,6 +7,7 @@ from weakref import WeakValueDictionary
 import streamlit as st
 
 from viz_attn.hub import offered
+from viz_attn.hub.held import HeldModels
 from viz_attn.models.transformer import Transformer
 from viz_attn.sharing import fingerprint
 from viz_attn.ui import link
@@ -46,8 +47,8 @@ def check_typed_name() -> None:
 
 
 @st.cache_resource(show_spinner=False)
-def loaded() -> offered.Shelf:
-    return offered.Shelf()
+def loaded() -> HeldModels:
+    return HeldModels()
 
 
 def get_transformer(name: str) -> Transformer | None:

@@ -1,0 +1,62 @@
+"""The families that we compute, a file each. What we would compute wrongly is refused by name."""
+
+import json
+
+from viz_attn.blueprint import Blueprint
+from viz_attn.errors import InputError
+from viz_attn.hub.config import Config, Family, choice
+from viz_attn.hub.families import bert, distilbert, gpt2, llama, roberta
+from viz_attn.settings import limit
+from viz_attn.text.wording import megabytes
+
+FAMILIES = {  # by model_type
+    "gpt2": gpt2.GPT2,
+    "bert": bert.BERT,
+    "distilbert": distilbert.DISTILBERT,
+    **dict.fromkeys(["roberta", "xlm-roberta", "camembert"], roberta.ROBERTA),
+    **dict.fromkeys(["llama", "mistral", "qwen2"], llama.LLAMA),
+}
+ONLY = {  # options that change the mathematics, with the one value that we compute
+    "auto_map": {},  # the model brings its own code
+    "is_causal": True,
+    "partial_rotary_factor": 1,
+    "position_embedding_type": "absolute",
+    "pruned_heads": {},
+    "quantization_config": {},
+    "rope_interleaved": False,
+    "scale_attn_by_inverse_layer_idx": False,
+    "use_bidirectional_attention": False,
+}
+
+
+def family_of(config: Config) -> Family:
+    return FAMILIES[choice("model_type", config.get("model_type"), FAMILIES)]
+
+
+def blueprint_of(config: Config) -> Blueprint:
+    read = family_of(config).blueprint
+    for option, value in ONLY.items():
+        if config.get(option) not in (None, value):
+            found = json.dumps(config[option])[:80]
+            raise InputError(f"config.json sets {option} to {found}, which isn't supported.")
+    try:
+        blueprint = read(config)
+    except InputError:
+        raise
+    except KeyError as error:
+        raise InputError(f"config.json lacks {error}. Save the model again.") from error
+    except (ArithmeticError, AttributeError, TypeError, ValueError) as error:
+        raise InputError(f"config.json holds a value of the wrong kind: {error}.") from error
+    odd = blueprint.rotary and blueprint.head_size % 2
+    if odd or blueprint.heads % blueprint.key_heads or not blueprint.head_size:
+        raise InputError("The numbers and sizes of heads in config.json don't fit together.")
+    if not 0 < blueprint.epsilon < 1:
+        raise InputError(f"config.json needs an epsilon between 0 and 1, not {blueprint.epsilon}.")
+    if not all(0 < angle < 1_000 for angle in blueprint.rotary):
+        raise InputError("The rope_theta and its scaling in config.json give no usable angles.")
+    if (mb := blueprint.megabytes) > (most := limit("transformers_mb")):
+        raise InputError(
+            f"This model needs {megabytes(mb)} of memory, and the limit is {most:,} MB. "
+            "Choose a smaller one, or raise VIZ_ATTN_MAX_TRANSFORMERS_MB."
+        )
+    return blueprint
