@@ -2,7 +2,8 @@
 
 from viz_attn.errors import InputError
 from viz_attn.evaluation.reliance import relied_words
-from viz_attn.evaluation.scoring import Evaluation, evaluate
+from viz_attn.evaluation.scores import Evaluation
+from viz_attn.evaluation.scoring import evaluate
 from viz_attn.explain.classifier import Classifier
 from viz_attn.files.npz import load_maps
 from viz_attn.files.tables.table import Table, read_table

@@ -61,6 +61,7 @@ def test_a_table_from_its_columns_to_its_download(visit):
     drop(page, "\n".join(["text;mood;shop", *rows]))
     expect(page.get_by_text("could be in “mood” or “shop”")).to_be_visible()
     choose(page, "Label column", "mood")
+    page.keyboard.press("Escape")
     expect(headline(page)).to_contain_text("20 predictions")
     choose(page, "“B” is", "positive")
     expect(headline(page)).to_contain_text("0.0% right")

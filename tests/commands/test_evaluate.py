@@ -42,8 +42,37 @@ def test_the_report_and_the_file(table, capsys):
     assert printed.out.startswith("Accuracy 66.7% on 3 texts")
     assert "negative 2 1.000 0.500 0.667" in " ".join(printed.out.split())
     assert "1 row had no text" in printed.err
-    *_, last = csv.reader(out.read_text("utf-8-sig").splitlines())
-    assert last == ["4", "'=good", "down", "no", "positive", "good", "0.119203", "0.880797"]
+    *_, last, _ = csv.reader(out.read_text("utf-8-sig").splitlines())
+    assert last == ["'=good", "down", "positive", "no", "good", "0.119203", "0.880797"]
+
+
+def test_the_file_is_the_users_own_table_with_every_row_and_column(table):
+    own = [
+        ["Survey", "", "", "", ""],
+        ["id", "text", "label", "prediction", ""],
+        ["007", "good", "up", "mine", "a side note"],
+        ["", "", "", "", ""],
+        ["8", "bad", "", "-1,5", ""],
+        ["9", "", "up", "", ""],
+    ]
+    table.write_text("\n".join(map(";".join, own)))
+    main(["evaluate", str(table), *MAP[:2], "--out", str(out := table.with_name("out.csv"))])
+    saved = list(csv.reader(out.read_text("utf-8-sig").splitlines()))
+    assert [row[:5] for row in saved] == own
+    assert [row[5:7] for row in saved] == [
+        ["", ""],
+        ["prediction 2", "right 2"],
+        ["positive", "yes"],
+        ["", ""],
+        ["negative", ""],
+        ["", ""],
+    ]
+
+
+def test_one_column_for_each_label(table, capsys):
+    table.write_text("text,positive,negative\ngood,1,0\nbad,1,0\nbad,0,1\nbad,0,0")
+    main(["evaluate", str(table), "--label-column", "positive", "--label-column", "negative"])
+    assert capsys.readouterr().out.startswith("Accuracy 66.7% on 3 texts")
 
 
 def test_without_labels_there_are_predictions(table, capsys):

@@ -38,6 +38,34 @@ def test_scores_agree_with_scikit_learn(four_classes):
     np.testing.assert_allclose(found.T, expected)
 
 
+def test_several_labels_agree_with_scikit_learn():
+    classifier = at_random(**VARIETIES["labels"])
+    given = classifier.predict(TEXTS) > 0.5
+    truth = given ^ (np.random.default_rng(1).random(given.shape) < 0.2)
+    labels = [[f"class {i}" for i in np.flatnonzero(row)] for row in truth]
+    result = evaluate(classifier, [*TEXTS, "a"], [*labels, None])
+    assert (result.judged, result.accuracy) == (200, metrics.accuracy_score(truth, given))
+    assert result.baseline == max(map(labels.count, labels)) / 200
+    counts = metrics.multilabel_confusion_matrix(truth, given).reshape(3, 4)
+    assert (result.confusion == counts[:, [3, 2, 1]]).all()
+    expected = metrics.precision_recall_fscore_support(truth, given, zero_division=np.nan)
+    found = np.array([[*s.scores, s.labelled] for s in result.by_class.values()], float)
+    np.testing.assert_allclose(found.T, expected)
+    assert sorted(result.find()) == np.flatnonzero((truth != given).any(1)).tolist()
+    assert sorted(result.find(2, 1)) == np.flatnonzero(truth[:, 2] & ~given[:, 2]).tolist()
+
+    fewer = evaluate(classifier, TEXTS, [set(names) - {"class 2"} for names in labels])
+    assert fewer.accuracy == metrics.accuracy_score(truth[:, :2], given[:, :2])
+    assert "No label stands for “class 2”" in fewer.notes[0]
+
+
+def test_a_model_of_one_class_a_text_judges_only_the_lists_of_one(simple):
+    labels = [["positive"], ["positive", "negative"], [], None, ["positive"]]
+    result = evaluate(simple, ["good"] * 4 + ["bad"], labels)
+    assert (result.judged, result.accuracy, len(result.predicted)) == (2, 0.5, 5)
+    assert result.notes[0].startswith("2 texts with several labels or none can't be judged")
+
+
 @pytest.mark.parametrize("variety", ["relu", "circulating"])
 def test_a_batch_is_explained_as_each_text_alone(variety):
     classifier = at_random(**VARIETIES[variety])

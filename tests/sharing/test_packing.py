@@ -18,7 +18,7 @@ def test_a_table_comes_back_without_its_other_columns(tmp_path):
     table = viz_attn.read_table(tmp_path / "t.csv", "text", "label")
     item = pack("table", "t.csv", table)
     assert b"example.org" not in item.data
-    assert table.skipped and vars(unpack(item)) == vars(table)
+    assert table.skipped and vars(unpack(item)) == vars(table) | {"sheet": None}
 
 
 @pytest.mark.parametrize("keys", [None, ["▁cat", "s"]])

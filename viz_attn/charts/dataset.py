@@ -5,13 +5,15 @@ What can be chosen is a button, with its value as JSON in `data-pick`.
 
 import json
 from collections.abc import Mapping, Sequence
+from functools import partial
 from html import escape
 from typing import NamedTuple
 
 import numpy as np
 
+from viz_attn.arrays import FloatArray
 from viz_attn.charts.colours import colour
-from viz_attn.evaluation.scoring import Evaluation
+from viz_attn.evaluation.scores import Evaluation, rate
 from viz_attn.text.wording import counted
 
 MATRIX_CLASSES = 20
@@ -44,54 +46,60 @@ def headline(result: Evaluation) -> str:
         f'<div class="va-prediction"><strong role="status">{rate(result.accuracy)} right</strong>'
         f'<span class="va-bar"><i style="width:{result.accuracy:.1%}"></i>'
         f'<i class="va-was" style="left:{result.baseline:.1%}"></i></span>'
-        f"<small>of {counted(result.judged, 'text')} · always giving the commonest label gets "
+        f"<small>of {result.subject} · always giving the commonest label gets "
         f"{rate(result.baseline)} · {unknown}</small></div>"
     )
 
 
-def rate(value: float | None) -> str:
-    """Never rounded up to perfect."""
-    return "–" if value is None else f"{min(value, 0.999) if value < 1 else 1:.1%}"
+class Confusion(NamedTuple):
+    """What the screen and the export draw of a confusion matrix."""
 
+    rows: list[int]
+    columns: list[int]
+    shades: FloatArray  # (rows, columns): the share of the row, negative for mistakes
+    reading: str
 
-def confused_classes(result: Evaluation) -> list[int]:
-    """Of many classes, those that are in the most mistakes."""
-    matrix = result.confusion
-    mistakes = matrix.sum(0) + matrix.sum(1) - 2 * matrix.diagonal()
-    return sorted(np.argsort(-mistakes, kind="stable")[:MATRIX_CLASSES].tolist())
+    @classmethod
+    def of(cls, result: Evaluation) -> "Confusion":
+        """Of many classes, those that are in the most mistakes."""
+        matrix, (right, labelled, predicted) = result.confusion, result.tallies.T
+        mistakes = labelled + predicted - 2 * right
+        rows = sorted(np.argsort(-mistakes, kind="stable")[:MATRIX_CLASSES].tolist())
+        square = result.outcomes == result.class_names
+        columns = rows if square else list(range(len(result.outcomes)))
+        shares = (matrix / np.maximum(matrix.sum(1, keepdims=True), 1))[np.ix_(rows, columns)]
+        shades = np.where(result.is_right(*np.ix_(rows, columns)), shares, -shares)
+        reading = "Blue is right, orange wrong, shaded by share of the row."
+        if len(rows) < len(matrix):
+            reading += f" Of {len(matrix):,} classes, these {len(rows)} have the most mistakes."
+        return cls(rows, columns, shades, reading)
 
 
 def confusion(result: Evaluation, chosen: object) -> str:
-    matrix, names = result.confusion, [escape(name) for name in result.class_names]
-    shown = confused_classes(result)
+    shown = Confusion.of(result)
 
-    def cell(i: int, j: int) -> str:
-        count = matrix[i, j]
-        if not count:
+    def cell(i: int, j: int, shade: float) -> str:
+        if not (count := result.confusion[i, j]):
             return '<td class="va-none">0</td>'
-        share = count / matrix[i].sum()
-        told = f"{count:,} labelled {names[i]}, predicted {names[j]} ({rate(share)} of the row)"
-        strength = (0.1 + 0.9 * share) * (1 if i == j else -1)
-        look = f'style="background:{colour(0.7 * strength)}"'  # pale enough for the page's own ink
-        about = f'title="{told}" aria-label="{told}" {look}'
+        told = escape(f"{count:,} {result.cell_name(i, j)} ({rate(abs(shade))} of the row)")
+        strength = 0.07 * np.sign(shade) + 0.63 * shade  # pale enough for the page's own ink
+        about = f'title="{told}" aria-label="{told}" style="background:{colour(strength)}"'
         return f"<td>{button(f'{count:,}', [i, j], chosen, about)}</td>"
 
     heads = "".join(
-        f'<th scope="col" title="{names[j]}"><span>{names[j]}</span></th>' for j in shown
+        f'<th scope="col"><span>{escape(result.outcomes[j])}</span></th>' for j in shown.columns
     )
     rows = "".join(
-        f'<tr><th scope="row" title="{names[i]}">{names[i]}</th>'
-        f"{''.join(cell(i, j) for j in shown)}</tr>"
-        for i in shown
+        f'<tr><th scope="row">{escape(result.class_names[i])}</th>'
+        f"{''.join(map(partial(cell, i), shown.columns, shades))}</tr>"
+        for i, shades in zip(shown.rows, shown.shades, strict=True)
     )
-    reading = "Blue is right, orange wrong, shaded by share of the row. Click to read the texts."
-    if len(shown) < len(names):
-        reading += f" These are the {len(shown)} classes of {len(names):,} with the most mistakes."
+    many = len(shown.columns) > 4
     return (
-        f'<div class="va-scroll"><table class="va-matrix{" va-many" * (len(shown) > 4)}">'
-        f'<tr><td></td><th class="va-axis" colspan="{len(shown)}">Prediction</th></tr>'
+        f'<div class="va-scroll"><table class="va-matrix{" va-many" * many}">'
+        f'<tr><td></td><th class="va-axis" colspan="{len(shown.columns)}">Prediction</th></tr>'
         f'<tr><th class="va-axis">Label</th>{heads}</tr>{rows}</table></div>'
-        f'<div class="va-legend">{reading}</div>'
+        f'<div class="va-legend">{shown.reading} Click to read the texts.</div>'
     )
 
 

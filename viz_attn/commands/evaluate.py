@@ -15,7 +15,8 @@ from viz_attn.errors import InputError
 from viz_attn.evaluation.predictions import as_csv, prediction_rows
 from viz_attn.evaluation.reliance import Reliance, ReliedWord
 from viz_attn.evaluation.resumable import Rounds
-from viz_attn.evaluation.scoring import Evaluation, Scoring
+from viz_attn.evaluation.scores import Evaluation
+from viz_attn.evaluation.scoring import Scoring
 from viz_attn.evaluation.trust_sample import Survey, TrustSummary
 from viz_attn.files.writing import write_whole
 from viz_attn.text.labels import match_labels
@@ -38,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--words", action="store_true", help="list the words that it relies on")
     parser.add_argument("--check", action="store_true", help="run the trust check on a sample")
-    parser.add_argument("--out", type=Path, metavar="CSV", help="write predictions and top words")
+    parser.add_argument("--out", type=Path, metavar="CSV", help="write the table with predictions")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     table.add_arguments(parser)
 
@@ -52,7 +53,7 @@ def pair(written: str) -> tuple[str, str | None]:
 
 def run(options: argparse.Namespace) -> None:
     path, classifier = model.chosen(options, "Give a table: viz-attn evaluate reviews.csv")
-    rows, out = table.read(path, options), options.out
+    rows, out = table.read(path, options, unlabelled=True), options.out
     mapping = match_labels(rows.labels or [], classifier.class_names, dict(options.map))
     if mapping and not any(mapping.values()):
         raise InputError(
@@ -73,8 +74,8 @@ def run(options: argparse.Namespace) -> None:
         trust = finish(Survey(classifier, rows.texts), "Checking").summary()
     if options.json:
         skipped = {reason: len(numbers) for reason, numbers in rows.skipped.items()}
-        record = as_record(result, words, trust) | {"skipped": skipped, "table_notes": rows.notes}
-        print(json.dumps(record))
+        record = as_record(result, words, trust) | {"rows": rows.rows, "skipped": skipped}
+        print(json.dumps(record | {"table_notes": rows.notes}))
     else:
         print(*as_lines(result, words, trust), sep="\n")
 
@@ -94,7 +95,9 @@ def as_record(result: Evaluation, words: Words, trust: TrustSummary | None) -> d
     if result.judged:
         record["by_class"] = {name: asdict(scores) for name, scores in result.by_class.items()}
         record["confusion"] = result.confusion.tolist()
-    record["predictions"] = [result.class_names[i] for i in result.predicted]
+    record["predictions"] = list(map(result.answer, range(len(result.rows))))
+    if result.learned.any():
+        record |= {"learned": result.learned.tolist(), "learned_accuracy": result.learned_accuracy}
     if words:
         record["words"] = {
             name: [
@@ -112,7 +115,7 @@ def as_lines(result: Evaluation, words: Words, trust: TrustSummary | None) -> It
     names, unknown = result.class_names, f"{result.unknown_share:.1%} of words are unknown."
     if result.judged:
         yield (
-            f"Accuracy {result.accuracy:.1%} on {counted(result.judged, 'text')}; always giving "
+            f"Accuracy {result.accuracy:.1%} on {result.subject}; always giving "
             f"the commonest label gets {result.baseline:.1%}. {unknown}\n"
         )
         scores = [
@@ -122,7 +125,7 @@ def as_lines(result: Evaluation, words: Words, trust: TrustSummary | None) -> It
         yield aligned([["", "texts", "precision", "recall", "F1"], *scores])
         if len(names) <= MATRIX_CLASSES:
             counts = [[name, *row] for name, row in zip(names, result.confusion, strict=True)]
-            yield "\n" + aligned([["label \\ prediction", *names], *counts])
+            yield "\n" + aligned([["label \\ prediction", *result.outcomes], *counts])
     else:
         yield f"Predictions for {counted(len(result.rows), 'text')}. {unknown}\n"
         yield aligned([*zip(names, np.bincount(result.predicted, None, len(names)), strict=True)])

@@ -10,17 +10,19 @@ def add_arguments(parser: argparse.ArgumentParser, labels: bool = True) -> None:
     group = parser.add_argument_group("reading the table", "Each is found by itself, when clear.")
     group.add_argument("--text-column", metavar="NAME", help="its name, or its number from 1")
     if labels:
-        group.add_argument("--label-column", metavar="NAME", help="the same, or '' for no labels")
+        meaning = "the same, or '' for no labels; repeat it for one 0/1 column for each label"
+        group.add_argument("--label-column", action="append", metavar="NAME", help=meaning)
     group.add_argument("--encoding", help="such as cp1251 or shift_jis")
-    group.add_argument("--sheet", metavar="NAME", help="of a workbook; by default its longest")
+    group.add_argument("--sheet", metavar="NAME", help="or a JSON split; by default the longest")
     group.add_argument(
         "--header", action=argparse.BooleanOptionalAction, help="whether a row names the columns"
     )
 
 
-def read(path: str, options: argparse.Namespace) -> Table:
+def read(path: str, options: argparse.Namespace, unlabelled: bool = False) -> Table:
     """The table. How it was read goes to standard error."""
-    o = options
-    table = read_table(path, o.text_column, o.label_column, o.encoding, o.sheet, o.header)
+    o, names = options, options.label_column
+    labels = names[0] if names and not names[1:] else names
+    table = read_table(path, o.text_column, labels, o.encoding, o.sheet, o.header, unlabelled)
     print(f"{table.name}: {table.summary}.", *table.notes, sep="\n", file=sys.stderr)
     return table

@@ -35,9 +35,8 @@ def read(options: argparse.Namespace, missing: str) -> Iterator[list[Row]]:
     except OSError as error:
         raise InputError(f"{path} can't be read: {error.strerror}. Check the path.") from error
     with source as stream:
-        columns = (
-            o.text_column or o.sheet or o.header is not None or is_table(name, stream.peek(64))
-        )
+        told = o.text_column or o.sheet or o.header is not None
+        columns = told or is_table(name, stream.peek(64))
         if not columns and not (path and path.is_file()):
             yield from piped_lines(stream, o.encoding)
             return

@@ -5,34 +5,49 @@ import re
 
 from viz_attn.errors import InputError
 
-ENCODINGS = {"cp1252": "Windows-1252", "gb18030": "GB18030"}  # tried for what is not Unicode
-NO_TABLE = "{} is not a table. Give a CSV, TSV, Excel or JSON Lines file, gzipped or not."
+WINDOWS = [f"cp{page}" for page in (874, 932, 949, *range(1250, 1259))]
+LEGACY = [*WINDOWS, "gb18030", "big5", "euc-jp"]  # what a file that is not Unicode may be in
+NO_TABLE = "{} is not a table. Give a CSV, TSV, Excel, Parquet or JSON file, gzipped or not."
+
+
+class WrongEncoding(InputError):
+    """Naming another encoding might let the file be read."""
 
 
 def decoded(name: str, data: bytes, encoding: str | None) -> tuple[str, list[str]]:
     """The text, and a note if its encoding is a guess."""
-    from charset_normalizer import from_bytes
-
-    notes = []
+    guess = None if encoding else legacy_encoding(data)
+    encoding = encoding or guess or json.detect_encoding(data)
     try:
-        text = data.decode(encoding or json.detect_encoding(data))
-    except LookupError as error:
-        raise InputError(f"There is no encoding {encoding!r}. Try utf-8 or cp1252.") from error
-    except UnicodeError as error:
-        if encoding:
-            raise InputError(f"{name} is not {encoding} text. Name another encoding.") from error
-        guess = from_bytes(data, cp_isolation=list(ENCODINGS)).best()
-        text = data.decode("latin-1") if guess is None else str(guess)
-        if guess is None and not binary(text):
-            raise InputError(
-                f"{name} is not in UTF-8, UTF-16, Windows-1252 or GB18030. Name its encoding, "
-                "such as cp1251 or shift_jis, or save it as UTF-8."
-            ) from error
-        known = guess and ENCODINGS.get(guess.encoding, guess.encoding)
-        notes.append(f"It was read as {known}. If letters look wrong, name its encoding.")
-    if binary(text):
-        raise InputError(NO_TABLE.format(name))
-    return text, notes
+        if binary(data[:16_384].decode(encoding, "replace")):
+            raise InputError(NO_TABLE.format(name))
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        before = re.split(r"\r\n?|\n", error.object[: error.start].decode(encoding, "replace"))
+        raise WrongEncoding(
+            f"Line {len(before):,} of {name} is not {encoding.removesuffix('-sig')} text, after "
+            f"“{before[-1][-30:]}”. Type that place again, or name the file's encoding."
+        ) from error
+    except (LookupError, UnicodeError) as error:
+        raise WrongEncoding(f"There is no encoding {encoding!r}. Try utf-8 or cp1252.") from error
+    note = f"It was read as {guess}. If letters look wrong, name its encoding."
+    return text, [note] if guess else []
+
+
+def legacy_encoding(data: bytes) -> str | None:
+    """None for Unicode, even with a few bad bytes: any other encoding would garble the rest."""
+    try:
+        data.decode()
+    except UnicodeDecodeError as error:
+        line = max(data.rfind(end, 0, error.start) for end in b"\r\n") + 1
+        sample = data[line : line + 1_000_000]  # chardet reads only the start of what it is given
+        odd = re.sub(r"[\0-\x7f]+", "", sample.decode(errors="replace"))
+        unicode = json.detect_encoding(data) != "utf-8" or not data[:line].isascii()
+        if not unicode and odd.count("\ufffd") > len(odd) / 2:  # some pairs are UTF-8 by chance
+            import chardet
+
+            return chardet.detect(sample, include_encodings=LEGACY)["encoding"]
+    return None
 
 
 def binary(text: str) -> bool:

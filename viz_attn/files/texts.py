@@ -8,20 +8,25 @@ from io import BufferedIOBase
 
 from viz_attn.errors import InputError
 from viz_attn.files.decoding import binary, decoded
-from viz_attn.files.tables.grid import JSON_START
+from viz_attn.files.tables.grid import GZIP, PARQUET, WORKBOOKS
+from viz_attn.files.tables.json_rows import JSON_START
+from viz_attn.files.tables.tagged import tagged
 from viz_attn.settings import limit
 
 Row = tuple[int, str]  # a text, after its line's number from 1
 
 CHUNK = 1 << 16  # bytes
 TABLE_NAMES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".json", ".jsonl", ".ndjson", ".gz")
-PACKED = (b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # gzip, and two kinds of workbook
 
 
 def is_table(name: str, start: bytes) -> bool:
     """A CSV is known only by its name: texts have commas too."""
-    records = JSON_START.match(start.decode(json.detect_encoding(start), "replace"))
-    return name.lower().endswith(TABLE_NAMES) or start.startswith(PACKED) or bool(records)
+    text = start.decode(json.detect_encoding(start), "replace")
+    named, packed = (
+        name.lower().endswith(TABLE_NAMES),
+        start.startswith((GZIP, PARQUET, *WORKBOOKS)),
+    )
+    return named or packed or bool(JSON_START.match(text) or tagged(text.splitlines()))
 
 
 def file_lines(name: str, data: bytes, encoding: str | None) -> tuple[list[Row], list[str]]:

@@ -48,6 +48,10 @@ def pack_json(fields: dict[str, Any]) -> bytes:
     return json.dumps(fields, ensure_ascii=False).encode(errors="surrogatepass")
 
 
+def pack_table(table: Table) -> bytes:
+    return pack_json({name: value for name, value in vars(table).items() if name != "sheet"})
+
+
 def unpack_table(data: bytes) -> Table:
     fields = json.loads(data)
     return Table(**fields | {"notes": tuple(fields["notes"])})
@@ -81,7 +85,7 @@ KINDS = {
     "view": Kind("view", pack_json, json.loads),
     "classifier": Kind("model", pack_model, unpack_model),
     "layer": Kind("layer", pack_model, unpack_model),
-    "table": Kind("table", lambda table: pack_json(vars(table)), unpack_table),
+    "table": Kind("table", pack_table, unpack_table),
     "maps": Kind("attention file", pack_maps, unpack_maps),
     "vectors": Kind("file of vectors", lambda vectors: vectors.data, Vectors),
 }

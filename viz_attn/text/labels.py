@@ -4,9 +4,32 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
 
 from viz_attn.errors import InputError
 from viz_attn.text.wording import listed
+
+Label = str | list[str] | None  # of one text: a name, any number of names, or not known
+
+
+def as_label(given: Any) -> Label:
+    """From a cell of a list or a data frame."""
+    if isinstance(given, list | tuple | set | frozenset | np.ndarray):
+        names = sorted({name for each in given for name in names_of(as_label(each))})
+        if names == ["0", "1"] and not isinstance(next(iter(given)), str):
+            raise InputError("Give each text its class's name or number, not a one-hot row.")
+        return names
+    if given is None or not (name := str(given)).strip():
+        return None
+    if isinstance(given, str):
+        return name
+    return None if name in ("nan", "<NA>") else name.removesuffix(".0")  # a gap makes floats
+
+
+def names_of(label: Label) -> list[str]:
+    return [label] if isinstance(label, str) else label or []
 
 
 def folded(text: str) -> str:
@@ -29,13 +52,14 @@ def usual_spellings(labels: Iterable[str]) -> dict[str, str]:
 
 
 def match_labels(
-    labels: Iterable[str], classes: Sequence[str], given: Mapping[str, str | None] | None = None
+    labels: Iterable[Label], classes: Sequence[str], given: Mapping[str, str | None] | None = None
 ) -> dict[str, str | None]:
     """The class that each label stands for, or None. What is not `given` is found if it is clear.
 
     A label matches by name or by how it begins. If none does, numbers count the classes.
     """
-    keys = {label: label_key(label) for label in sorted(set(labels))}
+    distinct = {name for label in labels for name in names_of(label)}
+    keys = {label: label_key(label) for label in sorted(distinct)}
     by_key = {label_key(name): name for name in classes}
 
     def spelled(name: str) -> str | None:

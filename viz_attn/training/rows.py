@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,7 +10,7 @@ import numpy as np
 from viz_attn.arrays import BoolArray, IntArray
 from viz_attn.errors import InputError
 from viz_attn.settings import limit
-from viz_attn.text.labels import folded
+from viz_attn.text.labels import as_label, folded, names_of
 from viz_attn.text.tokens import checked
 from viz_attn.text.wording import counted, listed
 
@@ -19,7 +18,6 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 FEWEST_ROWS = 20
-SEVERAL = list | tuple | set | frozenset | np.ndarray
 
 
 class RareClasses(InputError):
@@ -39,11 +37,11 @@ class Rows:
 def usable_rows(texts: Iterable[Any], labels: Iterable[Any] | None, drop_rare: bool) -> Rows:
     """The rows that have a text and a label. Refuses a table that nothing could be learned from."""
     given, notes = paired(texts, labels), []
-    several = any(isinstance(label, SEVERAL) for _, label in given)
+    several = any(isinstance(label, list) for _, label in given)
     rows = [
-        (readable(text, number), names_in(label))
+        (readable(text, number), frozenset(names_of(label)))
         for number, (text, label) in enumerate(given, 1)
-        if not missing(text) and not missing(label)
+        if not missing(text) and label is not None
     ]
     if skipped := len(given) - len(rows):
         notes.append(f"Skipped {counted(skipped, 'row')} with no text or no label.")
@@ -81,7 +79,7 @@ def paired(texts: Any, labels: Any) -> list[tuple[Any, Any]]:
         raise InputError(f"There are {len(texts):,} texts but {len(labels):,} labels.")
     if len(texts) > (most := limit("table_rows")):
         raise InputError(f"There are {len(texts):,} rows, and the limit is {most:,}. Use a sample.")
-    return list(zip(texts, labels, strict=True))
+    return list(zip(texts, map(as_label, labels), strict=True))
 
 
 def missing(cell: Any) -> bool:
@@ -97,16 +95,6 @@ def readable(text: Any, number: int) -> str:
         return checked(text[: limit("text_characters")] if isinstance(text, str) else text)
     except InputError as error:
         raise InputError(f"Row {number:,}: {error}") from error
-
-
-def names_in(label: Any) -> frozenset[str]:
-    if isinstance(label, SEVERAL):
-        names = frozenset().union(*map(names_in, label))
-        if len(label) > 1 and names == {"0", "1"}:
-            raise InputError("Give each text its class's name or number, not a one-hot row.")
-        return names
-    whole = isinstance(label, Real) and str(label).endswith(".0")  # a gap makes a column floats
-    return frozenset([str(label)[:-2] if whole else str(label)])
 
 
 def check_size(count: int) -> None:

@@ -8,11 +8,13 @@ import pandas as pd
 import streamlit as st
 
 from viz_attn.errors import InputError
+from viz_attn.files.decoding import WrongEncoding
 from viz_attn.files.tables.columns import Column
 from viz_attn.files.tables.grid import read_grid
 from viz_attn.files.tables.layout import Layout, find_layout
 from viz_attn.files.tables.table import Table, label_of, read_table, take, text_of
 from viz_attn.loading import BUNDLED
+from viz_attn.text.labels import names_of
 from viz_attn.text.wording import counted
 from viz_attn.ui.escaping import plain
 from viz_attn.ui.link import Thing
@@ -20,7 +22,6 @@ from viz_attn.ui.memory import remembered
 from viz_attn.ui.share import things
 from viz_attn.ui.uploads import drop_zone, forget
 
-NO_LABELS = " "  # no column has this name
 PREVIEW_ROWS, PREVIEW_CHARACTERS = 50, 300
 
 
@@ -75,7 +76,7 @@ def drop_table() -> None:
     """The uploader. A file that can't be read leaves the earlier table as it was."""
     state = st.session_state
     file = drop_zone(
-        "Drop a table of texts: CSV, TSV, Excel or JSON Lines",
+        "Drop a table of texts: CSV, TSV, Excel, Parquet or JSON",
         key=f"table file/{state.get('tables dropped', 0)}",
     )
     if file is None:
@@ -87,7 +88,7 @@ def drop_table() -> None:
         upload.layout()
     except InputError as error:
         show_problem(str(error))
-        if "encoding" in str(error):
+        if isinstance(error, WrongEncoding):
             encoding_box(upload)
         return
     state["table"], state["tables dropped"] = upload, state.get("tables dropped", 0) + 1
@@ -129,27 +130,32 @@ def settle_table() -> Table | None:
 def choose_columns(upload: Upload, layout: Layout) -> Table:
     choices, problem = upload.choices, None
     text: Column | None = None
-    label: Column | None = None
+    label: Column | list[Column] | None = None
     labelled = choices.get("label")
     try:
-        text = text_of(layout, choices.get("text"))
-        label = label_of(layout, text, False if labelled == NO_LABELS else labelled)
-        labelled = label.name if label else NO_LABELS
+        wanted = labelled[0] if labelled and not labelled[1:] else labelled
+        text = text_of(layout, choices.get("text"), wanted)
+        label = label_of(layout, text, wanted)
+        labelled = [label.name] if isinstance(label, Column) else labelled
     except InputError as error:
         problem = error
-    names = [column.name for column in layout.columns if column.count]
+    filled = [column for column in layout.columns if column.count]
     with st.container(horizontal=True):
+        names = [column.name for column in filled if not column.dated]
         st.selectbox("Text column", names, **upload.show("text", text and text.name))
-        st.selectbox(
+        st.multiselect(
             "Label column",
-            [*names, NO_LABELS],
-            format_func=lambda name: "No labels" if name == NO_LABELS else name,
-            **upload.show("label", labelled),
+            [column.name for column in filled],
+            placeholder="Choose" if problem else "No labels",
+            help="Choose several if each marks one label with 0 or 1.",
+            **upload.show("label", labelled or []),
         )
+        if problem and text and labelled is None:
+            st.button("No labels", on_click=choices.update, kwargs={"label": []})
     if problem:
         raise problem
     assert text
-    return remembered("table", (layout, text, label), lambda: take(layout, text, label))
+    return remembered("table", (layout, text, label), lambda: take(layout, text, label, True))
 
 
 def more_options(upload: Upload, layout: Layout | None) -> None:
@@ -158,7 +164,7 @@ def more_options(upload: Upload, layout: Layout | None) -> None:
             if layout and len(sheets := layout.grid.sheets) > 1:
                 shown = upload.show("sheet", sheets[0], "text", "label", "header")
                 st.selectbox("Sheet", sorted(sheets), **shown)
-            if not (layout and layout.grid.sheets):
+            if not layout or layout.grid.decoded:
                 encoding_box(upload)
             if layout and layout.grid.keys is None:
                 shown = upload.show("header", bool(layout.header), "text", "label")
@@ -181,8 +187,9 @@ def show_preview(layout: Layout | None, table: Table | None) -> None:
     """What was read; or, until the columns are settled, all of them."""
     if table:
         rows, columns = table.rows, {table.text_column: table.texts}
-        if table.label_column and table.labels:
-            columns = {table.label_column: table.labels} | columns
+        if table.labels:
+            labels = [", ".join(names_of(label)) for label in table.labels[:PREVIEW_ROWS]]
+            columns = {", ".join(names_of(table.label_column)): labels} | columns
     else:
         assert layout
         rows = layout.numbers[:PREVIEW_ROWS]

@@ -4,9 +4,13 @@ import csv
 import gzip
 import io
 import json
+import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 from hypothesis import HealthCheck, given, settings
@@ -39,6 +43,12 @@ def workbook(**sheets):
             sheet = book.add_worksheet(name)
             for number, row in rows.items() if isinstance(rows, dict) else enumerate(rows):
                 sheet.write_row(number, 0, row)
+    return stream.getvalue()
+
+
+def parquet(columns, **metadata):
+    stream = io.BytesIO()
+    pq.write_table(pa.table(columns, metadata=metadata), stream)
     return stream.getvalue()
 
 
@@ -82,6 +92,23 @@ SAVED = {
     "two files joined": written(ROWS[:4]) + written([ROWS[0], *ROWS[4:]]),
     "json lines": "\n".join(map(json.dumps, RECORDS)),
     "json list": json.dumps(RECORDS, indent=2),
+    "json splits": json.dumps({"dev": RECORDS[:2], "version": 2, "train": RECORDS}),
+    "json splits of lists": json.dumps({"dev": ROWS[1:3], "train": ROWS[1:]}, indent=1),
+    "json lists under a header": json.dumps(ROWS),
+    "json lines of lists": "\n".join(map(json.dumps, ROWS[1:])),
+    "json columns": json.dumps({"text": TEXTS, "label": LABELS}),
+    "pandas json": json.dumps({"x": dict(enumerate(TEXTS)), "y": dict(enumerate(LABELS))}),
+    "pandas split": json.dumps({"columns": ROWS[0], "index": [*range(6)], "data": ROWS[1:]}),
+    "parquet": parquet({"text": TEXTS, "label": LABELS, "photo": [b"\x89PNG\0"] * 6}),
+    "parquet of class numbers": parquet(
+        {"text": TEXTS, "label": [1, 0] * 3},
+        huggingface=json.dumps(
+            {"info": {"features": {"label": {"names": ["bad", "good"], "_type": "ClassLabel"}}}}
+        ),
+    ),
+    "a header with a full stop": written([["Say how it was.", "Mood"], *ROWS[1:]]),
+    "a long question": written([["Tell us all about it! " * 9, "Mood"], *ROWS[1:]]),
+    "dates": written([["Mon Apr 06 22:19:45 PDT 2009", *row] for row in ROWS[1:]]),
     "excel": workbook(Notes=[["Read me"]], Data=[["Reviews"], [], *ROWS]),
 }
 
@@ -92,11 +119,39 @@ def test_every_way_of_saving_gives_the_same_table(read, way):
     assert (table.texts, table.labels) == (TEXTS, LABELS)
 
 
-def test_chinese_as_excel_saves_it(read):
-    rows = [["评论", "标签"], ["房间很干净，下次还来", "好"], ["太吵了，没睡着", "差"]]
-    table = read(written(rows).encode("gb18030"))
-    assert (table.texts, table.labels) == ([rows[1][0], rows[2][0]], ["好", "差"])
-    assert "GB18030" in table.notes[0]
+LEGACY = {
+    "gb18030": ["没有热水，房间很干净，下次还来", "太吵了，没睡着"],
+    "big5": ["房間很乾淨，下次還會再來", "太吵了，整晚都沒睡著"],
+    "cp949": ["정말 재미있는 영화였습니다", "시간이 아까웠어요. 추천하지 않습니다"],
+    "cp932": ["とても面白い映画でした", "時間の無駄でした。おすすめしません"],
+    "cp1250": ["Świetny film, gorąco polecam każdemu", "Szkoda czasu, był nudny i za długi"],
+    "cp1251": ["Очень хороший фильм, всем советую", "Скучно и слишком долго"],
+    "cp1252": ["Un très bon film, à voir cet été", "C’était long et ça m’a déçu"],
+    "cp1254": ["Çok güzel bir filmdi, bayıldım", "Sıkıcı ve değersiz, hiç beğenmedim, boş iş"],
+}
+
+
+@pytest.mark.parametrize("encoding", LEGACY)
+@pytest.mark.parametrize("before", [0, 10_000], ids=["small", "after much ASCII"])
+def test_each_language_as_excel_saves_it(read, encoding, before):
+    texts = ["Nothing but plain letters"] * before + LEGACY[encoding]
+    table = read(written([ROWS[0], *([text, "a"] for text in texts)]).encode(encoding))
+    assert table.texts[before:] == LEGACY[encoding]
+    assert table.notes[0].startswith("It was read as")
+
+
+@pytest.mark.parametrize(
+    ("content", "line"),
+    [
+        ("text\nIt’s good\r\nCaf".encode() + b"\xe9 \xe0 la cr\xe8me\n", 3),
+        (b"text\nCaf\xe9\n" + "It’s good\nIt’s bad\n".encode(), 2),
+        ("text\nCaf".encode("utf-8-sig") + b"\xe9\n", 2),
+        ("text\nGood\nCaf".encode("utf-16") + b"\xe9", 3),
+    ],
+)
+def test_a_bad_byte_in_unicode_is_named_by_its_line(read, content, line):
+    with pytest.raises(InputError, match=f"Line {line} of table.dat is not utf-.* after “Caf”"):
+        read(content)
 
 
 def test_an_encoding_can_be_named(read):
@@ -118,6 +173,115 @@ def test_a_quote_that_never_closes_swallows_no_rows(read):
     table = read('label,text\na,"Never closed\nb,Next row\na,"Fine, this one"\n')
     assert table.texts == ['"Never closed', "Next row", "Fine, this one"]
     assert table.notes == ("1 row had quotes that don't pair up, which were kept as text: row 2.",)
+
+
+JAWS = ['"Jaws is great', "Fine, I suppose", 'Too small at 50"', "A dull one", "A good one"]
+
+
+@pytest.mark.parametrize("pattern", ["{label},{text}", "{text};{label}", "{id},{text}"])
+def test_two_stray_quotes_swallow_no_rows(read, pattern):
+    rows = [pattern.format(text=text, label="ab"[i % 2], id=i) for i, text in enumerate(JAWS)]
+    table = read("\n".join([pattern.format(text="text", label="label", id="id"), *rows]))
+    assert (table.texts, table.rows) == (JAWS, [2, 3, 4, 5, 6])
+    assert "quotes that don't pair up, which were kept as text: rows 2 and 4." in table.notes[0]
+
+
+def test_lines_that_could_be_one_text_or_several_get_a_note(read):
+    table = read("\n".join(["text", *JAWS]))
+    assert table.texts[0] == "Jaws is great\nFine, I suppose\nToo small at 50"
+    assert "several lines between two quotes, which were read as one text: row 2" in table.notes[0]
+
+
+def test_a_text_of_several_lines_with_commas_stays_whole(read):
+    texts = ["Dear all, hello\nand, goodbye", "Short", "Long"]
+    assert read(written([ROWS[0], *zip(texts, "aba", strict=True)])).texts == texts
+
+
+def test_reading_leaves_the_csv_modules_limit_alone(read):
+    check = "import csv, viz_attn; assert csv.field_size_limit() == 131_072"
+    subprocess.run([sys.executable, "-c", check], check=True)
+    table = read(written([*ROWS, ["long, " * 40_000, "bad"]]))
+    assert table.skipped == {"had a text of over 100,000 characters": [8]}
+    assert csv.field_size_limit() == 131_072
+
+
+LINES = [text.replace("\n", " ") for text in [*TEXTS[:5], "Write to me@example.org, @you"]]
+TAGS = ["{text}@{label}", "{text} @ {label}", "__label__{label} {text}", "{text}\t__label__{label}"]
+
+
+@pytest.mark.parametrize("pattern", TAGS)
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda lines: "\r\n".join(lines).encode("cp1252"),
+        lambda lines: written([line] for line in lines),
+        lambda lines: workbook(Sheet=[[line] for line in lines]),
+    ],
+    ids=["as typed", "quoted by a spreadsheet", "excel"],
+)
+def test_lines_that_carry_their_labels(read, pattern, save):
+    table = read(
+        save([pattern.format(text=a, label=b) for a, b in zip(LINES, LABELS, strict=True)])
+    )
+    assert (table.texts, table.labels, table.rows) == (LINES, LABELS, [1, 2, 3, 4, 5, 6])
+
+
+@pytest.mark.parametrize("end", ["to me@example.org", "to @united", "@ home", "and,@bob"])
+def test_addresses_and_mentions_are_no_labels(read, end):
+    lines = [f"Text number {i} went {end}" for i in range(9)]
+    assert read("\n".join(["text", *lines])).texts == lines
+
+
+def test_prices_are_no_labels(read):
+    texts = [f"Buy some @ {100 + i % 2}" for i in range(9)]
+    assert read(written([["label", "text"], *(["a", text] for text in texts)])).texts == texts
+
+
+def test_fasttext_with_several_labels(read):
+    table = read("__label__a __label__b Both of them\n__label__b , Only one\nNone at all\n")
+    assert (table.texts, table.labels) == (["Both of them", "Only one"], [["a", "b"], ["b"]])
+
+
+def test_a_split_can_be_named(read):
+    assert read(SAVED["json splits"]).notes == (
+        "Its longest split, “train”, was read, and not “dev”.",
+    )
+    assert read(SAVED["json splits"], sheet="dev").texts == TEXTS[:2]
+    with pytest.raises(InputError, match=r"no sheet 'test'. Choose “train” or “dev”"):
+        read(SAVED["json splits"], sheet="test")
+    assert read('{"text": "One record", "spans": [[0, 3], [4, 9]]}').texts == ["One record"]
+
+
+def test_a_hidden_sheet_is_read_only_by_name(read):
+    with xlsxwriter.Workbook(stream := io.BytesIO()) as book:
+        book.add_worksheet("Shown").write_column(0, 0, ["text", *TEXTS[:2]])
+        (hidden := book.add_worksheet("Old")).write_column(0, 0, ["text", *TEXTS])
+        hidden.hide()
+    table = read(stream.getvalue())
+    assert (table.texts, table.notes) == (TEXTS[:2], ())
+    assert read(stream.getvalue(), sheet="old").texts == TEXTS
+
+
+@pytest.mark.parametrize(
+    ("save", "gap"),
+    [(lambda rows: workbook(A=rows), []), (lambda rows: workbook(A=rows), [""]), (written, [""])],
+)
+def test_a_tally_beside_the_table_stays_out_of_its_texts(read, save, gap):
+    tally = [["", ""], ["good", 3], ["bad", 3], *[["", ""]] * 4]
+    table = read(save([[b, a, *gap, *more] for (a, b), more in zip(ROWS, tally, strict=True)]))
+    assert (table.texts, table.labels) == (TEXTS, LABELS)
+
+
+def test_a_merged_label_holds_for_all_its_rows(read):
+    with xlsxwriter.Workbook(stream := io.BytesIO()) as book:
+        sheet = book.add_worksheet()
+        for cells, value in {"A1:B1": "Reviews", "B3:B6": "good", "B7:B9": "bad"}.items():
+            sheet.merge_range(cells, value)
+        sheet.write_column("A2", ["text", *TEXTS])
+        sheet.write("B2", "label")
+    for content in (stream.getvalue(), Path(__file__).with_name("merged.ods").read_bytes()):
+        table = read(content)  # the second is the first, as LibreOffice saves it
+        assert (table.texts, table.labels) == (TEXTS, ["good"] * 4 + ["bad"] * 2)
 
 
 def test_a_space_after_each_comma(read):
@@ -165,6 +329,8 @@ REFUSED = {
     "is a web page": b"<!DOCTYPE html><p>Not found",
     "damaged or cut off": gzip.compress(written().encode())[:-20],
     "is damaged, needs a password": b"\xd0\xcf\x11\xe0" + bytes(600),
+    "it is damaged": SAVED["parquet"][:-20],
+    "Row 2 of table.dat is not an object": b'{"text": "a"}\n["b"]',
     "line 2 of": b'{"text": "a"}\n{"text": "b',
     "no rows below": b"text,label\n",
     "20,001 cells, and a table may have 16,384": b"a," * 20_000,
@@ -193,9 +359,12 @@ def test_a_missing_file(tmp_path):
         ("TABLE_CELLS", 1000, workbook(Data={0: ROWS[0], 5000: ["stray"]})),
         ("TABLE_CELLS", 1000, written([ROWS[0] + [*"abcdefgh"] * 10, *ROWS[1:] * 5])),
         ("TABLE_CELLS", 1000, written() + "\n" * 2000),
+        ("TABLE_ROWS", 5, SAVED["parquet"]),
+        ("TABLE_CELLS", 5, SAVED["parquet"]),
+        ("UPLOAD_MB", 1, parquet({"text": ["word " * 1000] * 300})),
         ("UPLOAD_MB", 1, gzip.compress(b"a,b\n" * 300_000)),
     ],
-    ids=["rows", "many rows", "cells", "stray cell", "wide header", "empty lines", "gzip"],
+    ids=lambda value: value if value in ("TABLE_ROWS", "TABLE_CELLS", "UPLOAD_MB") else "",
 )
 def test_past_a_limit(read, monkeypatch, setting, most, content):
     monkeypatch.setenv(f"VIZ_ATTN_MAX_{setting}", str(most))

@@ -109,3 +109,62 @@ def test_each_skipped_row_has_its_reason(read, monkeypatch):
         "had a text of over 20 characters": [7],
     }
     assert "1 row had no label, and was skipped: row 6." in table.notes
+
+
+def test_rows_with_no_label_can_be_kept(read):
+    table = read("text,label", "One,a", "Two,", "Three,a", unlabelled=True)
+    assert (table.labels, table.rows, table.skipped) == (["a", None, "a"], [2, 3, 4], {})
+    assert table.notes == ("1 row had no label: row 3.",)
+
+
+@pytest.mark.parametrize(
+    "date",
+    [
+        "2024-05-0{three} 10:{i}:00",
+        "2024-05-01T10:{i}:00Z",
+        '"Monday, May {i}th, 2024 at 10:00 AM"',
+        "{i} de mayo de 2024",
+        "2024年5月{i}日",
+        "{i}-May-24",
+        "2024-05-0{three}",
+    ],
+)
+def test_dates_are_neither_texts_nor_labels(read, date):
+    table = read(*lines("when,what,how", date + ",word{i},{two}"))
+    assert (table.text_column, table.label_column) == ("what", "how")
+    with pytest.raises(InputError, match="no column of texts"):
+        read(*lines("when,how", date + ",{three}"))
+
+
+def test_texts_that_hold_dates_are_texts(read):
+    assert len(read(*lines("x,y", "We stayed there on 2024-05-{i} and loved it,{two}"))) == 30
+
+
+def test_a_first_text_with_a_rare_label_is_no_header(read):
+    assert len(read("It was odd.,odd", "It was good.,a", "It was bad.,b", "It was fine.,a")) == 4
+
+
+@pytest.mark.parametrize(("yes", "no"), [(1, 0), ("1.0", "0.0"), ("TRUE", "FALSE"), ("x", "")])
+def test_one_column_for_each_label(read, yes, no):
+    marks = [f"{yes},{no}", f"{yes},{yes}", f"{no},{no}", f"{no},{yes}"]
+    rows = ["comment,rude,spam", *(f"{s},{m}" for s, m in zip(SENTENCES, marks, strict=False))]
+    table = read(*rows, label_column=["rude", 3])
+    assert table.labels == [["rude"], ["rude", "spam"], [], ["spam"]]
+    assert table.summary == "4 texts in “comment”, labels in “rude” and “spam”"
+
+
+def test_label_columns_are_asked_for_and_checked(read):
+    rows = ["text,rude,spam", "One,1,0", "Two,0,1", "Three,0,0", "Four,,"]
+    with pytest.raises(InputError, match=r"“rude” or “spam”.* or several, if each marks one"):
+        read(*rows)
+    assert read(*rows, label_column=["rude", "spam"]).skipped == {"had no label": [5]}
+    with pytest.raises(InputError, match="Row 6 has “-1” in “spam”"):
+        read(*rows, "Five,0,-1", label_column=["rude", "spam"])
+
+
+def test_a_column_of_lists(read):
+    rows = ['One,"[""rude"", ""很 好""]"', "Two,['rude']", "Three,[]", "Four,['Rude' 'a']"]
+    assert read("text,labels", *rows).labels == [["rude", "很 好"], ["rude"], [], ["rude", "a"]]
+    assert read("text,label", "One,[spam]", "Two,[ham]").labels == ["[spam]", "[ham]"]
+    with pytest.raises(InputError, match="rows of 0 and 1"):
+        read("text,label", 'One,"[0, 1]"', 'Two,"[1, 0]"')

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from viz_attn.charts.colours import hexadecimal, on_white
-from viz_attn.charts.dataset import Bar, confused_classes, rate
+from viz_attn.charts.dataset import Bar, Confusion
 from viz_attn.charts.export import marks
 from viz_attn.charts.export.figure import Columns, Figure
 from viz_attn.charts.export.heatmap import heatmap_figure
@@ -13,8 +13,7 @@ from viz_attn.charts.export.render import FAINT, Spec
 from viz_attn.charts.heatmap import Axis, Heatmap, Scale
 from viz_attn.charts.labels import shortened
 from viz_attn.errors import InputError
-from viz_attn.evaluation.scoring import Evaluation
-from viz_attn.text.wording import counted
+from viz_attn.evaluation.scores import Evaluation, rate
 
 LONGEST_BAR, PITCH = 180, 22  # pixels
 
@@ -22,19 +21,16 @@ LONGEST_BAR, PITCH = 180, 22  # pixels
 def confusion_figure(result: Evaluation) -> Figure:
     if not result.judged:
         raise InputError("A confusion matrix needs labels that match the model's classes.")
-    shown = confused_classes(result)
-    counts = result.confusion[np.ix_(shown, shown)]
-    shares = counts / np.maximum(result.confusion[shown].sum(axis=1, keepdims=True), 1)
-    names = [result.class_names[i] for i in shown]
-    scale = Scale("share of the row", -1, 1)
-    shades = np.where(np.eye(len(shown)), shares, -shares)
+    shown = Confusion.of(result)
     matrix = Heatmap(
-        "", counts, scale, Axis("label", names), Axis("prediction", names), shades=shades
+        "",
+        result.confusion[np.ix_(shown.rows, shown.columns)],
+        Scale("share of the row", -1, 1),
+        Axis("label", [result.class_names[i] for i in shown.rows]),
+        Axis("prediction", [result.outcomes[i] for i in shown.columns]),
+        shades=shown.shades,
     )
-    caption = f"{rate(result.accuracy)} right, of {counted(result.judged, 'text')}."
-    caption += " Blue is right, orange wrong."
-    if len(shown) < (classes := len(result.class_names)):
-        caption += f" These are the {len(shown)} classes of {classes:,} with the most mistakes."
+    caption = f"{rate(result.accuracy)} right, of {result.subject}. {shown.reading}"
     return heatmap_figure("Confusion matrix", caption, [matrix])
 
 

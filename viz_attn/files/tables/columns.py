@@ -24,6 +24,9 @@ WORDS = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|\s+")
 PARTS = r"\p{Lu}?\p{Ll}+|\p{Lu}+|\p{Han}{2}"  # of review_text, ReviewText or 评论内容
 T = TypeVar("T")
 NUMBER = regex.compile(r"\s*[-+]?[\d.,:/]*\d(?:[eE][-+]?\d+)?\s*")
+DATE = regex.compile(r"(?<!\d)((19|20)\d\d(?!\d)|\d\d?:\d\d|\d\d?([-./])\w{1,4}\3\d\d)")
+FLAGS = dict.fromkeys(["1", "true", "yes", "y", "x", "是"], True)
+FLAGS |= dict.fromkeys(["0", "false", "no", "n", "否"], False)
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,8 @@ class Column:
     distinct: int
     words: float  # in a cell, on average
     numeric: bool
+    dated: bool
+    flags: bool  # every cell says yes or no
 
     @classmethod
     def of(cls, name: str, cells: Sequence[str]) -> "Column":
@@ -40,7 +45,10 @@ class Column:
         some = [value[:300] for value in spread(values, 200)]
         words = sum(len(WORDS.findall(value)) + 1 for value in some) / max(1, len(some))
         numeric = sum(bool(NUMBER.fullmatch(value)) for value in some) > len(some) * 0.7
-        return cls(name, len(values), len(set(map(str.casefold, values))), words, numeric)
+        dated = sum(map(is_date, some)) > len(some) * 0.7
+        distinct = set(map(str.casefold, values))
+        flags = all(label_key(value) in FLAGS for value in distinct)
+        return cls(name, len(values), len(distinct), words, numeric, dated, flags)
 
     @property
     def repeats(self) -> bool:
@@ -52,6 +60,12 @@ class Column:
         if self.distinct > self.count * 2 / 3 and self.words >= 3:
             return True
         return self.distinct > 20 and (self.distinct > self.count * 0.9 or self.words > 12)
+
+
+def is_date(value: str) -> bool:
+    """In any language: a year, a day or a time of day, among numbers and hardly more words."""
+    numbers, words = regex.findall(r"\d+", value), regex.findall(r"\p{Han}|\p{L}{3,}", value)
+    return len(numbers) > max(1, len(words) - 1) and bool(DATE.search(value))
 
 
 def spread(items: Sequence[T], count: int) -> list[T]:
@@ -73,7 +87,7 @@ def by_name(columns: Sequence[Column], names: Sequence[str]) -> list[Column]:
 
 def find_text(file: str, columns: Sequence[Column]) -> Column:
     filled = [column for column in columns if column.count]
-    written = [c for c in filled if not c.numeric and label_key(c.name) != LABEL_NAMES[0]]
+    written = [c for c in filled if not (c.numeric or c.dated or label_key(c.name) == "label")]
     varied = [column for column in written if not column.repeats] or written
     longest = max((column.words for column in varied), default=0)
     named = by_name([column for column in written if column.words * 8 > longest], TEXT_NAMES)
@@ -90,7 +104,7 @@ def find_text(file: str, columns: Sequence[Column]) -> Column:
 def find_label(file: str, columns: Sequence[Column]) -> Column | None:
     """Among the columns beside the text. None if nothing could be labels."""
     named = [column for column in columns if label_key(column.name) == LABEL_NAMES[0]]
-    possible = [column for column in columns if column.count and not column.free]
+    possible = [c for c in columns if c.count and not (c.free or c.dated)]
     varying = [column for column in possible if column.distinct > 1 or len(columns) == 1]
     found = (
         [column for column in named if column.count]
@@ -104,8 +118,10 @@ def find_label(file: str, columns: Sequence[Column]) -> Column | None:
 def only(file: str, found: Sequence[Column], what: str) -> Column:
     if len(found) > 1:
         names = listed([column.name for column in found], "or")
+        flags = sum(column.flags for column in found) > 1
+        several = ", or several, if each marks one label with 0 or 1" * flags
         raise InputError(
-            f"The {what} of {file} could be in {names}. Choose the {what[:-1]} column."
+            f"The {what} of {file} could be in {names}. Choose the {what[:-1]} column{several}."
         )
     return found[0]
 

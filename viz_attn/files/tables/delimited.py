@@ -2,16 +2,42 @@
 
 import csv
 import re
+import threading
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 from viz_attn.errors import InputError
+from viz_attn.files.tables.columns import spread
+from viz_attn.text.wording import rows_that
 
 SEPARATORS = "\t;,|"
 TOLD = r'(?i)"?sep=([\t;,|])"?\n|"?(?:text|label)"?([\t;,|])'  # by Excel, or by the header
 SNIFFED_CHARACTERS, SNIFFED_LINES = 30_000, 100
 MOST_REREADING = 20  # times the whole file, in search of closing quotes
+READING = threading.Lock()
 
-csv.field_size_limit(2**31 - 1)  # an overlong text is refused later, by its row
+
+class AsWritten(list[str]):
+    """The cells of a line whose quotes belong to its text."""
+
+
+class Spanning(list[str]):
+    """The cells of a row that takes several lines."""
+
+    def __init__(self, cells: list[str], lines: list[list[str]]) -> None:
+        super().__init__(cells)
+        self.lines = lines  # the cells of each, were they rows of their own
+
+
+@contextmanager
+def long_cells() -> Iterator[None]:
+    """An overlong text is refused later, by its row. The csv module's limit is the program's."""
+    with READING:
+        usual = csv.field_size_limit(2**31 - 1)
+        try:
+            yield
+        finally:
+            csv.field_size_limit(usual)
 
 
 def separator_of(text: str) -> str:
@@ -27,31 +53,69 @@ def separator_of(text: str) -> str:
     return next((s for s in SEPARATORS if all(s in line for line in lines if line.strip())), ",")
 
 
-def records(name: str, text: str, separator: str, stray: list[int]) -> Iterator[list[str]]:
-    """Each row's cells. A row whose quotes don't pair up is read as written, and put in `stray`."""
+def records(name: str, text: str, separator: str) -> Iterator[list[str]]:
+    """Each row's cells. A row whose quotes don't pair up is read as written."""
     lines = text.removesuffix("\n").split("\n")
     if separator == "\t" and unquoted(text, lines):
         yield from (line.split("\t") for line in lines)
         return
     spaced = f'{separator} "' in text and spaced_out(lines, separator)
-    done = rows = wasted = 0
+    done = rows = wasted = first_stray = 0
     while done < len(lines):
         start, rest = done, (lines[i] + "\n" for i in range(done, len(lines)))
         reader = csv.reader(rest, delimiter=separator, skipinitialspace=spaced, strict=True)
         try:
             for cells in reader:
-                done, rows = start + reader.line_num, rows + 1
-                yield cells
+                taken = lines[done : start + reader.line_num]
+                done, rows = done + len(taken), rows + 1
+                yield Spanning(cells, [x.split(separator) for x in taken]) if taken[1:] else cells
         except csv.Error as error:
             wasted += start + reader.line_num - done
             if wasted > MOST_REREADING * len(lines) + 100_000:
                 raise InputError(
-                    f"Many rows of {name}, from row {stray[0]:,} on, open a quote that never "
+                    f"Many rows of {name}, from row {first_stray:,} on, open a quote that never "
                     "closes. Save it again with a spreadsheet or a CSV library."
                 ) from error
-            yield lines[done].split(separator)
+            yield AsWritten(lines[done].split(separator))
             done, rows = done + 1, rows + 1
-            stray.append(rows)
+            first_stray = first_stray or rows
+
+
+def without_swallowed(rows: list[list[str]]) -> tuple[list[list[str]], list[str]]:
+    """Parts the rows between two stray quotes, which pair up by chance. Also gives the notes.
+
+    They are told from one text of several lines in that each has a label, or an id, in its place.
+    """
+    spanning = [row for row in rows if isinstance(row, Spanning)]
+    filled = (len(line) >= len(row) for row in spanning for line in row.lines if any(line))
+    doubtful = bool(spanning) and all(filled)  # or else the file's writer does quote line breaks
+    if doubtful:
+        usual = set().union(*map(marks, spread([row for row in rows if type(row) is list], 5_000)))
+
+        def parted(row: list[str]) -> list[list[str]]:
+            lines = row.lines if isinstance(row, Spanning) and row[1:] else []
+            places = [{at for at, _ in marks(line) & usual} for line in lines if any(line)]
+            if places and set.intersection(*places):
+                return [AsWritten(line) if '"' in "".join(line) else line for line in lines]
+            return [row]
+
+        rows = [part for row in rows for part in parted(row)]
+    told = {
+        AsWritten: "had quotes that don't pair up, which were kept as text",
+        Spanning: doubtful and "had several lines between two quotes, which were read as one text",
+    }
+    found = {kind: [i for i, row in enumerate(rows, 1) if type(row) is kind] for kind in told}
+    return rows, [
+        rows_that(found[kind], what) for kind, what in told.items() if what and found[kind]
+    ]
+
+
+def marks(cells: list[str]) -> set[tuple[int, str]]:
+    """The short cells with their places, counted from either end. Any id in front is alike."""
+    keys = [cell.strip().casefold() for cell in cells]
+    placed = {(at, key) for i, key in enumerate(keys) for at in (i, i - len(keys))}
+    ids = {(0, "an id") for key in keys[:1] if key.isdecimal()}
+    return {(at, key) for at, key in placed if 0 < len(key) < 40} | ids
 
 
 def spaced_out(lines: list[str], separator: str) -> bool:

@@ -5,24 +5,23 @@ import io
 import json
 import re
 import subprocess
-import sys
 import zipfile
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 from viz_attn.errors import InputError
+from viz_attn.files import child
 from viz_attn.files.contents import blame
 from viz_attn.files.decoding import NO_TABLE, decoded
 from viz_attn.files.gather import BY_CONTENT, REFUSALS
-from viz_attn.files.tables.delimited import records, separator_of
+from viz_attn.files.tables import delimited, json_rows
+from viz_attn.files.tables.tagged import tagged
 from viz_attn.settings import limit
 from viz_attn.text.wording import listed, rows_that
 
-WORKBOOK = [sys.executable, "-P", str(Path(__file__).with_name("workbook.py"))]
-JSON_START = re.compile(r'((```|#|//).*\n)*\s*(\[\s*)?\{\s*"')  # even if a comment spoils it
+GZIP, PARQUET, WORKBOOKS = b"\x1f\x8b", b"PAR1\x15", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 ABOVE_THE_DATA = 20  # rows: a title and the header are looked for among these
 
 
@@ -31,77 +30,71 @@ class Grid:
     name: str
     rows: list[list[str]]  # empty ones too, so that they are numbered as in a spreadsheet
     notes: tuple[str, ...] = ()
-    separator: str = ","
-    keys: tuple[str, ...] | None = None  # JSON names its columns outside the rows
-    sheets: tuple[str, ...] = ()  # a workbook's, the one that was read first
+    separator: str | None = None  # None where a text can't spill out of its cell
+    keys: tuple[str, ...] | None = None  # the names of the columns, if they are outside the rows
+    sheets: tuple[str, ...] = ()  # a workbook's, or JSON's splits; the one that was read first
+    decoded: bool = False  # from text, so that it has an encoding
 
 
 def read_grid(
     name: str, data: bytes, encoding: str | None = None, sheet: str | None = None
 ) -> Grid:
-    if data.startswith(b"\x1f\x8b"):
+    if data.startswith(GZIP):
         with blame(name), gzip.open(io.BytesIO(data)) as stream:
             data = stream.read(limit("upload_mb") * 10**6 + 1)
     check_size(name, len(data))
     for kind in ("empty", "pointer", "page"):
         if re.match(BY_CONTENT[kind], data[:64]):
             raise InputError(f"{name} {REFUSALS[kind]}")
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return from_workbook(name, data, sheet)
-    if sheet:
+    if data.startswith(WORKBOOKS):
+        grid = from_workbook(name, data, sheet)
+    elif data.startswith(PARQUET):
+        grid = from_json(name, parsed(name, "parquet", data, limit("table_rows")), None)
+    else:
+        text, notes = decoded(name, data, encoding)
+        grid = from_text(name, text, sheet)
+        grid = replace(grid, notes=(*notes, *grid.notes), decoded=True)
+    if sheet and not grid.sheets:
         raise InputError(f"{name} is not a workbook, so it has no sheet {sheet!r}.")
-    text, notes = decoded(name, data, encoding)
+    if sheet and sheet.casefold() != grid.sheets[0].casefold():
+        raise InputError(f"{name} has no sheet {sheet!r}. Choose {listed(grid.sheets, 'or')}.")
+    lone = grid.keys is None and not any(any(row[1:]) for row in grid.rows)
+    if lone and (found := tagged(["".join(row) for row in grid.rows])):  # via a spreadsheet
+        return replace(grid, rows=found[0], keys=found[1], separator=None)
+    return grid
+
+
+def from_text(name: str, text: str, sheet: str | None) -> Grid:
     text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    if JSON_START.match(text):
-        return from_json(name, text, notes)
-    separator, stray = separator_of(text), list[int]()
+    if json_rows.JSON_START.match(text):
+        return from_json(name, text, sheet)
+    check_cells(name, text.count("\n"))
+    if found := tagged(text.removesuffix("\n").split("\n")):
+        return Grid(name, few_enough(name, found[0]), keys=found[1])
+    separator = delimited.separator_of(text)
     check_cells(name, text.count(separator) + text.count("\n"))
-    rows = few_enough(name, records(name, text, separator, stray))
-    if stray:
-        notes.append(rows_that(stray, "had quotes that don't pair up, which were kept as text"))
+    with delimited.long_cells():
+        rows = few_enough(name, delimited.records(name, text, separator))
+    rows, notes = delimited.without_swallowed(rows)
     return Grid(name, rows, tuple(notes), separator)
 
 
-def from_json(name: str, text: str, notes: list[str]) -> Grid:
-    """One object a line, or a list of them."""
-    keys: dict[str, None] = {}
-    found = few_enough(name, objects(name, text))
-    for number, record in enumerate(found, 1):
-        if not isinstance(record, dict):
-            raise InputError(f'Row {number:,} of {name} is not an object such as {{"text": "…"}}.')
-        keys |= dict.fromkeys(record)
-    check_cells(name, len(keys) * len(found))
-    rows = [[as_cell(record.get(key)) for key in keys] for record in found]
-    halved = [i for i, row in enumerate(rows, 1) if re.search("[\ud800-\udfff]", "".join(row))]
+def from_json(name: str, text: str, wanted: str | None) -> Grid:
+    splits = json_rows.splits_in(few_enough(name, json_rows.values_in(name, text)) or [[]])
+    named = (split for split in splits if wanted and split.casefold() == wanted.casefold())
+    split = next(named, max(splits, key=lambda split: len(splits[split])))
+    others = [other for other in splits if other != split]
+    found, notes = few_enough(name, splits[split]), longest("split", split, others, wanted)
+    keys = json_rows.keys_of(name, found)
+    check_cells(name, sum(map(len, found)) if keys is None else len(keys) * len(found))
+    rows = [[*map(json_rows.as_cell, row if keys is None else map(row.get, keys))] for row in found]
+    halved = [i for i, row in enumerate(rows, 1) if json_rows.HALF.search("".join(row))]
     for number in halved:
-        rows[number - 1] = list(map(mended, rows[number - 1]))
+        rows[number - 1] = list(map(json_rows.mended, rows[number - 1]))
     if halved:
-        notes.append(rows_that(halved, "had half of a character, which was replaced by “?”"))
-    return Grid(name, rows, tuple(notes), keys=tuple(map(mended, keys)))
-
-
-def objects(name: str, text: str) -> Iterator[Any]:
-    decoder, something, place = json.JSONDecoder(strict=False), re.compile(r"\S"), 0
-    while start := something.search(text, place):
-        try:
-            value, place = decoder.raw_decode(text, start.start())
-        except (ValueError, RecursionError) as error:
-            line = text.count("\n", 0, start.start()) + 1
-            raise InputError(
-                f"The JSON that begins on line {line:,} of {name} is cut off or is not valid. "
-                "Write one whole object on each line."
-            ) from error
-        yield from value if isinstance(value, list) else [value]
-
-
-def as_cell(value: Any) -> str:
-    if value is None or value != value:  # pandas writes a missing value as NaN
-        return ""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
-def mended(text: str) -> str:
-    return text.encode("utf-8", "replace").decode()
+        notes += (rows_that(halved, "had half of a character, which was replaced by “?”"),)
+    names = None if keys is None else tuple(map(json_rows.mended, keys))
+    return Grid(name, rows, notes, keys=names, sheets=(split, *others) if split else ())
 
 
 def from_workbook(name: str, data: bytes, sheet: str | None) -> Grid:
@@ -110,24 +103,32 @@ def from_workbook(name: str, data: bytes, sheet: str | None) -> Grid:
             check_size(name, sum(member.file_size for member in archive.infolist()))
             if not re.search(r"(?m)^(xl/|content\.xml)", "\n".join(archive.namelist())):
                 raise InputError(NO_TABLE.format(name) + " If a table is inside it, unpack it.")
+    book = json.loads(parsed(name, "workbook", data, sheet or ""))
+    check_cells(name, book["cells"])
+    notes = longest("sheet", book["sheet"], book["others"], sheet)
+    return Grid(
+        name, few_enough(name, book["rows"]), notes, sheets=(book["sheet"], *book["others"])
+    )
+
+
+def parsed(name: str, module: str, data: bytes, argument: object) -> str:
+    """The JSON that `read`, in a module beside this one, makes of it in a process of its own."""
+    cells = limit("table_cells")
+    bounds = {"seconds": limit("reading_seconds"), "megabytes": 2_000 + 80 * cells // 10**6}
     try:
-        program = [*WORKBOOK, str(limit("table_cells")), sheet or ""]
-        run = subprocess.run(
-            program, input=data, capture_output=True, timeout=limit("reading_seconds"), check=True
-        )
+        made = child.call(f"{__package__}.{module}:read", data, cells, argument, **bounds)
     except subprocess.SubprocessError as error:
         raise InputError(
             f"{name} can't be read: it is damaged, needs a password, or has a cell far outside "
             "its table. Save it as CSV."
         ) from error
-    book = json.loads(run.stdout)
-    if sheet and sheet.casefold() != book["sheet"].casefold():
-        raise InputError(f"{name} has no sheet {sheet!r}. Choose {listed(book['sheets'], 'or')}.")
-    check_cells(name, book["cells"])
-    others = [other for other in book["sheets"] if other != book["sheet"]]
-    note = f"Its longest sheet, “{book['sheet']}”, was read, and not {listed(others, 'or')}."
-    notes = (note,) if others and not sheet else ()
-    return Grid(name, few_enough(name, book["rows"]), notes, sheets=(book["sheet"], *others))
+    check_size(name, len(made))
+    return made.decode()
+
+
+def longest(kind: str, read: str, others: Sequence[str], wanted: str | None) -> tuple[str, ...]:
+    note = f"Its longest {kind}, “{read}”, was read, and not {listed(others, 'or')}."
+    return (note,) if others and not wanted else ()
 
 
 def few_enough(name: str, rows: Iterable[Any]) -> list[Any]:

@@ -17,7 +17,7 @@ MOST_COLUMNS = 16_384  # as in Excel
 @dataclass(frozen=True, eq=False)
 class Layout:
     grid: Grid
-    header: Row | None
+    header: int | None  # the row that names the columns
     columns: list[Column]  # cells beyond the last have spilled out of it
     numbers: list[int]  # of the rows of data, from 1
     skipped: dict[str, list[int]]
@@ -26,6 +26,20 @@ class Layout:
     def row(self, number: int) -> Row:
         """With at least one cell for each column."""
         return widened(self.grid.rows[number - 1], len(self.columns))
+
+    def rejoined(self, number: int, at: int) -> Row | None:
+        """The row with its text, in column `at`, whole again. None if it did not spill."""
+        cells, width, separator = self.row(number), len(self.columns), self.grid.separator
+        extra = reach(cells) - width
+        # A spreadsheet makes all rows as long as the header. There, it may be a side note.
+        ragged = len(cells) > (len(self.grid.rows[self.header - 1]) if self.header else width)
+        if separator and (ragged or (at == width - 1 and cells[width].strip())):
+            return [
+                *cells[:at],
+                separator.join(cells[at : at + extra + 1]),
+                *cells[at + extra + 1 :],
+            ]
+        return None
 
 
 def find_layout(grid: Grid, header: bool | None = None) -> Layout:
@@ -43,7 +57,7 @@ def find_layout(grid: Grid, header: bool | None = None) -> Layout:
     later = spread(rows[min(ABOVE_THE_DATA, len(rows) // 2) :], SAMPLE)
     names, start, notes = grid.keys and list(grid.keys), 0, grid.notes
     lone = [*map(label_key, rows[0])] == TEXT_NAMES[:1]  # then every comma below is in a text
-    width = 1 if lone else usual_width(later, grid.separator)
+    width = len(grid.keys or ()) or (1 if lone else usual_width(later, grid.separator))
     if grid.keys is None:
         start, known = first_row(rows, later, width)
         if header is None and not known and (header := is_header(rows[start:], width)):
@@ -67,10 +81,10 @@ def find_layout(grid: Grid, header: bool | None = None) -> Layout:
         "held nothing": [number for number in empty if number > numbers[start]],
         "repeated the header": sorted(repeats),
     }
-    return Layout(grid, names or None, columns, data, skipped, notes)
+    return Layout(grid, numbers[start] if first > start else None, columns, data, skipped, notes)
 
 
-def usual_width(rows: Sequence[Row], separator: str) -> int:
+def usual_width(rows: Sequence[Row], separator: str | None) -> int:
     """How many columns the rows have, going by them alone."""
     lengths = Counter(map(len, rows))
     if separator != "," or max(lengths.values()) >= len(rows) * 0.9:
@@ -94,7 +108,11 @@ def first_row(rows: Sequence[Row], later: Sequence[Row], width: int) -> tuple[in
     for place, row in enumerate(top):
         named = any(label_key(cell) in TEXT_NAMES + LABEL_NAMES for cell in row if len(cell) < 20)
         if named and filled(row) >= min(width, 2) and not like_the_rest(row, rows):
-            return place, True
+            below = rows[place + 1] if rows[place + 1 :] else []  # a header merged over two rows
+            again = any(
+                a == b and label_key(a) in TEXT_NAMES for a, b in zip(row, below, strict=False)
+            )
+            return place + (again and below != row), True
     # pandas leaves the first name empty
     full = (
         i for i, row in enumerate(top) if filled(row) + (filled(row) > 1 > len(row[0])) >= needed
@@ -107,13 +125,22 @@ def is_header(rows: Sequence[Row], width: int) -> bool:
     first, sample = rows[0], spread(rows[1:], SAMPLE)
     if not sample or like_the_rest(first, rows):
         return False
+    below = list(by_column(sample, width))
+    columns = [Column.of("", cells) for cells in below]
     if any(len(cell) > 150 or cell.rstrip().endswith((".", "!", "。", "！")) for cell in first):
-        return False
-    columns = [Column.of("", cells) for cells in by_column(sample, width)]
+        # It reads like a text, so something beside it must be no number, or no label.
+        pairs = zip(first, columns, below, strict=False)
+        return any(name.strip() and (c.numeric or all_recur(cells)) for name, c, cells in pairs)
     if width > 1 and any(column.repeats or column.numeric for column in columns):
         return True
     names = [Column.of("", [cell]) for cell in first]
     return all(name.words <= 1 for name in names) and any(c.words >= 3 for c in columns)
+
+
+def all_recur(cells: Sequence[str]) -> bool:
+    """Whether a value that stood alone among these would be a surprise."""
+    counts = Counter(label_key(cell) for cell in cells if cell.strip())
+    return len(counts) > 1 and sum(count == 1 for count in counts.values()) < counts.total() / 50
 
 
 def like_the_rest(row: Row, rest: Sequence[Row]) -> bool:

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from viz_attn.evaluation.scoring import Evaluation
+from viz_attn.evaluation.scores import Evaluation
 from viz_attn.text.labels import match_labels
 from viz_attn.text.wording import listed
 from viz_attn.ui import link

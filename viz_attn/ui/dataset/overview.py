@@ -7,7 +7,8 @@ import streamlit as st
 
 from viz_attn.charts import dataset as charts
 from viz_attn.charts.export.dataset import bars_figure, confusion_figure
-from viz_attn.evaluation.scoring import Evaluation, Scoring
+from viz_attn.evaluation.scores import Evaluation
+from viz_attn.evaluation.scoring import Scoring
 from viz_attn.ui import export, link
 from viz_attn.ui.classifier.controls import measure_picker
 from viz_attn.ui.classifier.notes import NEUTRAL, WARNING, offer_another_model
@@ -63,17 +64,15 @@ def show_cells(work: Work, result: Evaluation, measure: str) -> None:
 
 
 def pick_cell(result: Evaluation) -> tuple[str, np.ndarray]:
-    names = result.class_names
-
     def valid(cell: list[int]) -> bool:
-        return len(cell) in (0, 2) and all(type(i) is int and 0 <= i < len(names) for i in cell)
+        return not cell or tuple(cell) in np.ndindex(result.confusion.shape)
 
     cell = st.session_state[key := link.bind("cell", [], valid)]
     show_picks("matrix", charts.confusion(result, cell) + charts.class_scores(result), key, [])
     export.offer("Confusion matrix", partial(confusion_figure, result))
     places = result.find(*cell)
     if cell:
-        return f"Labelled {names[cell[0]]}, predicted {names[cell[1]]}", places
+        return f"Texts {result.cell_name(*cell)}", places
     return "Mistakes, the most confident first" if len(places) else "No mistakes", places
 
 

@@ -10,9 +10,9 @@ import streamlit as st
 
 from viz_attn.charts.dataset import Bar, bar_lists
 from viz_attn.charts.export.dataset import bars_figure
-from viz_attn.evaluation.predictions import as_csv, prediction_rows
+from viz_attn.evaluation.predictions import added_cells, added_columns, as_csv, prediction_rows
 from viz_attn.evaluation.reliance import Reliance
-from viz_attn.evaluation.scoring import Evaluation
+from viz_attn.evaluation.scores import Evaluation
 from viz_attn.evaluation.trust_sample import Survey
 from viz_attn.explain.study import MEASURES
 from viz_attn.results.explanation import Verdict
@@ -104,9 +104,11 @@ def trust_check(work: Work, result: Evaluation) -> None:
 
 def predictions(work: Work, result: Evaluation) -> None:
     table, job = work.table, work.job(Reliance)
-    header, *rows = islice(prediction_rows(table, result, job.top_words), PREVIEW_ROWS + 1)
-    frame = pd.DataFrame(rows, columns=header).set_index("row")
-    st.dataframe(frame.assign(text=frame["text"].str[:PREVIEW_CHARACTERS]), height=280)
+    rows = dict(islice(added_cells(table, result, job.top_words), PREVIEW_ROWS))
+    frame = pd.DataFrame(rows.values(), pd.Index(rows, name="row"), added_columns(table, result))
+    texts = [table.texts[row][:PREVIEW_CHARACTERS] for row in result.rows[:PREVIEW_ROWS]]
+    frame.insert(0, table.text_column, texts)
+    st.dataframe(frame, height=280)
     done = len(result.rows)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.download_button(
@@ -120,10 +122,10 @@ def predictions(work: Work, result: Evaluation) -> None:
         note = f"The first {len(rows)} rows are shown. " if len(rows) < done else ""
         if min(done, job.done) < len(table):
             note += (
-                f"So far the file has {done:,} of the {len(table):,} texts, and top words for "
-                f"{min(done, job.done):,}."
+                f"So far the file has predictions for {done:,} of the {len(table):,} texts, and "
+                f"top words for {min(done, job.done):,}."
             )
-        st.caption(note or "Top words are those that added most to the prediction.")
+        st.caption(f"The file is your whole table, with these columns added. {note}")
 
 
 PARTS: dict[str, tuple[str, Callable[[Work, Evaluation], None]]] = {

@@ -9,6 +9,7 @@ from viz_attn.charts import dataset as charts
 from viz_attn.charts import text as draw
 from viz_attn.charts.export.texts import Shown, Texts
 from viz_attn.results.explanation import Explanation, percent
+from viz_attn.text.labels import names_of
 from viz_attn.ui import export, link
 from viz_attn.ui.dataset.picks import show_picks
 from viz_attn.ui.dataset.work import Work
@@ -72,7 +73,11 @@ def show_pager(name: str, place: dict[str, int], page: int, count: int) -> None:
 
 def source_of(work: Work, row: int) -> list[str]:
     table = work.table
-    return [f"Row {table.rows[row]}", *([f"labelled {table.labels[row]}"] if table.labels else [])]
+    about = [f"Row {table.rows[row]}"]
+    if table.labels:
+        names = ", ".join(names_of(table.labels[row]))
+        about.append(f"labelled {names}" if names else "no label")
+    return about
 
 
 def cards(work: Work, found: dict[int, Explanation | None], measure: str) -> str:
