@@ -4,11 +4,13 @@ import json
 import subprocess
 from argparse import Namespace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 import viz_attn
 from benchmarks.harness import PASSAGE, median_ms, report
+from viz_attn.loading import bundled
 
 HERE = Path(__file__).parent
 RUNS = {32: 31, 400: 6}  # by length in tokens
@@ -18,30 +20,32 @@ def texts(classifier: viz_attn.Classifier, tokens: int) -> list[str]:
     """Different stretches of one passage, each of exactly this many tokens."""
     words = PASSAGE.split() * 6
     starts = (" ".join(words[5 * i :]) for i in range(RUNS[tokens]))
-    return [text[: classifier.tokenizer.encode(text).spans[tokens - 1][1]] for text in starts]
+    return [text[: classifier.model.tokenizer.encode(text).spans[tokens - 1][1]] for text in starts]
 
 
-def against_keras(classifier: viz_attn.Classifier, tokens: int) -> None:
+def against_keras(classifier: viz_attn.Classifier, network: Any, tokens: int) -> None:
     inputs = texts(classifier, tokens)
-    rows = [classifier.tokenizer.encode(text).ids[None] for text in inputs]
-    keras = median_ms(lambda ids: classifier.network.predict(ids, verbose=0), rows)
+    rows = [classifier.model.tokenizer.encode(text).ids[None] for text in inputs]
+    keras = median_ms(lambda ids: network.predict(ids, verbose=0), rows)
     report(
         f"explain, {tokens} tokens", median_ms(classifier.explain, inputs), keras, "model.predict"
     )
 
 
-def against_captum(classifier: viz_attn.Classifier, tokens: int, python: str) -> None:
+def against_captum(classifier: viz_attn.Classifier, network: Any, tokens: int, python: str) -> None:
     """Captum gets as many steps as we needed, and as many words to leave out."""
-    inputs, a = texts(classifier, tokens), classifier.network.architecture
+    inputs, a = texts(classifier, tokens), network.architecture
     studies = [classifier.study(text) for text in inputs]
-    left_out = median_ms(lambda study: study.leave_one_out(), studies)
-    integrated = median_ms(lambda study: study.integrated_gradients(), studies)
+    left_out = median_ms(lambda study: study.scores("leave_one_out"), studies)
+    integrated = median_ms(lambda study: study.measured("integrated_gradients"), studies)
     job = {
         "tokens": tokens,
         "words": int(np.median([len(study.deletable) for study in studies])),
-        "steps": int(np.median([study.integrated_gradients().steps for study in studies])),
+        "steps": int(
+            np.median([study.measured("integrated_gradients").steps for study in studies])
+        ),
         "runs": len(inputs),
-        "sizes": [a.vocab_size, a.embedding_dim, a.units, classifier.network.pooling.size],
+        "sizes": [a.vocab_size, a.embedding_dim, a.units, network.pooling.size],
     }
     peer = json.loads(subprocess.check_output([python, HERE / "captum_peer.py", json.dumps(job)]))
     report(f"leave-one-out, {tokens} tokens", left_out, peer["leave_one_out"], "Captum")
@@ -51,10 +55,11 @@ def against_captum(classifier: viz_attn.Classifier, tokens: int, python: str) ->
 
 
 def run(options: Namespace) -> None:
-    classifier = viz_attn.load_classifier()
+    model, facts = bundled("english")
+    classifier = viz_attn.Classifier.restore(model, facts)
     for tokens in RUNS:
-        against_keras(classifier, tokens)
+        against_keras(classifier, model.network, tokens)
         if options.captum:
-            against_captum(classifier, tokens, options.captum)
+            against_captum(classifier, model.network, tokens, options.captum)
         checking = median_ms(classifier.check, texts(classifier, tokens))
         print(f"{f'trust check, {tokens} tokens':<50}{checking:>9.1f} ms")

@@ -10,6 +10,7 @@ import numpy as np
 import viz_attn
 from benchmarks.harness import report
 from viz_attn.arrays import IntArray
+from viz_attn.models.birnn import BiRNNModel
 from viz_attn.nn import ContextPooling
 from viz_attn.training.run import Trained, Training
 
@@ -27,7 +28,7 @@ def epoch(rows: list[tuple[str, str]]) -> tuple[float, float, Trained]:
     return times[-1] - began, times[-1] - times[1], training.result()
 
 
-def keras_seconds(model: Trained, ids: IntArray, labels: IntArray) -> float:
+def keras_seconds(model: BiRNNModel, ids: IntArray, labels: IntArray) -> float:
     """The same network in Keras's own layers, fitted on these ids after two batches to warm up."""
     a, layers, size = model.network.architecture, keras.layers, OPTIONS["batch_size"]
     plain = keras.Sequential(
@@ -55,9 +56,11 @@ def run(options: Namespace) -> None:
     whole, steps, model = epoch(rows)
     tenth, tenth_steps, _ = epoch(rows[: len(rows) // 10])
     timed = KERAS_BATCHES * OPTIONS["batch_size"]
-    ids = model.pad(model.tokenizer.encode_many([text for text, _ in rows]).rows)[:timed]
+    kind = model.model
+    assert isinstance(kind, BiRNNModel)
+    ids = kind.pad(kind.tokenizer.encode_many([text for text, _ in rows]).rows)[:timed]
     labels = np.array([model.class_names.index(label) for _, label in rows[:timed]])
-    baseline = keras_seconds(model, ids, labels) * model.report.training_rows / timed
+    baseline = keras_seconds(kind, ids, labels) * model.report.training_rows / timed
 
     report(f"an epoch of {model.report.training_rows:,} rows", whole, baseline, "Keras fit", "s")
     report("the same, against a tenth of the rows", whole, tenth, "a tenth", "s")

@@ -1,5 +1,7 @@
 """What does the model say of my text, which words did it, and can I trust that?"""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from viz_attn.ui import export
@@ -39,4 +41,4 @@ answered()
 with sentences:
     notes.show_notes(name, study)
 exports.offer_view(titles()[name], scene)
-details.show_parts(parts, study, measure)
+details.show_parts(parts, replace(scene.shown, name=titles()[name]), measure)

@@ -32,21 +32,21 @@ def faithfulness(classifier: Classifier, texts: Sequence[str]) -> dict[str, floa
     methods = ("leave-one-out", "contribution", "attention", "random")
     taus, falls = [], []
     for text in texts:
-        result, ids = classifier.explain(text), classifier.tokenizer.encode(text).ids
+        result, ids = classifier.explain(text), classifier.model.tokenizer.encode(text).ids
         starts = [word.start() for word in re.finditer(r"\S+", text)]
         place = np.searchsorted(starts, [start for start, _ in result.spans], side="right") - 1
         words = np.unique(place)
         if len(words) < 5:
             continue
         member = place == words[:, None]  # (words, tokens)
-        logits = classifier.logits([ids[~row] for row in member])
+        logits = classifier.model.logits([ids[~row] for row in member])
         left_out = result.confidence - classifier.output.confidence(logits, result.direction)
         attention = member @ result.attention
         taus.append(kendalltau(attention, np.abs(left_out)).statistic)
 
         scores = left_out, member @ result.contributions, attention, rng.random(len(words))
         tops = [np.argsort(-score, kind="stable")[: round(len(words) / 5)] for score in scores]
-        logits = classifier.logits([ids[~member[top].any(0)] for top in tops])
+        logits = classifier.model.logits([ids[~member[top].any(0)] for top in tops])
         confidence = classifier.output.confidence(logits, result.direction)
         falls.append([result.confidence - confidence, result.margin - logits @ result.direction])
 
@@ -66,7 +66,7 @@ def report(name: str, data: Path, split: str) -> None:
         rows = corpora.imdb(data)[1] if stand_in else corpora.read(data, corpus, used)
         rows = rows[:RAFFEL_TEXTS] if name == "english-raffel" else rows
         print(f"  {corpus} {used}: accuracy {accuracy(classifier, rows):.2%} of {len(rows):,}")
-        if classifier.network.architecture.sees_padding:
+        if classifier.model.width(1) > 1:  # it sees padding
             share = np.mean([classifier.explain(t).padding_attention for t, _ in rows[:300]])
             print(f"  {corpus} {used}: padding gets {share:.1%} of the attention, on 300 texts")
         elif corpus == "sst2":

@@ -19,6 +19,7 @@ from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers
 from scripts import corpora, fitting, score
 from viz_attn.arrays import FloatArray, IntArray
 from viz_attn.explain.classifier import Classifier
+from viz_attn.models.birnn import BiRNNModel
 from viz_attn.nn.training import Learner
 from viz_attn.text.tokens import Subwords
 from viz_attn.training.vectors import SPREAD, WordVectors
@@ -89,7 +90,8 @@ def epochs(texts: Sequence[str], groups: IntArray) -> Iterator[Classifier]:
     vectors = WordVectors(words, NETWORK["embedding_dim"], None, rows, members, random)
     vectors.meaning[2:, :MEANING] = SPREAD * fitting.principal(character_means(words[2:]), MEANING)
     learner = Learner(NETWORK | {"vocab_size": len(words)}, 0.003, PUSH, random)
-    classifier = Classifier(learner.network, tokenizer, corpora.CLASS_NAMES)
+    model = BiRNNModel(learner.network, tokenizer)
+    classifier = Classifier(model, corpora.CLASS_NAMES)
 
     chosen = np.repeat(np.arange(len(rows)), np.where(groups < 2, 1, TAKEAWAY_REPEATS))
     lengths = np.array([len(rows[i]) for i in chosen])
@@ -97,7 +99,7 @@ def epochs(texts: Sequence[str], groups: IntArray) -> Iterator[Classifier]:
         by_length = chosen[np.argsort((lengths + 8) * random.uniform(1, 1.2, len(chosen)))]
         batches = np.array_split(by_length, len(chosen) // 64)
         for batch in (batches[i] for i in random.permutation(len(batches))):
-            ids = classifier.pad([rows[i] for i in batch])
+            ids = model.pad([rows[i] for i in batch])
             x = vectors.look_up(ids.ravel(), members[np.repeat(batch, ids.shape[1])])
             present = (ids != 0) & (random.random(ids.shape) >= 0.1)
             targets = 0.025 + 0.95 * np.eye(2)[groups[batch] % 2]

@@ -16,6 +16,7 @@ from scripts import corpora, english_text, fitting, gating
 from scripts.fitting import encode
 from viz_attn.arrays import FloatArray
 from viz_attn.explain.classifier import Classifier
+from viz_attn.models.birnn import BiRNNModel
 from viz_attn.nn import BiRNNAttention
 from viz_attn.text.tokens import Subwords
 
@@ -131,7 +132,9 @@ def main() -> None:
             network.save_weights(checkpoint)
         network.load_weights(checkpoint)
     network = fitting.halved(network)
-    classifier = Classifier(network, tokenizer, corpora.CLASS_NAMES, trained_to_agree=True)
+    classifier = Classifier(
+        BiRNNModel(network, tokenizer, trained_to_agree=True), corpora.CLASS_NAMES
+    )
     classifier.save(corpora.BUNDLED / "english.keras")
 
 

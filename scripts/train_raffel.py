@@ -7,6 +7,7 @@ import numpy as np
 
 from scripts import corpora
 from viz_attn.explain.classifier import Classifier
+from viz_attn.models.birnn import BiRNNModel
 from viz_attn.nn import BiRNNAttention
 from viz_attn.text.keras_words import KerasWords
 
@@ -34,8 +35,9 @@ def main() -> None:
         rnn_skips_padding=False,
         attention_skips_padding=False,
     )
-    classifier = Classifier(network, tokenizer, corpora.CLASS_NAMES, "pre", "pre")
-    ids = classifier.pad([tokenizer.encode(text).ids for text in texts])
+    model = BiRNNModel(network, tokenizer, "pre", "pre")
+    classifier = Classifier(model, corpora.CLASS_NAMES)
+    ids = model.pad([tokenizer.encode(text).ids for text in texts])
 
     # A copy is trained, which keeps the optimiser's state out of the file.
     copy = BiRNNAttention.from_config(network.get_config())

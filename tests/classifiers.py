@@ -3,6 +3,7 @@
 import numpy as np
 
 from viz_attn import Classifier
+from viz_attn.models.birnn import BiRNNModel
 from viz_attn.nn import BiRNNAttention
 from viz_attn.text.keras_words import KerasWords
 
@@ -31,7 +32,7 @@ def by_hand(words, **options):
     network.pooling.set_weights([10 * np.eye(4, 2), np.zeros(2), np.array([[0], [1]])])
     network.classifier.set_weights([np.array([[1], [0]]), np.zeros(1)])
     vocabulary = {word: i + 1 for i, word in enumerate(words)}
-    return Classifier(network, KerasWords(vocabulary), ("negative", "positive"))
+    return Classifier(BiRNNModel(network, KerasWords(vocabulary)), ("negative", "positive"))
 
 
 def at_random(padding="post", truncating="post", start_id=None, **options):
@@ -42,7 +43,7 @@ def at_random(padding="post", truncating="post", start_id=None, **options):
     vocabulary = {word: i + 2 for i, word in enumerate("abcdefgh")}
     names = tuple(f"class {i}" for i in range(max(2, network.architecture.classes)))
     tokenizer = KerasWords(vocabulary, start_id=start_id, oov_id=1)
-    return Classifier(network, tokenizer, names, padding, truncating)
+    return Classifier(BiRNNModel(network, tokenizer, padding, truncating), names)
 
 
 UNMASKED = {"rnn_skips_padding": False, "attention_skips_padding": False, "maxlen": 9}

@@ -34,7 +34,7 @@ def predictions(name, *texts):
 def test_a_model_is_under_15_mb_and_tells_negative_from_positive(name):
     assert (BUNDLED / f"{name}.keras").stat().st_size < 15_000_000
     assert load(name).class_names == ("negative", "positive")
-    assert load(name).trained_to_agree == (name == "english")
+    assert load(name).model.trained_to_agree == (name == "english")
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ def test_a_classifier_gives_what_keras_gave(name):
     classifier = load_classifier(files(name), **CASES[name]["settings"])
     for example in CASES[name]["examples"]:
         ids, attention = np.array(example["ids"]), np.array(example["attention"])
-        fed = classifier.cut(classifier.tokenizer.encode(example["text"]).ids)
+        fed = classifier.model.cut(classifier.model.tokenizer.encode(example["text"]).ids)
         assert fed.tolist() == ids[ids != 0].tolist()
         if not ids.any():
             continue

@@ -18,6 +18,7 @@ from viz_attn.keras_import.restore import restore
 from viz_attn.keras_import.search import find_settings
 from viz_attn.keras_import.settings import ask_for
 from viz_attn.models.attention_layer import AttentionLayer
+from viz_attn.models.birnn import BiRNNModel
 
 BUNDLED = Path(__file__).parent / "bundled"
 CLASSIFIERS = ("english", "english-raffel", "chinese")
@@ -42,9 +43,7 @@ def load_classifier(
     paths = as_paths(source)
     name = str(source if isinstance(source, str) else paths[0]) if len(paths) == 1 else ""
     if name in CLASSIFIERS and not isinstance(source, PathLike):
-        from viz_attn.nn.classifier import load_trusted
-
-        opened: Any = Classifier.restore(load_trusted(BUNDLED / f"{name}.keras"))
+        opened: Any = Classifier.restore(*bundled(name))
     elif name == paths[0].stem and not any(map(exists, (name, f"{name}.index"))):
         raise InputError(
             f"There is no model {name!r}. Choose from {', '.join(CLASSIFIERS)}, or give a path."
@@ -62,7 +61,13 @@ def load_classifier(
         raise InputError(f"This model records all its settings. Leave out {', '.join(given)}.")
     if examples is None:
         return opened
-    return confirmed(opened, read_examples(examples, opened.network.architecture.classes))
+    return confirmed(opened, read_examples(examples, opened.model.outputs))
+
+
+def bundled(name: str) -> tuple[BiRNNModel, dict[str, Any]]:
+    from viz_attn.nn.classifier import load_trusted
+
+    return BiRNNModel.restore(load_trusted(BUNDLED / f"{name}.keras"))
 
 
 def load_attention_layer(source: Source, /, **settings: Any) -> AttentionLayer:

@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from viz_attn.results.explanation import percent
+from viz_attn.text.wording import percent
 
 STORE = "Store it and make a link"
 

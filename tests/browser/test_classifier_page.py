@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 import viz_attn
-from viz_attn.results.explanation import percent
+from viz_attn.text.wording import percent
 from viz_attn.ui.classifier.examples import OPENING
 
 TEXT = "Dull, dull jokes and a clumsy ending, sadly."

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 import viz_attn
 from tests.uploads import CASES, examples, files
-from viz_attn.results.explanation import percent
+from viz_attn.text.wording import percent
 
 
 def upload(page, *paths):

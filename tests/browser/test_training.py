@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 import viz_attn
 from tests.browser.sharing import expect_prediction, share, stored_link
 from tests.training.made_up import as_csv, table
-from viz_attn.results.explanation import percent
+from viz_attn.text.wording import percent
 
 TEXT = "we saw the old hammer"
 

@@ -5,7 +5,8 @@ from hypothesis import example, given
 from hypothesis import strategies as some
 
 import viz_attn
-from viz_attn.charts.text import heatmap
+from tests.classifiers import at_random
+from viz_attn.charts.text import heatmap, pieces
 
 
 class Shown(HTMLParser):
@@ -28,9 +29,22 @@ def classifier(request):
 
 @given(some.text(max_size=40))
 @example('<script>alert("&amp;")</script>\n\nCafé 👍🏽 好')
+@example("0¼")
 @example("한국어 ½ ﬁne… İ")
 def test_the_heatmap_shows_exactly_the_text_as_text(classifier, text):
     result = classifier.explain(text := f"good {text}")
-    shown = Shown(heatmap(result, result.by_word(result.attention), 1.0))
+    shown = Shown(heatmap(pieces(result, result.by_word(result.attention)), 1.0))
     assert shown.text.removeprefix("[START]") == text
     assert shown.tags == {"div", "span"}
+
+
+@pytest.mark.parametrize("side", ["pre", "post"])
+@pytest.mark.parametrize("struck", ["a", "d", "h"])
+def test_a_struck_word_stays_in_its_place_on_either_side_of_the_cut(side, struck):
+    text = "a b c d e f g h"
+    result = at_random(maxlen=3, truncating=side).explain(text.replace(struck, " "))
+    span = text.index(struck), text.index(struck) + 1
+    parts = pieces(result, result.attention, text, [span])
+    assert "".join(part.text for part in parts) == text
+    assert [part.text for part in parts if part.kind == "struck"] == [struck]
+    assert {part.kind for part in parts} == {"word", "space", "struck", "cut"}

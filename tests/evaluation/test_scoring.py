@@ -25,8 +25,8 @@ def four_classes():
 
 
 def test_scores_agree_with_scikit_learn(four_classes):
-    ids = four_classes.pad([four_classes.tokenizer.encode(text).ids for text in TEXTS])
-    probabilities = np.asarray(four_classes.network(ids))
+    ids = four_classes.model.pad([four_classes.model.tokenizer.encode(text).ids for text in TEXTS])
+    probabilities = np.asarray(four_classes.model.network(ids))
     truth, predicted = np.arange(200) % 7 % 4, probabilities.argmax(-1)
     result = evaluate(four_classes, TEXTS, [f"Class {i}" for i in truth])
     assert result.probabilities == pytest.approx(probabilities, abs=1e-5)
@@ -80,7 +80,7 @@ def test_a_batch_is_explained_as_each_text_alone(variety):
 
 @pytest.mark.parametrize("name", ["english", "english-raffel"])
 def test_many_texts_get_the_ids_that_each_gets_alone(name):
-    tokenizer = viz_attn.load_classifier(name).tokenizer
+    tokenizer = viz_attn.load_classifier(name).model.tokenizer
     texts = ["İt WASN'T bad,\treally!", "", "[PAD] 好 😀 zzxqj<br />a"]
     rows = tokenizer.encode_many(texts).rows
     assert [row.tolist() for row in rows] == [tokenizer.encode(t).ids.tolist() for t in texts]

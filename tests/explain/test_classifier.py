@@ -10,7 +10,6 @@ from hypothesis import strategies as some
 import viz_attn
 from tests.classifiers import VARIETIES, at_random
 from viz_attn import InputError
-from viz_attn.explain.caveats import caveats
 
 TEXTS = ["a", "b c zz d", "a b c d e f g h a b c d", "H, g!"]
 
@@ -38,22 +37,26 @@ def test_a_batch_gives_what_each_text_gives_alone(variety):
 def test_text_is_cut_and_padded_as_keras_does():
     classifier = at_random(**VARIETIES["circulating"])
     fed = np.array([[10, 3, 4, 1, 5, 0, 0, 0, 0], [5, 6, 7, 8, 9, 2, 3, 4, 5]])
-    np.testing.assert_allclose(classifier.predict(TEXTS[1:3]), classifier.network(fed), atol=1e-6)
+    np.testing.assert_allclose(
+        classifier.predict(TEXTS[1:3]), classifier.model.network(fed), atol=1e-6
+    )
     short, long = map(classifier.explain, TEXTS[1:3])
     assert short.tokens == ("[START]", "b", "c", "zz", "d")
     assert short.spans == ((0, 0), (0, 1), (2, 3), (4, 6), (7, 8))
-    assert short.padding_attention == pytest.approx(np.sum(classifier.network.trace(fed)[1][0, 5:]))
+    assert short.padding_attention == pytest.approx(
+        np.sum(classifier.model.network.trace(fed)[1][0, 5:])
+    )
     assert long.read == (6, 23)
 
 
 def test_the_faults_of_the_circulating_model_are_named_and_a_sound_one_has_none(english):
     classifier = at_random(**VARIETIES["circulating"])
     result = classifier.explain("a b")
-    notes = " ".join(caveats(classifier, result))
+    notes = " ".join(result.notes)
     assert f"{result.padding_attention:.0%} of this text's attention went to padding" in notes
     assert "more than 48.02%" in notes  # e² / (e² + 8)
     assert "6 padding ids" in notes and "fixes the length at 9" in notes
-    assert caveats(english, english.explain("A fine film.")) == []
+    assert english.explain("A fine film.").notes == []
 
 
 @given(some.text(max_size=60))
@@ -67,7 +70,7 @@ def test_any_text_gets_a_consistent_explanation_or_a_plain_refusal(english, text
     assert list(result.spans) == sorted(result.spans)
     assert result.attention.sum() == pytest.approx(1, abs=1e-5)
     assert abs(result.leftover) < 1e-3
-    assert len(english.study(text).leave_one_out()) == len(result.words)
+    assert len(english.study(text).scores("leave_one_out")) == len(result.words)
 
 
 @pytest.mark.parametrize("text", ["", " \n\t", "\u200b"])
@@ -103,7 +106,7 @@ def test_a_failed_save_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatc
         target.write_text("half")
         raise OSError(28, "disk full")
 
-    monkeypatch.setattr(classifier.network, "save", fail)
+    monkeypatch.setattr(classifier.model.network, "save", fail)
     with pytest.raises(InputError, match="disk full"):
         classifier.save(path)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]

@@ -3,6 +3,7 @@ from scipy.special import expit
 
 from tests.classifiers import by_hand
 from viz_attn.explain import study
+from viz_attn.explain.trust import missed
 
 WORDS = {
     "x": (0, 1),
@@ -16,7 +17,7 @@ WORDS = {
 
 @pytest.fixture(scope="module")
 def classifier():
-    return by_hand(WORDS | {"fine": (3.5, 3), "superb": (9.9, 9)})
+    return by_hand(WORDS | {"fine": (3.5, 3), "superb": (9.9, 9), "ok2": (2, 3)})
 
 
 def test_attention_on_the_deciding_word_is_believed(classifier):
@@ -30,17 +31,32 @@ def test_attention_on_the_deciding_word_is_believed(classifier):
 def test_attention_on_a_decoy_is_not_believed(classifier):
     check = classifier.check("x decoy quiet x x")
     assert check.verdict == "no"
-    assert "without “decoy”, positive rises" in check.sentence
-    assert "without “quiet”, positive falls" in check.sentence
+    assert (
+        check.sentence == "Attention points at words against this prediction, and misses “quiet”."
+    )
 
 
 def test_attention_on_a_lesser_word_is_partly_believed(classifier):
     assert classifier.check("good quiet x x x x x").verdict == "partly"
 
 
+def test_a_verdict_names_only_the_words_that_attention_missed(classifier):
+    # Attention's two are "superb" and "decoy". Deleting "superb" and "quiet" does more.
+    check = classifier.check("superb decoy quiet x x x x x x x")
+    assert check.sentence == "Attention finds only part of what matters here: it misses “quiet”."
+    assert missed(["good", "a", "good"], attended=[0, 1], deciding=[0, 2]) == "another “good”"
+
+
+def test_even_attention_gets_no_verdict_from_the_order_of_its_words(classifier):
+    for text in ("good x x x x", "x x x x good"):
+        check = classifier.evenly.check(text)
+        assert (check.verdict, check.tau) == ("undecided", None)
+        assert "attention" not in check.curves and "leave_one_out" in check.curves
+
+
 def test_no_verdict_is_forced_when_every_word_does_the_same(classifier):
-    check = classifier.check("ok ok ok ok ok")
-    assert (check.verdict, check.tau) == ("undecided", None)
+    check = classifier.check("ok ok ok ok OK2")
+    assert check.verdict == "undecided" and "No few words" in check.sentence
 
 
 def test_four_words_are_too_short_to_tell(classifier):

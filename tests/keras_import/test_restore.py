@@ -100,7 +100,7 @@ def test_a_regularizer_in_the_file_is_never_built(saved, tmp_path):
     regularizer = {"module": "no_such_module", "class_name": "Thing", "config": {}}
     path = copy(saved, tmp_path)
     edit_config(path, lambda c: c["config"]["pooling_options"].update(W_regularizer=regularizer))
-    assert opened(path).network.pooling.W_regularizer is None
+    assert opened(path).model.network.pooling.W_regularizer is None
 
 
 def test_a_users_own_keras_model_made_of_our_layers_opens(tmp_path):

@@ -36,7 +36,7 @@ def test_a_model_found_from_examples_is_checked():
     printed = {text: f"[{p[1]:.4f}]" for text, p in examples(NAME).items()}
     classifier = load_classifier(files(NAME), examples=printed)
     assert not classifier.unchecked
-    assert (classifier.padding, classifier.truncating) == ("pre", "pre")
+    assert (classifier.model.padding, classifier.model.truncating) == ("pre", "pre")
 
 
 def test_what_short_texts_cannot_decide_is_named():
@@ -58,7 +58,11 @@ def test_a_fit_that_could_be_luck_leaves_the_model_unchecked():
 def test_the_samples_examples_decide_all_its_settings():
     lines = zipfile.Path(BUNDLED / "sample.zip", "examples.txt").read_text().splitlines()
     sample = complete(opened(BUNDLED / "sample.zip"), {}, [line.split("\t") for line in lines])
-    assert (sample.padding, sample.truncating, sample.unchecked) == ("post", "pre", False)
+    assert (sample.model.padding, sample.model.truncating, sample.unchecked) == (
+        "post",
+        "pre",
+        False,
+    )
 
 
 def test_probabilities_of_another_model_fit_nothing():

@@ -36,8 +36,9 @@ def as_json(value):
 
 
 def check_classifier(classifier, expected):
-    for fact in ("class_names", "unchecked", "trained_to_agree"):
+    for fact in ("class_names", "unchecked"):
         assert as_json(getattr(classifier, fact)) == expected[fact]
+    assert classifier.model.trained_to_agree == expected["trained_to_agree"]
     close(classifier.predict(TEXTS), expected["probabilities"])
     for i, result in enumerate(map(classifier.explain, TEXTS)):
         assert list(result.tokens) == expected["tokens"][i]

@@ -43,7 +43,7 @@ def test_a_classifiers_fingerprint_survives_saving_but_not_a_changed_weight():
     classifier = viz_attn.load_classifier("english-raffel")
     again = unpack(pack("classifier", "", classifier))
     assert fingerprint.of_classifier(again) == fingerprint.of_classifier(classifier)
-    again.network.weights[-1].assign(again.network.weights[-1] + 1e-3)
+    again.model.network.weights[-1].assign(again.model.network.weights[-1] + 1e-3)
     assert fingerprint.of_classifier(again) != fingerprint.of_classifier(classifier)
 
 

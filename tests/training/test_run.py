@@ -78,7 +78,7 @@ def test_stop_ends_at_the_next_step_and_only_training_rows_make_the_vocabulary()
     assert (report.ending, report.epoch) == ("stopped", 4 + 1 / training.epoch_steps)
     assert len(heatmaps) > 2
     assert report.notes == ("Of 90 long texts, the model reads only the first 6 tokens.",)
-    unknown = [training.result().tokenizer.encode(text).unknown[-1] for text in texts]
+    unknown = [training.result().model.tokenizer.encode(text).unknown[-1] for text in texts]
     assert np.flatnonzero(unknown).tolist() == training.validation.tolist()
 
 
@@ -113,7 +113,7 @@ def test_other_networks_learn_and_reopen_with_no_questions(name, tmp_path):
     assert predicted(reopened(model, tmp_path), texts) == answers
     if name == "circulating":
         assert model.explain("a dog").padding_attention > 0
-        assert model.network.pooling.b.numpy().min() >= 0
+        assert model.model.network.pooling.b.numpy().min() >= 0
 
 
 def test_lists_of_labels_get_independent_sigmoids():

@@ -1,48 +1,67 @@
 """A classifier's results as Altair charts."""
 
+import json
 from collections.abc import Sequence
 from copy import deepcopy
 from functools import cache
+from itertools import cycle
 from typing import Any
 
 import altair as alt
+import numpy as np
 
 from viz_attn.arrays import FloatArray
 from viz_attn.charts.colours import colour
-from viz_attn.charts.labels import label_expression
-from viz_attn.explain.study import MEASURES
-from viz_attn.results.explanation import TrustCheck
+from viz_attn.charts.labels import printable
+from viz_attn.explain.study import MEASURES, title_of
+from viz_attn.results.trust_check import TrustCheck
 
-MOST_LABELS = 80
+# Colour and dashes both, so that lines which coincide still show.
+LINES = [(colour(1), [1, 0]), (colour(-1), [8, 4]), ("#12a58c", [4, 4]), ("#d65fa8", [10, 3, 2, 3])]
+ROW, MOST_ROWS = 32, 3  # bars: a phone has room for that many labels
 
 
-def bars(labels: Sequence[str], values: FloatArray, unit: str, title: str) -> dict[str, Any]:
-    """Vega-Lite for a bar a token or word, placed by position so that repeats stay apart."""
-    rows = [
-        {"position": i, "label": label, "value": float(value), "spoken": f"{label}: {value:.3f}"}
-        for i, (label, value) in enumerate(zip(labels, values, strict=True))
-    ]
-    axis = {"values": list(range(0, len(rows), 10 * (len(rows) // 100 + 1))), "labelAngle": 0}
-    if len(rows) <= MOST_LABELS:
-        roomy = f"width > {7 * max(map(len, labels)) * len(labels)}"  # pixels for level labels
-        axis = {
-            "labelExpr": label_expression(labels),
+def bars(
+    labels: Sequence[str], values: FloatArray, unit: str, title: str
+) -> tuple[dict[str, Any], str]:
+    """Vega-Lite for rows of labelled bars, and a note on any that are left out."""
+    drawn = np.sort(np.argsort(-abs(values), kind="stable")[: ROW * MOST_ROWS])
+    rows = np.array_split(drawn, -(-len(drawn) // ROW))
+    domain = [min(0, float(values.min())), max(0, float(values.max()))]
+    charts = []
+    for row in map(np.ndarray.tolist, rows):
+        names = [labels[i] for i in row]
+        roomy = f"width > {7 * min(max(map(len, names)), 13) * len(row)}"  # pixels for level labels
+        chart = deepcopy(empty_bars(unit, title))
+        chart["encoding"]["x"]["axis"] = {
+            "labelExpr": f"{json.dumps([*map(printable, names)])}[indexof({row}, datum.value)]",
             "labelAngle": {"expr": f"{roomy} ? 0 : -90"},
             "labelAlign": {"expr": f"{roomy} ? 'center' : 'right'"},
             "labelBaseline": {"expr": f"{roomy} ? 'top' : 'middle'"},
-            "labelOverlap": True,
+            "labelFontSize": {"expr": f"min(12, width / {len(row)})"},
+            "labelOverlap": False,
             "labelLimit": 90,
+            "title": unit if row[-1] == drawn[-1] else None,
         }
-    spec = deepcopy(empty_bars(unit, title))
-    spec["encoding"]["x"]["axis"] = axis
-    return spec | {"datasets": {"bars": rows}}
+        chart["encoding"]["y"]["scale"] = {"domain": domain, "nice": True}
+        only = [{"filter": {"field": "position", "oneOf": row}}]
+        charts.append(chart | {"transform": only, "height": 230 if len(rows) == 1 else 100})
+    data = [
+        {"position": i, "label": label, "value": value, "spoken": f"{label}: {value:.3f}"}
+        for i, (label, value) in enumerate(zip(labels, values.tolist(), strict=True))
+    ]
+    note = (
+        f"The {len(drawn)} strongest of {len(data):,} {unit.lower()}s are drawn, in reading order."
+    )
+    spec = charts[0] if len(charts) == 1 else {"vconcat": charts}
+    return spec | {"datasets": {"bars": data}}, note * (len(drawn) < len(data))
 
 
 @cache
 def empty_bars(unit: str, title: str) -> dict[str, Any]:
     """Made once: Altair takes longer over a chart than the model does over a text."""
     spec = (
-        alt.Chart(alt.NamedData("bars"), height=230)
+        alt.Chart(alt.NamedData("bars"))
         .mark_bar(cornerRadiusEnd=2)
         .encode(
             alt.X("position:O", title=unit),
@@ -57,25 +76,19 @@ def empty_bars(unit: str, title: str) -> dict[str, Any]:
         )
         .to_dict()
     )
-    del spec["config"]  # Altair's default size
+    del spec["config"], spec["$schema"]  # Altair's default size
     return spec
 
 
 def deletion_curves(check: TrustCheck, in_margin: bool) -> alt.LayerChart:
     """What is left of the prediction as each method's top words go."""
-    titles = {name: MEASURES.get(name, "Random words") for name in check.curves}
+    titles = {name: title_of(name) for name in check.curves}
     rows = [
         {"method": titles[name], "deleted": int(count), "margin": float(m), "probability": float(p)}
         for name, curve in check.curves.items()
         for count, m, p in zip(curve.counts, curve.margins, curve.probabilities, strict=True)
     ]
-    styles = {  # colour and dashes both, so that lines which coincide still show
-        "attention": (colour(1), [1, 0]),
-        "contribution": (colour(-1), [8, 4]),
-        "leave_one_out": ("#12a58c", [4, 4]),
-        "integrated_gradients": ("#d65fa8", [10, 3, 2, 3]),
-        "random": ("#8a8a96", [2, 3]),
-    }
+    styles = dict(zip(MEASURES, cycle(LINES))) | {"random": ("#8a8a96", [2, 3])}
     colours, dashes = zip(*(styles[name] for name in titles), strict=True)
     methods = list(titles.values())
     legend = alt.Legend(title=None, orient="bottom", columns=3, symbolType="stroke")
@@ -106,6 +119,6 @@ def deletion_curves(check: TrustCheck, in_margin: bool) -> alt.LayerChart:
             ],
         )
     )
-    tested = int(check.curves["attention"].counts[check.tested])
+    tested = int(check.curves["random"].counts[check.tested])
     rule = alt.Chart({"values": [{"deleted": tested}]}).mark_rule(color="#8a8a96")
     return (rule.encode(x="deleted:Q") + lines).properties(height=320)

@@ -1,7 +1,8 @@
 """A classifier's result as HTML, styled by text.css. Everything from the user is escaped."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Iterator, Sequence
 from html import escape
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +10,9 @@ import regex
 
 from viz_attn.arrays import FloatArray
 from viz_attn.charts.colours import DIVERGING, SEQUENTIAL, colour
-from viz_attn.results.explanation import Explanation, percent
+from viz_attn.results.explanation import Explanation
 from viz_attn.text.tokens import Span
+from viz_attn.text.wording import percent
 
 OTHER_CLASSES = 4  # listed after the prediction
 CUT_OFF_SHOWN = 120  # characters
@@ -18,12 +20,6 @@ DARK = 0.85  # on a stronger colour, letters are white
 # A tokenizer may drop a skin tone, but it is still drawn with its emoji.
 MODIFIERS = regex.compile(r"[\p{Emoji_Modifier}\ufe0f]+")
 KEYS = {"unknown": "unknown word", "skipped": "dropped", "cut": "cut off"}
-READING = {
-    "attention": "Stronger colour is more weight: where the model looked, for or against.",
-    "contribution": "What each word added to the margin: blue is for {}, orange against.",
-    "leave_one_out": "How far {} falls without each word: blue is for it, orange against.",
-    "integrated_gradients": "Each word's part in the margin: blue is for {}, orange against.",
-}
 
 
 class Piece(NamedTuple):
@@ -35,18 +31,28 @@ class Piece(NamedTuple):
     span: Span = (0, 0)
 
 
-def prediction(explanation: Explanation, before: float | None = None) -> str:
-    """The class, its percentage and a bar. `before` leaves a mark where the bar used to end."""
+class Before(NamedTuple):
+    """The actual answer, where the text or the model has been changed."""
+
+    said: str  # its headline
+    confidence: float  # in what is predicted now
+
+
+def headline(explanation: Explanation) -> str:
+    return f"{explanation.prediction} {percent(explanation.confidence)}"
+
+
+def prediction(explanation: Explanation, before: Before | None = None) -> str:
+    """The class, its percentage and a bar, with a mark where the bar ended `before`."""
     names, probabilities = explanation.class_names, explanation.probabilities
     others = [i for i in np.argsort(-probabilities) if names[i] != explanation.prediction]
-    notes = [] if before is None else [f"was {percent(before)}"]
+    notes = [f"was {before.said}"] if before else []
     if len(names) > 2 or not np.isclose(probabilities.sum(), 1):
         notes += [f"{names[i]} {percent(probabilities[i])}" for i in others[:OTHER_CLASSES]]
-    mark = "" if before is None else f'<i class="va-was" style="left:{before:.1%}"></i>'
+    mark = f'<i class="va-was" style="left:{before.confidence:.1%}"></i>' if before else ""
     return (
-        f'<div class="va-prediction"><strong role="status">{escape(explanation.prediction)} '
-        f'{escape(percent(explanation.confidence))}</strong><span class="va-bar">'
-        f'<i style="width:{explanation.confidence:.1%}"></i>{mark}</span>'
+        f'<div class="va-prediction"><strong role="status">{escape(headline(explanation))}</strong>'
+        f'<span class="va-bar"><i style="width:{explanation.confidence:.1%}"></i>{mark}</span>'
         f"<small>{escape(' · '.join(notes))}</small></div>"
     )
 
@@ -69,39 +75,38 @@ def pieces(
             explanation.word_spans, explanation.words, values.tolist(), unknown, strict=True
         )
     ]
-    marks += [Piece(text[start:end], "struck", None, (start, end)) for start, end in struck]
     first, last = explanation.read
-    parts, reached = [], first
+    left, right = max(0, first - CUT_OFF_SHOWN), last + CUT_OFF_SHOWN
+    marks += [
+        Piece(text[a:b], "struck", None, (a, b)) for a, b in struck if left <= a and b <= right
+    ]
+
+    def gaps(start: int, end: int) -> Iterator[Piece]:
+        """What lies between words: spaces, and what was cut off or dropped by the tokenizer."""
+        edges = [start, *(min(max(edge, start), end) for edge in (first, last)), end]
+        for kind, (a, b) in zip(("cut", "skipped", "cut"), pairwise(edges), strict=True):
+            yield between(text[a:b], kind)
+
+    parts, reached = [Piece("…", "cut")] * (left > 0), left
     for mark in sorted(marks, key=lambda mark: mark.span):
         start, end = mark.span
         if start < end and not mark.text.isascii() and (tail := MODIFIERS.match(text, end)):
             mark, end = mark._replace(text=mark.text + tail[0]), tail.end()
-        parts += [between(text[reached:start]), mark]
+        parts += [*gaps(reached, start), mark] if start > reached else [mark]
         reached = max(reached, end)
-    parts.append(between(text[reached:last]))
-    if first:
-        parts.insert(0, Piece("…" + text[:first][-CUT_OFF_SHOWN:], "cut"))
-    if (rest := text[max(reached, last) :]).strip():
-        parts.append(Piece(rest[:CUT_OFF_SHOWN] + "…", "cut"))
+    parts += [*gaps(reached, right), *[Piece("…", "cut")] * (right < len(text))]
     return [part for part in parts if part.text or part.value is not None]
 
 
-def between(text: str) -> Piece:
-    """What lies between words: spaces, and anything that the tokenizer dropped."""
-    return Piece(text, "skipped" if text.strip() else "space")
+def between(text: str, kind: str = "skipped") -> Piece:
+    return Piece(text, kind if text.strip() else "space")
 
 
-def heatmap(
-    explanation: Explanation,
-    values: FloatArray,
-    top: float,
-    text: str | None = None,
-    struck: Sequence[Span] = (),
-) -> str:
-    """The `pieces`, each word coloured by its value, at full strength for ±`top`."""
-    parts = "".join(marked_up(piece, top) for piece in pieces(explanation, values, text, struck))
-    size = "long" if len(values) > 40 else "short"
-    return f'<div class="va-text va-{size}" dir="auto">{parts}</div>'
+def heatmap(parts: Sequence[Piece], top: float) -> str:
+    """Each word coloured by its value, at full strength for ±`top`."""
+    size = "long" if sum(part.value is not None for part in parts) > 40 else "short"
+    html = "".join(marked_up(part, top) for part in parts)
+    return f'<div class="va-text va-{size}" dir="auto">{html}</div>'
 
 
 def marked_up(piece: Piece, top: float) -> str:
@@ -123,14 +128,10 @@ def skipped(text: str) -> str:
     return marked_up(between(text), 1)
 
 
-def legend(title: str, top: float, signed: bool, *shown: str) -> str:
-    """The colour scale, and a key to the special marks that the `shown` heatmaps have."""
+def legend(title: str, top: float, signed: bool, kinds: Container[str]) -> str:
+    """The colour scale, and a key to these kinds of piece."""
     stops = ",".join(f"{c} {place:.0%}" for place, c in (DIVERGING if signed else SEQUENTIAL))
-    key = "".join(
-        f'<span class="va-{kind}">{meaning}</span>'
-        for kind, meaning in KEYS.items()
-        if any(f'va-{kind}"' in html or f"va-{kind} va-" in html for html in shown)
-    )
+    key = "".join(f'<span class="va-{kind}">{KEYS[kind]}</span>' for kind in KEYS if kind in kinds)
     return (
         f'<div class="va-legend"><span>{escape(title)}</span>{key}<span class="va-scale">'
         f'{number(-top) if signed else 0}<i style="background:linear-gradient(90deg,{stops})"></i>'

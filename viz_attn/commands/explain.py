@@ -16,21 +16,20 @@ from rich.text import Text
 from viz_attn.arrays import FloatArray
 from viz_attn.charts import terminal
 from viz_attn.charts.labels import printable
-from viz_attn.charts.text import pieces, top_of
+from viz_attn.charts.text import headline, pieces, top_of
 from viz_attn.commands import model, texts
 from viz_attn.errors import InputError
-from viz_attn.explain.caveats import caveats
 from viz_attn.explain.classifier import Classifier
 from viz_attn.explain.study import MEASURES, Study
 from viz_attn.explain.trust import check
 from viz_attn.files.texts import Row
-from viz_attn.results.explanation import Explanation, TrustCheck, percent
+from viz_attn.results.trust_check import TrustCheck
 from viz_attn.text.tokens import checked
 
 BAR, TOP_WORDS = 24, 3  # characters, and words
 AT_ONCE = 512  # texts
 FIELDS = ["text", "prediction", "class_names", "probabilities", "tokens", "spans"]
-FIELDS += ["attention", "padding_attention", "contributions"]
+FIELDS += ["attention", "padding_attention", "contributions", "notes"]
 MISSING = 'Give a text, or a file of them: viz-attn explain "What a film!", or --file reviews.txt'
 
 
@@ -48,21 +47,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 class Answer:
     """What is said of one text. The slow parts are computed only if the options ask for them."""
 
-    classifier: Classifier
-    result: Explanation
+    study: Study
     options: argparse.Namespace
 
     @cached_property
-    def study(self) -> Study:
-        return self.classifier.study(self.result.text, self.options.label)
-
-    @property
-    def slow(self) -> bool:
-        return self.options.measure not in ("attention", "contribution")
-
-    @cached_property
     def scores(self) -> FloatArray:
-        return (self.study if self.slow else self.result).scores(self.options.measure)
+        return self.study.scores(self.options.measure)
 
     @cached_property
     def trust(self) -> TrustCheck | None:
@@ -71,20 +61,15 @@ class Answer:
     @property
     def sentences(self) -> list[str]:
         verdict = [self.trust.sentence] if self.trust else []
-        return [printable(each) for each in verdict + caveats(self.classifier, self.result)]
-
-    @property
-    def headline(self) -> str:
-        return f"{printable(self.result.prediction)} {percent(self.result.confidence)}"
+        return [printable(each) for each in verdict + self.study.explanation.notes]
 
     def coloured(self) -> Text:
-        return terminal.coloured(pieces(self.result, self.scores), top_of(self.scores))
+        return terminal.coloured(pieces(self.study.explanation, self.scores), top_of(self.scores))
 
     def record(self) -> dict[str, Any]:
-        record = {name: getattr(self.result, name) for name in FIELDS}
-        record["notes"] = caveats(self.classifier, self.result)
-        if self.slow:
-            record |= {"words": self.result.words, self.options.measure: self.scores}
+        record = {name: getattr(self.study.explanation, name) for name in FIELDS}
+        if MEASURES[self.options.measure].slow:
+            record |= {"words": self.study.explanation.words, self.options.measure: self.scores}
         if self.trust:
             record |= {"verdict": self.trust.verdict, "sentence": self.trust.sentence}
         return record
@@ -110,23 +95,23 @@ def explain_one(options: argparse.Namespace, colours: Console | None) -> None:
     if options.file:
         raise InputError("Give a text or --file, but not both.")
     text, classifier = model.chosen(options, MISSING)
-    answer = Answer(classifier, classifier.explain(text, options.label), options)
+    answer = Answer(classifier.study(text, options.label), options)
     if options.out:
         answer.study.figure(options.measure).save(options.out)
     if options.json:
         return print(as_json(answer.record()))
-    print(answer.headline, end="\n\n")
+    print(printable(headline(answer.study.explanation)), end="\n\n")
     if colours:
-        name, signed = MEASURES[options.measure], options.measure != "attention"
-        legend = terminal.legend(name, top_of(answer.scores), signed)
+        measure = MEASURES[options.measure]
+        legend = terminal.legend(measure.title, top_of(answer.scores), measure.signed)
         colours.print(answer.coloured(), legend, sep="\n", end="\n\n")
     print("\n".join([*table(answer), "", *answer.sentences]).rstrip())
 
 
 def table(answer: Answer) -> Iterator[str]:
-    result, weights = answer.result, answer.result.scores("attention")
-    name = answer.options.measure if answer.slow else "contribution"
-    values = answer.scores if answer.slow else result.scores(name)
+    study, chosen = answer.study, answer.options.measure
+    name = "contribution" if chosen == "attention" else chosen
+    result, weights, values = study.explanation, study.scores("attention"), study.scores(name)
     yield f"{'attention':<{BAR + 7}} {name}  word"
     for word, weight, value in zip(result.words, weights, values, strict=True):
         bar = "#" * round(BAR * weight / top_of(weights))
@@ -162,7 +147,7 @@ def answers(
     readable = ["" if number in refused else text for number, text in rows]
     for row, result in zip(rows, classifier.explain_many(readable, options.label), strict=True):
         reason = refused.get(row[0], "The model knows nothing in this text.")
-        yield row, Answer(classifier, result, options) if result else reason
+        yield row, Answer(Study(result, classifier.model), options) if result else reason
 
 
 def report(row: int, text: str, answer: Answer | str, lines: bool, colours: Console | None) -> None:
@@ -172,13 +157,18 @@ def report(row: int, text: str, answer: Answer | str, lines: bool, colours: Cons
     elif isinstance(answer, str):
         print(f"Row {row}: {answer}", file=sys.stderr)
     elif colours:
-        start = Text.assemble((f"{row:>4}  ", "dim"), f"{answer.headline:<14} ")
+        start = Text.assemble(
+            (f"{row:>4}  ", "dim"), f"{printable(headline(answer.study.explanation)):<14} "
+        )
         notes = (Text(f"\n      {sentence}", "dim") for sentence in answer.sentences)
         colours.print(Text.assemble(start, answer.coloured(), *notes))
     else:
-        best = np.argsort(-answer.scores, kind="stable")[:TOP_WORDS]
-        words = " ".join(answer.result.words[i] for i in best)
-        cells = [str(row), answer.result.prediction, f"{answer.result.confidence:.4f}", words, text]
+        result, best = (
+            answer.study.explanation,
+            np.argsort(-answer.scores, kind="stable")[:TOP_WORDS],
+        )
+        words = " ".join(result.words[i] for i in best)
+        cells = [str(row), result.prediction, f"{result.confidence:.4f}", words, text]
         print(*map(printable, cells), " ".join(answer.sentences), sep="\t")
 
 

@@ -23,7 +23,7 @@ class Rounds:
     ) -> None:
         self.classifier, self.texts, self.done = classifier, texts, 0
         self._order = np.random.default_rng(0).permutation(len(texts))[:most]
-        least = 4 * classifier.width(1)  # a model that reads its padding is never quicker
+        least = 4 * classifier.model.width(1)  # a model that reads its padding is never quicker
         lengths = np.array([len(checked(texts[row])) for row in self._order.tolist()], int)
         self._costs = np.cumsum([0, *np.maximum(lengths + self.OVERHEAD, least).tolist()])
         self._lock = threading.Lock()  # a page's new run may begin before the old one has ended

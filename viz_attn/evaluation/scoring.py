@@ -9,7 +9,7 @@ from viz_attn.arrays import IntArray
 from viz_attn.errors import InputError
 from viz_attn.evaluation.resumable import Rounds, as_texts
 from viz_attn.evaluation.scores import NO_CLASS, Evaluation, Mapped, SeveralLabels, as_read
-from viz_attn.explain.classifier import Classifier
+from viz_attn.explain.classifier import UNCHECKED, Classifier, part_read
 from viz_attn.text.labels import Label, as_label, match_labels, names_of
 from viz_attn.text.wording import counted, listed
 
@@ -28,15 +28,17 @@ class Scoring(Rounds):
         super().__init__(classifier, texts)
         self.probabilities = np.zeros((len(texts), len(classifier.class_names)))
         self.learned = np.zeros(len(texts), bool)
-        self.tokens = self.unknown = self.cut_off = self.unread = 0
+        self.tokens = self.unknown = self.unread = 0
+        self.cut_off = Counter[str]()  # by the part that was read
 
     def work(self, rows: IntArray, texts: list[str]) -> None:
-        classifier = self.classifier
-        encoded, most = classifier.tokenizer.encode_many(texts), classifier.most_tokens
-        self.probabilities[rows] = classifier.output.probabilities(classifier.logits(encoded.rows))
+        model = self.classifier.model
+        encoded = model.tokenizer.encode_many(texts)
+        self.probabilities[rows] = self.classifier.output.probabilities(model.logits(encoded.rows))
         self.tokens += encoded.tokens
         self.unknown += encoded.unknown
-        self.cut_off += sum(len(ids) > most for ids in encoded.rows)
+        kept = ((model.kept(ids), ids) for ids in encoded.rows)
+        self.cut_off.update(part_read(part) for part, ids in kept if len(part) < len(ids))
         self.unread += sum(len(ids) == 0 for ids in encoded.rows)
 
     def evaluation(self, labels: Sequence[Label] | None, given: Mapped | None = None) -> Evaluation:
@@ -64,14 +66,10 @@ class Scoring(Rounds):
             yield "Most words here are unknown to the model, so its answers mean little."
         if self.unread:
             yield f"In {counted(self.unread, 'text')} the model knows nothing, and can only guess."
-        if self.cut_off:
-            side = "first" if classifier.truncating == "post" else "last"
-            yield (
-                f"Of {counted(self.cut_off, 'text')}, the model read only the {side} "
-                f"{classifier.most_tokens:,} tokens."
-            )
+        for part, count in self.cut_off.items():
+            yield f"Of {counted(count, 'text')}, the model read only {part}."
         if classifier.unchecked:
-            yield "This model is unchecked: no example has confirmed the settings it was given."
+            yield UNCHECKED
 
 
 def classes_of(labels: Sequence[Label], numbers: dict[str, int]) -> IntArray:

@@ -10,7 +10,7 @@ from viz_attn.arrays import IntArray
 from viz_attn.errors import InputError
 from viz_attn.evaluation.resumable import Rounds
 from viz_attn.explain.classifier import Classifier
-from viz_attn.results.explanation import TrustCheck, Verdict
+from viz_attn.results.trust_check import TrustCheck, Verdict
 from viz_attn.text.wording import counted
 
 SAMPLE = 100

@@ -1,11 +1,10 @@
-"""A classifier of texts: a tokenizer, a network and the names of its classes."""
+"""A classifier of texts: any kind of model, and the names of its classes."""
 
-import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -13,42 +12,30 @@ from viz_attn.arrays import FloatArray, IntArray
 from viz_attn.errors import InputError
 from viz_attn.explain import trust
 from viz_attn.explain.study import Study
-from viz_attn.files.saved import FORMAT, write_keras
-from viz_attn.models.output import Sigmoids, Softmax
-from viz_attn.results.explanation import Explanation, TrustCheck
-from viz_attn.settings import limit
-from viz_attn.text.keras_words import KerasWords
-from viz_attn.text.tokens import Span, Subwords, Tokenizer, Tokens
+from viz_attn.models.output import OUTPUTS, Output
+from viz_attn.models.protocol import PADDING, Attended, Model
+from viz_attn.results.explanation import Explanation
+from viz_attn.results.trust_check import TrustCheck
+from viz_attn.text.tokens import Span, Tokens
 
-if TYPE_CHECKING:
-    from viz_attn.nn.classifier import BiRNNAttention
-    from viz_attn.nn.runner import Runner
-
-TOKENIZERS: dict[str, Any] = {"Subwords": Subwords, "KerasWords": KerasWords}
-BATCH_ROWS = 32  # two whole groups for the runner
-SHORT_ROW = 512  # tokens; shorter rows go in larger batches, of the same memory
+UNCHECKED = "This model is unchecked: no example has confirmed the settings it was given."
 
 
 @dataclass(frozen=True, eq=False)
 class Classifier:
-    network: "BiRNNAttention"
-    tokenizer: Tokenizer
+    model: Model
     class_names: tuple[str, ...]
-    padding: Literal["pre", "post"] = "post"
-    truncating: Literal["pre", "post"] = "post"
-    trained_to_agree: bool = False  # its attention was trained toward leave-one-out
     unchecked: bool = False  # it rests on settings that no example has confirmed
-    even: bool = False  # a mean takes the place of its attention
 
     def predict(self, texts: Iterable[str]) -> FloatArray:
         """Probabilities (texts, classes)."""
         if isinstance(texts, str):
             raise InputError("predict takes a list of texts. For one text, pass [text].")
-        rows = self.tokenizer.encode_many(list(texts)).rows
-        return self.output.probabilities(self.logits(rows))
+        rows = self.model.tokenizer.encode_many(list(texts)).rows
+        return self.output.probabilities(self.model.logits(rows))
 
     def explain(self, text: str, label: str | None = None) -> Explanation:
-        """The prediction, where the pooling looked, and what each token contributed.
+        """The prediction, where the model looked, and what each token contributed.
 
         `label` picks one of several independent labels.
         """
@@ -63,49 +50,14 @@ class Classifier:
         self, texts: Sequence[str], label: str | None = None
     ) -> list[Explanation | None]:
         """As `explain`, in batches. None stands for a text in which the model reads nothing."""
-        encoded = [self.tokenizer.encode(text) for text in texts]
-        explanations: list[Explanation | None] = [None] * len(texts)
-        for batch in self.batches([tokens.ids for tokens in encoded]):
-            found = self._explain_batch([encoded[i] for i in batch], label)
-            for i, explanation in zip(batch, found, strict=True):
-                if any(start < end for start, end in explanation.spans):
-                    explanations[i] = explanation
-        return explanations
-
-    def _explain_batch(self, texts: Sequence[Tokens], label: str | None) -> Iterator[Explanation]:
-        output, ids = self.output, self.pad([tokens.ids for tokens in texts])
-        weights, values = self.runner.attend(ids)  # (B, T), (B, T, width)
-        pooled = (weights[:, None] @ values)[:, 0]
-        logits = self.runner.decide(pooled)
-        predictions, directions = zip(*(output.predict(row, label) for row in logits), strict=True)
-        slopes, biases = self.runner.slope(pooled, directions)
-        contributions = weights * (values @ slopes[..., None])[..., 0]
-        probabilities = output.probabilities(logits)
-        for i, (everything, fed) in enumerate(zip(texts, ids != 0, strict=True)):
-            tokens = everything.take(self.fed(everything.ids))
-            yield Explanation(
-                text=tokens.text,
-                tokens=tokens.labels,
-                spans=tokens.spans,
-                unknown=tokens.unknown,
-                read=self.read(everything),
-                class_names=self.class_names,
-                probabilities=probabilities[i],
-                prediction=predictions[i],
-                confidence=float(output.confidence(logits[i], directions[i])),
-                logits=logits[i],
-                direction=directions[i],
-                margin=float(logits[i] @ directions[i]),
-                attention=weights[i, fed],
-                padding_attention=float(weights[i, ~fed].sum()),
-                contributions=contributions[i, fed],
-                padding_contribution=float(contributions[i, ~fed].sum()),
-                bias=float(biases[i]),
-            )
+        encoded = [self.model.tokenizer.encode(text) for text in texts]
+        rows, aim = [tokens.ids for tokens in encoded], partial(self.output.aim, label=label)
+        found = map(self._explanation, encoded, self.model.attend(rows, aim))
+        return [e if any(start < end for start, end in e.spans) else None for e in found]
 
     def study(self, text: str, label: str | None = None) -> Study:
-        """The explanation, with leave-one-out and integrated gradients on request."""
-        return Study(self, text, label)
+        """The explanation, with the slower measures on request."""
+        return Study(self.explain(text, label), self.model)
 
     def check(self, text: str, label: str | None = None) -> TrustCheck:
         """Whether the most-attended words are the ones that change the prediction."""
@@ -114,96 +66,78 @@ class Classifier:
     @cached_property
     def evenly(self) -> "Classifier":
         """The same model with its attention spread evenly, to see how much attention matters."""
-        return replace(self, even=True)
+        return replace(self, model=self.model.evenly())
 
-    @property
-    def output(self) -> Softmax | Sigmoids:
-        kinds: dict[str, Any] = {"softmax": Softmax, "sigmoid": Sigmoids}
-        return kinds[self.network.architecture.last_activation](self.class_names)
+    @cached_property
+    def output(self) -> Output:
+        return OUTPUTS[self.model.activation](self.class_names)
 
     @property
     def independent_labels(self) -> bool:
         """Several sigmoids: the probabilities don't add up to 1."""
-        return isinstance(self.output, Sigmoids) and self.network.architecture.classes > 1
+        return self.model.activation == "sigmoid" and self.model.outputs > 1
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write one self-contained .keras file. A file already there is replaced only when done."""
-        self.network.metadata = json.dumps(
-            {
-                "format": FORMAT,
-                "tokenizer": {type(self.tokenizer).__name__: self.tokenizer.get_config()},
-                "class_names": self.class_names,
-                "padding": self.padding,
-                "truncating": self.truncating,
-                "trained_to_agree": self.trained_to_agree,
-                "unchecked": self.unchecked,
-            }
-        )
-        write_keras(self.network, path)
+        self.model.save(path, {"class_names": self.class_names, "unchecked": self.unchecked})
 
     @classmethod
-    def restore(cls, network: "BiRNNAttention") -> "Classifier":
-        """The classifier that `save` recorded in this network."""
-        saved = json.loads(network.metadata)
-        del saved["format"]  # a user's file has been checked by now
-        [(kind, config)] = saved.pop("tokenizer").items()
-        return cls(network, TOKENIZERS[kind](**config), tuple(saved.pop("class_names")), **saved)
+    def restore(cls, model: Model, facts: dict[str, Any]) -> "Classifier":
+        """From a reopened model, and the facts that were saved with it."""
+        return cls(model, tuple(facts.pop("class_names")), **facts)
 
-    # From ids to logits
+    def _explanation(self, everything: Tokens, run: Attended) -> Explanation:
+        fed, kept = run.places != PADDING, self.model.kept(everything.ids)
+        tokens = everything.take(run.places[fed])
+        attention = by_position(run.weights[-1]).mean(0)
+        pairs = zip(run.weights, run.slopes, strict=True)
+        contributions = np.sum([by_position(weights * by).sum(0) for weights, by in pairs], 0)
+        return Explanation(
+            text=tokens.text,
+            tokens=tokens.labels,
+            spans=tokens.spans,
+            unknown=tokens.unknown,
+            places=run.places,
+            read=read(everything, kept),
+            class_names=self.class_names,
+            probabilities=self.output.probabilities(run.logits),
+            prediction=self.output.prediction(run.direction),
+            confidence=float(self.output.confidence(run.logits, run.direction)),
+            logits=run.logits,
+            direction=run.direction,
+            margin=float(run.logits @ run.direction),
+            attention=attention[fed],
+            padding_attention=float(attention[~fed].sum()),
+            contributions=contributions[fed],
+            padding_contribution=float(contributions[~fed].sum()),
+            bias=run.bias,
+            remarks=tuple(self._remarks(everything, kept, len(tokens))),
+        )
 
-    @cached_property
-    def runner(self) -> "Runner":
-        from viz_attn.nn.runner import Runner
+    def _remarks(self, everything: Tokens, kept: IntArray, fed: int) -> Iterator[str]:
+        if self.unchecked:
+            yield UNCHECKED
+        if len(kept) < len(everything):
+            yield f"The model read only {part_read(kept)}."
+        yield from self.model.faults(fed)
 
-        return Runner(self.network, self.even)
 
-    @property
-    def most_tokens(self) -> int:
-        most = limit("classifier_tokens")
-        return min(most, self.network.architecture.maxlen or most)
+def by_position(values: FloatArray) -> FloatArray:
+    """(..., T) → (every head and query, T)"""
+    return values.reshape(int(np.prod(values.shape[:-1])), values.shape[-1])
 
-    def cut(self, row: IntArray) -> IntArray:
-        return row[: self.most_tokens] if self.truncating == "post" else row[-self.most_tokens :]
 
-    def fed(self, ids: IntArray) -> IntArray:
-        """The positions of the ids that are neither cut off nor taken for padding."""
-        kept = self.cut(np.arange(len(ids)))
-        return kept[ids[kept] != 0]
+def part_read(kept: IntArray) -> str:
+    middle = len(kept) // 2
+    return f"the {'last' if kept[middle] > middle else 'first'} {len(kept):,} tokens"
 
-    def read(self, tokens: Tokens) -> Span:
-        """The stretch of the text that is not cut off."""
-        if len(tokens) <= self.most_tokens:
-            return 0, len(tokens.text)
-        if self.truncating == "post":
-            return 0, tokens.spans[self.most_tokens - 1][1]
-        return tokens.spans[-self.most_tokens][0], len(tokens.text)
 
-    def width(self, length: int) -> int:
-        """How many ids a text of this many tokens is fed as."""
-        architecture = self.network.architecture
-        if architecture.maxlen and architecture.sees_padding:
-            return architecture.maxlen
-        return max(1, min(length, self.most_tokens))
-
-    def pad(self, rows: Sequence[IntArray]) -> IntArray:
-        """Cut and pad rows of ids to one width: (rows, T)."""
-        batch = np.zeros((len(rows), self.width(max(map(len, rows)))), np.int32)
-        for padded, row in zip(batch, map(self.cut, rows), strict=True):
-            start = 0 if self.padding == "post" else len(padded) - len(row)
-            padded[start : start + len(row)] = row
-        return batch
-
-    def logits(self, rows: Sequence[IntArray]) -> FloatArray:
-        """Rows of ids, of any lengths → (rows, outputs)."""
-        logits = np.empty((len(rows), self.network.architecture.classes), np.float32)
-        for batch in self.batches(rows):
-            logits[batch] = self.runner.logits(self.pad([rows[i] for i in batch]))
-        return logits
-
-    def batches(self, rows: Sequence[IntArray]) -> Iterator[IntArray]:
-        """Row numbers, grouped by length so that little is padding."""
-        waiting = np.argsort([-len(row) for row in rows], kind="stable")
-        while len(waiting):
-            size = BATCH_ROWS * max(1, SHORT_ROW // self.width(len(rows[waiting[0]])))
-            yield waiting[:size]
-            waiting = waiting[size:]
+def read(tokens: Tokens, kept: IntArray) -> Span:
+    """The stretch of the text that is not cut off. Added tokens may be kept beyond it."""
+    if len(kept) == len(tokens):
+        return 0, len(tokens.text)
+    typed = np.flatnonzero([start < end for start, end in tokens.spans])
+    if not len(inside := np.intersect1d(typed, kept)):
+        return 0, 0
+    start = tokens.spans[inside[0]][0] if inside[0] > typed[0] else 0
+    return start, tokens.spans[inside[-1]][1] if inside[-1] < typed[-1] else len(tokens.text)

@@ -18,7 +18,7 @@ TOLERANCE = 0.02
 def integrate(
     run: Callable[[FloatArray], tuple[FloatArray, FloatArray]],
 ) -> tuple[FloatArray, float, int]:
-    """Each token's integral (T,), the change in margin that they add up to, and the steps taken.
+    """Each token's integral (T,), the margin where the path starts, and the steps taken.
 
     `run` takes places on the path (S,), and gives margins (S,) and each token's slope (S, T).
     """
@@ -28,7 +28,7 @@ def integrate(
         parts = np.diff(places)[:, None] * (slopes[1:] + slopes[:-1]) / 2  # trapezoids (S − 1, T)
         errors, change = parts.sum(1) - np.diff(margins), float(margins[-1] - margins[0])
         if abs(errors.sum()) <= TOLERANCE * abs(change) or len(places) >= MOST_STEPS:
-            return parts.sum(0), change, len(places)
+            return parts.sum(0), float(margins[0]), len(places)
         more = new_places(places, np.abs(errors))
         order = np.argsort(np.r_[places, more])
         pairs = zip((places, margins, slopes), (more, *run(more)), strict=True)

@@ -1,116 +1,189 @@
-"""What each word did to a prediction, found by running the model on variants of the text."""
+"""The measures of what each word did to a prediction, for any kind of model."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from viz_attn.arrays import FloatArray, IntArray
 from viz_attn.errors import InputError
 from viz_attn.explain.integration import integrate
-from viz_attn.results.explanation import IntegratedGradients
+from viz_attn.models.output import OUTPUTS, Output
+from viz_attn.models.protocol import PADDING, Model
+from viz_attn.results.drawing import Drawn, figure_of
+from viz_attn.results.explanation import Explanation
 from viz_attn.text.tokens import word_numbers
 
-if TYPE_CHECKING:
-    from viz_attn.charts.export.figure import Figure
-    from viz_attn.explain.classifier import Classifier
-
-MEASURES = {
-    "attention": "Attention",
-    "contribution": "Contribution",
-    "leave_one_out": "Leave-one-out",
-    "integrated_gradients": "Integrated gradients",
-}
 ROUND_TOKENS = 250_000  # about a second's work: between two reports of progress, or for a verdict
+Progress = Callable[[float], object] | None  # is told the share done
 
 
-class Study:
-    """One text under one classifier. Each measure is computed when first asked for, and kept."""
+class Values(NamedTuple):
+    values: FloatArray  # (tokens,), or (words,) for a measure of whole words
+    total: str = ""  # a sentence on what they add up to
+    steps: int = 0  # along a path, if it has one
 
-    def __init__(self, classifier: "Classifier", text: str, label: str | None = None) -> None:
-        self.classifier, self.label = classifier, label
-        self.explanation = explanation = classifier.explain(text, label)
-        tokens = classifier.tokenizer.encode(explanation.text)
-        self._ids = tokens.ids  # cut-off tokens too: they move up when a word is deleted
-        self._owners = word_numbers(explanation.text, tokens.spans)
-        self._words = np.unique(self._owners[classifier.fed(tokens.ids)])
+
+class Study(Drawn):
+    """One explained text. Each measure is computed when first asked for, and kept.
+
+    Without its model, it has only the measures that come with the explanation.
+    """
+
+    def __init__(self, explanation: Explanation, model: Model | None = None) -> None:
+        self.explanation, self._model = explanation, model
+        self._values: dict[str, Values] = {}
         self._falls: dict[int, float] = {}
-        self._path: IntegratedGradients | None = None
-        # Added tokens are not the writer's to delete.
-        self.deletable = np.flatnonzero([start < end for start, end in explanation.word_spans])
-        self.runs_per_round = max(1, ROUND_TOKENS // classifier.width(len(tokens)))
+
+    def measured(self, measure: str, progress: Progress = None) -> Values:
+        if measure not in MEASURES:
+            raise InputError(f"There is no measure {measure!r}. Choose from {', '.join(MEASURES)}.")
+        if measure not in self._values:
+            self._values[measure] = MEASURES[measure].compute(self, progress)
+        return self._values[measure]
+
+    def scores(self, measure: str, progress: Progress = None) -> FloatArray:
+        """Each word's value by one of `MEASURES`: (words,)."""
+        values = self.measured(measure, progress).values
+        return values if MEASURES[measure].of_words else self.explanation.by_word(values)
+
+    @cached_property
+    def quick(self) -> bool:
+        """Whether even the slow measures take only about one round."""
+        return self._model is not None and len(self.deletable) <= self.runs_per_round
+
+    def at_hand(self, *chosen: str) -> list[str]:
+        """The measures that take no time to speak of, and the `chosen`."""
+        return [name for name, m in MEASURES.items() if not m.slow or name in chosen or self.quick]
+
+    def figure(self, measure: str = "attention", beside: Sequence["Study"] = ()) -> Any:
+        """The coloured text, to `save` or to show. Studies `beside` it share its scale."""
+        return figure_of(self, measure, beside)
+
+    # Running the model on variants of the text
 
     @property
-    def quick(self) -> bool:
-        """Whether leaving out every word takes only one round."""
-        return len(self.deletable) <= self.runs_per_round
+    def model(self) -> Model:
+        if self._model is None:
+            raise InputError("An explanation lacks this measure. classifier.study(text) has it.")
+        return self._model
 
-    def scores(self, measure: str) -> FloatArray:
-        """Each word's value by one of `MEASURES`: (words,)."""
-        match measure:
-            case "attention" | "contribution":
-                return self.explanation.scores(measure)
-            case "leave_one_out":
-                return self.leave_one_out()
-            case "integrated_gradients":
-                return self.explanation.by_word(self.integrated_gradients().values)
-        raise InputError(f"There is no measure {measure!r}. Choose from {', '.join(MEASURES)}.")
+    @property
+    def output(self) -> Output:
+        return OUTPUTS[self.model.activation](self.explanation.class_names)
 
-    def figure(self, measure: str = "attention", beside: Sequence["Study"] = ()) -> "Figure":
-        """The coloured text, to `save` or to show. Studies `beside` it share its scale."""
-        from viz_attn.charts.export.texts import Shown, Texts
+    @cached_property
+    def deletable(self) -> IntArray:
+        """Words, by number. Added tokens are not the writer's to delete."""
+        return np.flatnonzero([start < end for start, end in self.explanation.word_spans])
 
-        shown = [Shown(study) for study in (self, *beside)]
-        return Texts(shown, measure, lambda: [n for each in shown for n in each.caveats]).figure()
+    @cached_property
+    def runs_per_round(self) -> int:
+        return max(1, ROUND_TOKENS // self.model.width(len(self.explanation.places)))
 
-    def _repr_html_(self) -> str | None:
-        return self.figure()._repr_html_()
+    @cached_property
+    def whole(self) -> tuple[IntArray, IntArray, IntArray]:
+        """Every id, the word that each is of, and the words that are explained.
 
-    def without(self, deletions: Sequence[IntArray]) -> tuple[FloatArray, FloatArray]:
-        """The prediction's probability and margin with each set of words deleted: 2 × (sets,)."""
-        classifier, direction = self.classifier, self.explanation.direction
-        rows = []
-        for words in deletions:
-            stays = np.ones(self._owners[-1] + 1, bool)
-            stays[self._words[words]] = False
-            rows.append(classifier.cut(self._ids[stays[self._owners]]).copy())
-        logits = classifier.logits(rows)
-        return classifier.output.confidence(logits, direction), classifier.output.margin(
-            logits, direction
-        )
-
-    def leave_one_out(
-        self, words: IntArray | None = None, progress: Callable[[float], object] | None = None
-    ) -> FloatArray:
-        """The fall in the prediction's probability when a word is deleted: (words,).
-
-        `words` picks some words by number. `progress` is told the share done, between rounds.
+        Cut-off tokens are among them, since they move up when a word is deleted.
         """
-        words = np.arange(len(self._words)) if words is None else words
-        waiting = np.setdiff1d(np.intersect1d(words, self.deletable), list(self._falls))
+        tokens, places = self.model.tokenizer.encode(self.explanation.text), self.explanation.places
+        owners = word_numbers(tokens.text, tokens.spans)
+        return tokens.ids, owners, np.unique(owners[places[places != PADDING]])
+
+    def without(self, deletions: Sequence[IntArray]) -> FloatArray:
+        """The logits with each set of words deleted: (sets, outputs)."""
+        (ids, owners, words), rows = self.whole, []
+        for deleted in deletions:
+            stays = np.ones(owners[-1] + 1, bool)
+            stays[words[deleted]] = False
+            rows.append(ids[stays[owners]])
+        return self.model.logits(rows)
+
+    def falls(self, chosen: IntArray, progress: Progress = None) -> FloatArray:
+        """The fall in the prediction's probability when each of these words is deleted."""
+        e, (ids, owners, words) = self.explanation, self.whole
+        waiting = np.setdiff1d(np.intersect1d(chosen, self.deletable), list(self._falls))
         for start in range(0, len(waiting), self.runs_per_round):
             if progress:
                 progress(start / len(waiting))
             batch = waiting[start : start + self.runs_per_round]
-            after = self._without_each(batch)
-            self._falls |= dict(
-                zip(batch.tolist(), self.explanation.confidence - after, strict=True)
-            )
-        return np.array([self._falls.get(word, 0.0) for word in words.tolist()])
+            if (logits := self.model.without_each(ids, owners, words[batch])) is None:
+                logits = self.without(list(batch[:, None]))
+            falls = e.confidence - self.output.confidence(logits, e.direction)
+            self._falls.update(zip(batch.tolist(), falls, strict=True))
+        return np.array([self._falls.get(word, 0.0) for word in chosen.tolist()])
 
-    def _without_each(self, words: IntArray) -> FloatArray:
-        classifier, ids = self.classifier, self._ids
-        if len(classifier.fed(ids)) < len(ids) or not classifier.runner.shares_states:
-            return self.without(list(words[:, None]))[0]
-        logits = classifier.runner.without_each(ids, self._owners, self._words[words])
-        return classifier.output.confidence(logits, self.explanation.direction)
 
-    def integrated_gradients(self) -> IntegratedGradients:
-        """Of the margin, from zero embeddings, in steps enough to add up."""
-        if self._path is None:
-            ids = self.classifier.pad([self._ids])[0]
-            runner, direction = self.classifier.runner, self.explanation.direction
-            values, change, steps = integrate(lambda at: runner.path_gradients(ids, at, direction))
-            padding = float(values[ids == 0].sum())
-            self._path = IntegratedGradients(values[ids != 0], padding, change, steps)
-        return self._path
+def contribution(study: Study, progress: Progress) -> Values:
+    e = study.explanation
+    if e.leftover is None:
+        return Values(e.contributions)
+    parts = {"the words": e.contributions.sum(), "padding": e.padding_contribution}
+    parts |= {"biases": e.bias, "left over": e.leftover}
+    return Values(e.contributions, f"Contributions {adding_up(e.margin, parts)}")
+
+
+def leave_one_out(study: Study, progress: Progress) -> Values:
+    return Values(study.falls(np.arange(len(study.explanation.words)), progress))
+
+
+def integrated_gradients(study: Study, progress: Progress) -> Values:
+    e, fed = study.explanation, study.explanation.places != PADDING
+    values, start, steps = integrate(
+        lambda scales: study.model.path_gradients(study.whole[0], scales, e.direction)
+    )
+    parts = {"the words": values[fed].sum(), "padding": values[~fed].sum()}
+    parts |= {"its value at zero embeddings": start, "left over": e.margin - start - values.sum()}
+    total = f"In {steps} steps, integrated gradients {adding_up(e.margin, parts)}"
+    return Values(values[fed], total, steps)
+
+
+def adding_up(margin: float, parts: dict[str, Any]) -> str:
+    terms = ", ".join(f"{name} {part:+.2f}" for name, part in parts.items() if abs(part) > 0.005)
+    return f"add up to the margin of {margin:.2f}{': ' * bool(terms)}{terms}."
+
+
+@dataclass(frozen=True)
+class Measure:
+    title: str
+    compute: Callable[[Study, Progress], Values]
+    reading: str  # how to read its colours; {} is the prediction
+    signed: bool = True  # positive supports the prediction
+    slow: bool = False  # it runs the model many times
+    of_words: bool = False  # a word's pieces have no values of their own
+
+
+MEASURES = {
+    "attention": Measure(
+        "Attention",
+        lambda study, progress: Values(study.explanation.attention),
+        "Stronger colour is more weight: where the model looked, for or against.",
+        signed=False,
+    ),
+    "contribution": Measure(
+        "Contribution",
+        contribution,
+        "What each word added to the margin: blue is for {}, orange against.",
+    ),
+    "leave_one_out": Measure(
+        "Leave-one-out",
+        leave_one_out,
+        "How far {} falls without each word: blue is for it, orange against.",
+        slow=True,
+        of_words=True,
+    ),
+    "integrated_gradients": Measure(
+        "Integrated gradients",
+        integrated_gradients,
+        "Each word's part in the margin: blue is for {}, orange against.",
+        slow=True,
+    ),
+}
+
+
+def title_of(method: str) -> str:
+    """Of a measure, or of the random words that the deletion test sets beside them."""
+    return MEASURES[method].title if method in MEASURES else "Random words"

@@ -5,14 +5,21 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from viz_attn.arrays import FloatArray, IntArray
-from viz_attn.explain.study import MEASURES, Study
-from viz_attn.results.explanation import Deletion, TrustCheck, Verdict, percent
-from viz_attn.text.wording import listed
+from viz_attn.explain.study import Study
+from viz_attn.results.explanation import Explanation
+from viz_attn.results.trust_check import Deletion, TrustCheck, Verdict
+from viz_attn.text.wording import joined, listed, percent
+
+Orders = Mapping[str, Sequence[IntArray]]  # a method → words by number, the strongest first
 
 SHARES = (0.1, 0.2, 0.3, 0.5)  # of the words, deleted for the curves
 TESTED_SHARE = 0.2  # the one that the verdict rests on
 RANDOM_ORDERS = 12
 FEWEST_WORDS = 5
+AGREES = (
+    "This model was trained to make its attention agree with leave-one-out."
+    " Ordinary attention isn't this good."
+)
 SMALLEST_EFFECT = 0.1  # of the margin: deletions that differ by less decide nothing
 
 
@@ -22,33 +29,36 @@ def check(study: Study) -> TrustCheck:
     if len(words) < FEWEST_WORDS:
         sentence = "This text is too short to tell whether its attention can be believed."
         return TrustCheck("too short", sentence, len(words), {}, 0, None, 0)
-    random = np.random.default_rng(0)
-    measures = list(MEASURES) if study.quick else ["attention", "contribution"]
+    random, measures = np.random.default_rng(0), study.at_hand()
+    if np.ptp(study.explanation.attention) < 1e-7:  # its order would only be that of the text
+        measures.remove("attention")
     orders = {m: [words[np.argsort(-study.scores(m)[words], kind="stable")]] for m in measures}
     orders["random"] = [random.permutation(words) for _ in range(RANDOM_ORDERS)]
     counts = np.unique([0, *(how_many(share, len(words)) for share in SHARES)])
     curves = delete(study, orders, counts)
     tested = int(np.searchsorted(counts, how_many(TESTED_SHARE, len(words))))
-    verdict, sentence = judge(study, curves, tested)
+    verdict, sentence = judge(study.explanation, curves, tested, orders)
     sample = orders["random"][0][: study.runs_per_round]
-    tau = agreement(study.scores("attention")[sample], study.leave_one_out(sample))
-    return TrustCheck(verdict, sentence, len(words), curves, tested, tau, len(sample))
+    tau = agreement(study.scores("attention")[sample], study.falls(sample))
+    remark = AGREES * (study.model.trained_to_agree and "attention" in curves)
+    return TrustCheck(verdict, sentence, len(words), curves, tested, tau, len(sample), remark)
 
 
 def how_many(share: float, words: int) -> int:
     return max(1, round(share * words))
 
 
-def delete(
-    study: Study, orders: Mapping[str, Sequence[IntArray]], counts: IntArray
-) -> dict[str, Deletion]:
+def delete(study: Study, orders: Orders, counts: IntArray) -> dict[str, Deletion]:
     """Delete the first words of each order, all in one batch, and average over a method's."""
     methods = np.array([name for name in orders for _ in orders[name]])
     deletions = [
         order[:count] for each in orders.values() for order in each for count in counts[1:]
     ]
-    probabilities, margins = (run.reshape(len(methods), -1) for run in study.without(deletions))
-    before = study.explanation
+    before, logits = study.explanation, study.without(deletions)
+    probabilities, margins = (
+        read(logits, before.direction).reshape(len(methods), -1)
+        for read in (study.output.confidence, study.output.margin)
+    )
     return {
         name: Deletion(
             () if others else tuple(before.words[word] for word in first[: counts[-1]]),
@@ -68,35 +78,48 @@ def agreement(attention: FloatArray, leave_one_out: FloatArray) -> float | None:
     return None if np.isnan(tau) else float(tau)
 
 
-def judge(study: Study, curves: dict[str, Deletion], at: int) -> tuple[Verdict, str]:
+def judge(
+    before: Explanation, curves: dict[str, Deletion], at: int, orders: Orders
+) -> tuple[Verdict, str]:
     """Place attention between random words and the best method. In margin, which can't saturate."""
-    before = study.explanation
+    if "attention" not in curves:
+        return "undecided", "All tokens have the same attention, so it points at none."
     falls = {name: before.margin - curve.margins[at] for name, curve in curves.items()}
     best = max((name for name in falls if name != "random"), key=falls.__getitem__)
     noticeable = SMALLEST_EFFECT * max(before.margin, 1)
     room, gain = falls[best] - falls["random"], falls["attention"] - falls["random"]
-
-    def effect(name: str) -> str:
-        curve = curves[name]
-        was, now, subject = percent(before.confidence), percent(curve.probabilities[at]), ""
-        if min(before.confidence, curve.probabilities[at]) > 0.98:  # too sure to show a change
-            was, now, subject = f"{before.margin:.1f}", f"{curve.margins[at]:.1f}", "the margin of "
-        moves = (
-            f"{'falls' if falls[name] > 0 else 'rises'} from {was} to" if was != now else "stays at"
-        )
-        deleted = listed(curve.words[: curve.counts[at]], most=3)
-        return f"without {deleted}, {subject}{before.prediction} {moves} {now}"
-
     if room < noticeable:
-        return (
-            "undecided",
-            "No few words decide this prediction, so attention has none to point at.",
-        )
+        sentence = "No few words decide this prediction, so attention has none to point at."
+        return "undecided", sentence
     if gain >= room * 2 / 3:
-        return "yes", f"Attention points at what matters here: {effect('attention')}."
-    both = f"{effect('attention')}, but {effect(best)}."
+        return "yes", f"Attention points at what matters here: {effect(before, curves, at)}."
+    attended, deciding = (
+        orders[name][0][: curves[name].counts[at]] for name in ("attention", best)
+    )
+    missing = missed(before.words, attended.tolist(), deciding.tolist())
     if gain >= room / 3:
-        return "partly", f"Attention finds only part of what matters here: {both}"
+        return "partly", f"Attention finds only part of what matters here: it misses {missing}."
     if falls["attention"] < -noticeable:
-        return "no", f"Attention points at words that argue against this prediction: {both}"
-    return "no", f"Attention misses what matters here: {both}"
+        return "no", f"Attention points at words against this prediction, and misses {missing}."
+    return "no", f"Attention misses what matters here: {missing}."
+
+
+def effect(before: Explanation, curves: dict[str, Deletion], at: int) -> str:
+    """Of deleting the most-attended words."""
+    curve = curves["attention"]
+    was, now, subject = percent(before.confidence), percent(curve.probabilities[at]), ""
+    if min(before.confidence, curve.probabilities[at]) > 0.98:  # too sure to show a change
+        was, now, subject = f"{before.margin:.1f}", f"{curve.margins[at]:.1f}", "the margin of "
+    moves = "falls" if curve.margins[at] < before.margin else "rises"
+    change = f"{moves} from {was} to {now}" if was != now else f"stays at {now}"
+    deleted = listed(curve.words[: curve.counts[at]], most=3)
+    return f"without {deleted}, {subject}{before.prediction} {change}"
+
+
+def missed(words: Sequence[str], attended: list[int], deciding: list[int]) -> str:
+    """The deciding words that are not among the attended, though a twin of one may be."""
+    seen = {words[i] for i in attended}
+    names = [
+        "another " * (words[i] in seen) + listed([words[i]]) for i in deciding if i not in attended
+    ]
+    return joined(list(dict.fromkeys(names)), most=3)

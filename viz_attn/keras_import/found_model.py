@@ -13,6 +13,7 @@ from viz_attn.keras_import.building import network
 from viz_attn.keras_import.records import first_length, read_records
 from viz_attn.keras_import.settings import PRESETS, SETTINGS, Settings, ask_for, checked
 from viz_attn.keras_import.structure import Structure, recognise
+from viz_attn.models.birnn import BiRNNModel
 
 QUESTIONS = [key for key in SETTINGS if key not in ("spare_rows", "heads", "scaled")]
 OPEN_ENDED = ("maxlen", "filters", "index_offset", "start_id", "oov_id")
@@ -116,14 +117,10 @@ class Draft:
         settings: Settings = {"padding": "post", "truncating": "post"} | self.known(given)
         self.check_reproducible(settings)
         names = class_names(settings.get("class_names"), max(2, self.outputs))
-        return Classifier(
-            network(self.orders.get(settings.get("layer_order", ""), self.structure), settings),
-            self.words.tokenizer(settings),
-            names,
-            settings["padding"],
-            settings["truncating"],
-            unchecked=unchecked,
-        )
+        structure = self.orders.get(settings.get("layer_order", ""), self.structure)
+        sides = settings["padding"], settings["truncating"]
+        model = BiRNNModel(network(structure, settings), self.words.tokenizer(settings), *sides)
+        return Classifier(model, names, unchecked)
 
     def check_reproducible(self, settings: Settings) -> None:
         rows = self.words.rows

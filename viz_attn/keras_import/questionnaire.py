@@ -33,7 +33,7 @@ class Workbench:
     @property
     def outputs(self) -> int:
         if isinstance(self.opened, Classifier):
-            return self.opened.network.architecture.classes
+            return self.opened.model.outputs
         return self.opened.outputs if isinstance(self.opened, Draft) else 0
 
     def model(self) -> Classifier | AttentionLayer:

@@ -8,6 +8,7 @@ from viz_attn.keras_import.found_model import QUESTIONS
 from viz_attn.keras_import.records import misfit
 from viz_attn.keras_import.settings import checked
 from viz_attn.keras_import.structure import recognise
+from viz_attn.models.birnn import BiRNNModel
 
 SETTINGS = ("maxlen", "rnn_skips_padding", "attention_skips_padding", "recurrent_activation")
 
@@ -41,4 +42,4 @@ def restore(contents: Contents, config: Json) -> Classifier:
         settings = checked(given, QUESTIONS, {})
         dropout = min(max(float(config["dropout"]), 0), 0.99)
         model = network(structure, settings, metadata=config["metadata"], dropout=dropout)
-        return Classifier.restore(model)
+        return Classifier.restore(*BiRNNModel.restore(model))

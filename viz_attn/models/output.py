@@ -18,14 +18,17 @@ class Softmax:
         logits = logits.astype(float)  # float32 rounds 0.99999999 to 1
         return np.exp(logits - np.logaddexp.reduce(logits, -1, keepdims=True))
 
-    def predict(self, logits: FloatArray, label: str | None) -> tuple[str, FloatArray]:
-        """The prediction, and the direction in the logits along which its margin lies."""
+    def aim(self, logits: FloatArray, label: str | None = None) -> FloatArray:
+        """The direction in the logits along which the prediction's margin lies."""
         if label is not None:
             raise InputError("Only a model with several sigmoids has labels to pick from.")
         best, runner_up = np.argsort(-logits, kind="stable")[:2]
         direction = np.zeros_like(logits)
         direction[[best, runner_up]] = 1, -1
-        return self.names[best], direction
+        return direction
+
+    def prediction(self, direction: FloatArray) -> str:
+        return self.names[direction.argmax()]
 
     def confidence(self, logits: FloatArray, direction: FloatArray) -> FloatArray:
         """The probability that these logits give to the prediction of that direction."""
@@ -45,22 +48,31 @@ class Sigmoids:
     def probabilities(self, logits: FloatArray) -> FloatArray:
         return sigmoid(np.concatenate([-logits, logits], -1) if logits.shape[-1] == 1 else logits)
 
-    def predict(self, logits: FloatArray, label: str | None) -> tuple[str, FloatArray]:
+    def aim(self, logits: FloatArray, label: str | None = None) -> FloatArray:
         if len(logits) == 1:  # the same as a softmax over 0 and the logit
-            name, direction = Softmax(self.names).predict(np.pad(logits, (1, 0)), label)
-            return name, direction[1:]
+            return Softmax(self.names).aim(np.pad(logits, (1, 0)), label)[1:]
         if label is not None and label not in self.names:
             raise InputError(f"There is no label {label!r}. Choose from {', '.join(self.names)}.")
         chosen = logits.argmax() if label is None else self.names.index(label)
         direction = np.zeros_like(logits)
         direction[chosen] = 1 if logits[chosen] > 0 else -1
-        return ("" if logits[chosen] > 0 else "not ") + self.names[chosen], direction
+        return direction
+
+    def prediction(self, direction: FloatArray) -> str:
+        on = bool(direction.sum() > 0)
+        if len(direction) == 1:
+            return self.names[on]
+        return ("" if on else "not ") + self.names[abs(direction).argmax()]
 
     def confidence(self, logits: FloatArray, direction: FloatArray) -> FloatArray:
         return sigmoid(self.margin(logits, direction))
 
     def margin(self, logits: FloatArray, direction: FloatArray) -> FloatArray:
         return logits @ direction
+
+
+Output = Softmax | Sigmoids
+OUTPUTS: dict[str, type[Output]] = {"softmax": Softmax, "sigmoid": Sigmoids}
 
 
 def sigmoid(x: FloatArray) -> FloatArray:

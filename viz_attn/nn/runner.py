@@ -45,8 +45,9 @@ def in_groups(rows: Any) -> Any:
 class Runner:
     def __init__(self, network: BiRNNAttention, even: bool = False) -> None:
         self.network, self.rnn, self.even = network, network.rnns[0], even
-        # Whether `without_each` holds for this network.
-        self.shares_states = not (even or network.rnns[1:] or network.architecture.sees_padding)
+        self.shares_states = type(network.pooling) in text_variants.TOKEN_BY_TOKEN and not (
+            even or network.rnns[1:] or network.architecture.sees_padding
+        )  # whether `without_each` holds for this network
         width = (network.hidden or [network.classifier])[0].kernel.shape[0]
         pooled = tf.TensorSpec([None, width])
         self.logits = self._from_ids(self._finish)  # (B, T) → (B, outputs)

@@ -9,6 +9,7 @@ from typing import Any
 import tensorflow as tf
 from tensorflow import Tensor
 
+from viz_attn.nn import pooling as poolings
 from viz_attn.nn.fused import each, fused_scan
 from viz_attn.nn.pooling import AttentionPooling, weighted_sum
 from viz_attn.nn.rnn import BiRNN, State, in_step_order, outputs
@@ -16,6 +17,8 @@ from viz_attn.nn.softmax import masked_softmax
 
 ROWS = 16
 DELETION_ROWS = 32
+# The poolings that `pooled_without` holds for: a token's score and value depend on its state alone.
+TOKEN_BY_TOKEN = (poolings.RaffelPooling, poolings.KeyQueryPooling, poolings.ContextPooling)
 
 
 def picked_states(rnn: BiRNN, projected: Tensor, picks: Tensor, seen: Tensor) -> Tensor:

@@ -2,26 +2,23 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import Any
 
 import numpy as np
 
 from viz_attn.arrays import BoolArray, FloatArray, IntArray
-from viz_attn.errors import InputError
+from viz_attn.results.drawing import Drawn, figure_of
 from viz_attn.text.tokens import Span, word_numbers, word_spans
-
-if TYPE_CHECKING:
-    from viz_attn.charts.export.figure import Figure
-
-Verdict = Literal["yes", "partly", "no", "undecided", "too short"]
+from viz_attn.text.wording import percent
 
 
 @dataclass(frozen=True, eq=False)
-class Explanation:
+class Explanation(Drawn):
     text: str
     tokens: tuple[str, ...]  # the non-padding ids that were fed, as typed
     spans: tuple[Span, ...]  # (start, end) in the text; an added token's is empty
     unknown: BoolArray  # (tokens,)
+    places: IntArray  # (positions,) each fed position's token among all the text's; -1 is padding
     read: Span  # the text outside it was cut off
     class_names: tuple[str, ...]
     probabilities: FloatArray  # (classes,)
@@ -34,11 +31,14 @@ class Explanation:
     padding_attention: float
     contributions: FloatArray  # (tokens,); positive supports the prediction
     padding_contribution: float
-    bias: float
+    bias: float | None  # None if the model is too deep for contributions to add up
+    remarks: tuple[str, ...]  # the model's own, such as its faults
 
     @property
-    def leftover(self) -> float:
+    def leftover(self) -> float | None:
         """The part of the margin that nothing accounts for: 0 with a linear or ReLU head."""
+        if self.bias is None:
+            return None
         return self.margin - float(self.contributions.sum()) - self.padding_contribution - self.bias
 
     @cached_property
@@ -60,63 +60,34 @@ class Explanation:
         """Sum over each word's pieces: (tokens,) → (words,)."""
         return np.asarray(np.bincount(self.word_numbers, values), float)
 
-    def scores(self, measure: str) -> FloatArray:
-        """Each word's attention or contribution: (words,)."""
-        if measure not in ("attention", "contribution"):
-            raise InputError(
-                f"An explanation has attention and contribution, not {measure!r}. "
-                "classifier.study(text) has leave_one_out and integrated_gradients too."
+    @cached_property
+    def mostly_unknown(self) -> bool:
+        """Whether most of the letters that were not cut off are in unknown or dropped words."""
+        known = np.zeros(len(self.text), bool)
+        for (start, end), unknown in zip(self.spans, self.unknown, strict=True):
+            known[start:end] = not unknown
+        letters = [known[i] for i in range(*self.read) if self.text[i].isalnum()]
+        return bool(np.mean(letters or ~self.unknown) < 0.5)
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """What a reader must know before reading its heatmap."""
+        notes = []
+        if self.mostly_unknown:
+            notes.append("Most of this text is unknown to the model, so its answer means little.")
+        if self.padding_attention > 0:
+            share = percent(self.padding_attention)
+            notes.append(
+                f"{share} of this text's attention went to padding, which the model doesn't mask."
             )
-        return self.by_word(self.attention if measure == "attention" else self.contributions)
+        notes += self.remarks
+        if abs(self.leftover or 0) > 0.005:
+            notes.append(
+                f"Contributions leave {self.leftover:+.2f} of the margin unexplained:"
+                " the dense layers are not linear or ReLU."
+            )
+        return notes
 
-    def figure(self, measure: str = "attention") -> "Figure":
+    def figure(self, measure: str = "attention") -> Any:
         """The coloured text, to `save` or to show in a notebook."""
-        from viz_attn.charts.export.texts import Shown, Texts
-
-        shown = Shown(self)
-        return Texts([shown], measure, lambda: shown.caveats).figure()
-
-    def _repr_html_(self) -> str | None:
-        return self.figure()._repr_html_()
-
-
-@dataclass(frozen=True, eq=False)
-class IntegratedGradients:
-    values: FloatArray  # (tokens,); positive supports the prediction
-    padding: float  # the padding's part, if the model sees it
-    change: float  # the margin less the margin at zero embeddings: what the parts should add up to
-    steps: int
-
-    @property
-    def error(self) -> float:
-        """By what share of the change the parts miss it."""
-        missed = abs(float(self.values.sum()) + self.padding - self.change)
-        return missed / max(abs(self.change), 1e-4)
-
-
-@dataclass(frozen=True, eq=False)
-class Deletion:
-    """What is left of the prediction as words are deleted in one method's order."""
-
-    words: tuple[str, ...]  # in that order; none for random, which is a mean over orders
-    counts: IntArray  # (points,) words deleted, from 0
-    probabilities: FloatArray  # (points,)
-    margins: FloatArray  # (points,)
-
-
-@dataclass(frozen=True, eq=False)
-class TrustCheck:
-    verdict: Verdict  # are the most-attended words the ones that change the prediction?
-    sentence: str
-    word_count: int
-    curves: dict[str, Deletion]  # by measure, and "random"
-    tested: int  # the point of each curve where a fifth of the words is gone
-    tau: float | None  # Kendall's, between attention and |leave-one-out|
-    tau_words: int  # fewer than word_count when a long text was sampled
-
-
-def percent(probability: float) -> str:
-    """Never rounded to a certainty."""
-    return (
-        ">99%" if probability >= 0.995 else "<1%" if probability <= 0.005 else f"{probability:.0%}"
-    )
+        return figure_of(self, measure)

@@ -3,25 +3,23 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from viz_attn.arrays import BoolArray, FloatArray
 from viz_attn.errors import InputError
+from viz_attn.results.drawing import Drawn, figure_of
 from viz_attn.settings import limit
 from viz_attn.text.passages import Passage
 from viz_attn.text.tokens import Span
-
-if TYPE_CHECKING:
-    from viz_attn.charts.export.figure import Figure
 
 ROUNDING = 0.02  # how far past 1 a row saved in 16 bits may sum
 
 
 @dataclass(frozen=True, eq=False)
-class AttentionMaps:
+class AttentionMaps(Drawn):
     text: str
     tokens: tuple[str, ...]  # the queries, as typed
     spans: tuple[Span, ...]  # (start, end) in the text; an added token's is empty
@@ -99,22 +97,17 @@ class AttentionMaps:
         zoom: Sequence[int] = (),
         aside: bool = False,
         name: str = "",
-    ) -> "Figure":
+    ) -> Any:
         """These (layer, head) pairs on one scale, or "all" as thumbnails, to `save` or to show.
 
         `pin` is (query, key), and `zoom` is (first query, first key, tokens across). `aside` leaves
         the first token off the scale. `name` goes into the caption.
         """
-        from viz_attn.charts.export.heads import maps_figure
-
-        return maps_figure(self, heads, style, pin, zoom, aside, name)
+        return figure_of(self, heads, style, pin, zoom, aside, name)
 
     def to_html(self, name: str = "") -> str:
         """The heads explorer as a web page that works offline. `name` goes into its caption."""
         return self.figure(name=name).to_bytes("html").decode()
-
-    def _repr_html_(self) -> str | None:
-        return self.figure()._repr_html_()
 
 
 def _without_torch(values: Any) -> Any:

@@ -9,7 +9,7 @@ from viz_attn.explain.classifier import Classifier
 
 def of_classifier(classifier: Classifier) -> str:
     """Of its tensors, since a .keras file also records when it was saved."""
-    return checksum(tensor.tobytes() for tensor in classifier.network.get_weights())
+    return checksum(tensor.tobytes() for tensor in classifier.model.parameters())
 
 
 def of_folder(folder: Path) -> str:

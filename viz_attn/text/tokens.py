@@ -143,6 +143,7 @@ def word_numbers(text: str, spans: Sequence[Span]) -> IntArray:
     place = np.searchsorted(edges, starts, side="right")  # odd inside a word, even between two
     alone = (starts == ends) | (place % 2 == 0)
     begins = (np.diff(place, prepend=-1) != 0) | alone | np.roll(alone, 1)
+    begins[1:] &= alone[1:] | (starts[1:] >= ends[:-1])  # tokens of two words may share a “¼”
     return np.cumsum(begins) - 1
 
 

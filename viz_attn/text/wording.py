@@ -28,3 +28,10 @@ def rows_that(numbers: Sequence[int], happened: str) -> str:
 def megabytes(mb: float) -> str:
     """Rounded up, so that a size just past a limit doesn't read as the limit itself."""
     return f"{math.ceil(mb):,} MB"
+
+
+def percent(probability: float) -> str:
+    """Never rounded to a certainty."""
+    return (
+        ">99%" if probability >= 0.995 else "<1%" if probability <= 0.005 else f"{probability:.0%}"
+    )

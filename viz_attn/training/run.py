@@ -122,7 +122,7 @@ class Training:
         )
         self.update(checks=(*self.report.checks, check), example=self.explain_example())
         if self.report.best is check:
-            self.kept = trainer.classifier.network.get_weights()
+            self.kept = trainer.model.network.get_weights()
 
     def stalled(self) -> bool:
         """Whether an epoch, and a fair number of steps, have passed with no real progress."""
@@ -133,7 +133,7 @@ class Training:
 
     def finish(self, ending: Ending) -> Report:
         best = self.trainer.classifier
-        best.network.set_weights(self.kept)
+        self.trainer.model.network.set_weights(self.kept)
         self.update(ending=ending, seconds_left=0.0, example=self.explain_example())
         parts = {part.name: getattr(best, part.name) for part in fields(best)}
         self.model = Trained(**parts, report=self.report)
@@ -155,7 +155,7 @@ class Training:
             side = "first" if self.options.truncating == "post" else "last"
             notes.append(
                 f"Of {counted(trainer.cut_rows, 'long text')}, the model reads only the {side} "
-                f"{trainer.classifier.most_tokens:,} tokens."
+                f"{trainer.model.most_tokens:,} tokens."
             )
         labels = self.rows.targets.tolil().rows  # each row's class numbers
         [(commonest, _)] = Counter(map(tuple, labels[self.training])).most_common(1)

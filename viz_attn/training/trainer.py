@@ -8,7 +8,8 @@ import numpy as np
 from viz_attn.arrays import BoolArray, FloatArray, IntArray
 from viz_attn.errors import InputError
 from viz_attn.explain.classifier import Classifier
-from viz_attn.loading import load_classifier
+from viz_attn.loading import bundled
+from viz_attn.models.birnn import BiRNNModel
 from viz_attn.nn.training import Learner
 from viz_attn.text.tokens import Subwords
 from viz_attn.training import vocabulary
@@ -30,7 +31,7 @@ class Trainer:
         architecture = options.network | outputs(rows, options.network)
         counts = vocabulary.stretches([rows.texts[i] for i in chosen])
         language = "chinese" if vocabulary.mostly_chinese(counts) else "english"
-        donor = load_classifier(language) if options.pretrained else None
+        donor = bundled(language)[0] if options.pretrained else None
         tokenizer = vocabulary.fit_tokenizer(counts, known(donor), architecture["vocab_size"])
         words = vocabulary.words_of(tokenizer)
 
@@ -39,11 +40,12 @@ class Trainer:
         if push is None:  # it nearly doubles the work, which only a small table repays
             push = USUAL_PUSH if len(chosen) < SMALL_TABLE else 0
         self.learner = Learner(architecture, options.learning_rate, push, random)
-        self.classifier = Classifier(
-            self.learner.network, tokenizer, rows.class_names, options.padding, options.truncating
+        self.model = BiRNNModel(
+            self.learner.network, tokenizer, options.padding, options.truncating
         )
+        self.classifier = Classifier(self.model, rows.class_names)
         whole = tokenizer.encode_many(rows.texts).rows
-        self.ids = [self.classifier.cut(row) for row in whole]
+        self.ids = [self.model.cut(row) for row in whole]
         self.lengths = np.array([len(row) for row in self.ids])
         self.cut_rows = int(np.sum(self.lengths < [len(row) for row in whole]))
 
@@ -66,11 +68,11 @@ class Trainer:
 
     def step(self, batch: IntArray) -> FloatArray:
         """Learn from these rows. Gives the logits that they had before."""
-        ids = self.classifier.pad([self.ids[i] for i in batch])  # (B, T)
+        ids = self.model.pad([self.ids[i] for i in batch])  # (B, T)
         own = self.rows.targets[np.repeat(self.first[batch], ids.shape[1])]
         x = self.vectors.look_up(ids.ravel(), own).reshape(*ids.shape, -1)
         present = (ids != 0) & (self.random.random(ids.shape) >= WORD_DROPOUT)
-        targets = self.truth(batch)[:, -self.classifier.network.architecture.classes :]
+        targets = self.truth(batch)[:, -self.model.outputs :]
         spread = 2 if self.sigmoids else targets.shape[1]
         smoothed = targets * (1 - SMOOTHING) + SMOOTHING / spread
         logits, by_x = self.learner.step(x, present, smoothed, self.importance[batch])
@@ -79,10 +81,10 @@ class Trainer:
 
     def publish(self) -> None:
         """Bring `classifier` up to date."""
-        self.classifier.network.embedding.set_weights([self.vectors.table()])
+        self.model.network.embedding.set_weights([self.vectors.table()])
 
     def logits(self, rows: IntArray) -> FloatArray:
-        return self.classifier.logits([self.ids[i] for i in rows])
+        return self.model.logits([self.ids[i] for i in rows])
 
     def truth(self, rows: IntArray) -> BoolArray:
         return self.rows.targets[rows].toarray() > 0
@@ -103,7 +105,7 @@ class Trainer:
 
     @property
     def sigmoids(self) -> bool:
-        return self.classifier.network.architecture.last_activation == "sigmoid"
+        return self.model.activation == "sigmoid"
 
 
 def outputs(rows: Rows, given: dict[str, Any]) -> dict[str, Any]:
@@ -118,7 +120,7 @@ def outputs(rows: Rows, given: dict[str, Any]) -> dict[str, Any]:
     return {"classes": classes, "last_activation": activation}
 
 
-def known(donor: Classifier | None) -> Sequence[str]:
+def known(donor: BiRNNModel | None) -> Sequence[str]:
     if donor is None or not isinstance(donor.tokenizer, Subwords):
         return []
     return [word.removeprefix("##") for word in vocabulary.words_of(donor.tokenizer)[2:]]

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array, eye_array
 
 from viz_attn.arrays import FloatArray, IntArray
-from viz_attn.explain.classifier import Classifier
+from viz_attn.models.birnn import BiRNNModel
 from viz_attn.training.rows import incidence
 from viz_attn.training.vocabulary import HAN
 
@@ -25,7 +25,7 @@ class WordVectors:
         self,
         words: Sequence[str],
         width: int,
-        donor: Classifier | None,
+        donor: BiRNNModel | None,
         texts: Sequence[IntArray],
         targets: csr_array,
         random: np.random.Generator,
@@ -89,7 +89,7 @@ def mixing(classes: int, most: int, random: np.random.Generator) -> FloatArray:
     return (mix - mix.mean(0)).astype(np.float32)
 
 
-def borrow(donor: Classifier, words: Sequence[str], most: int) -> FloatArray:
+def borrow(donor: BiRNNModel, words: Sequence[str], most: int) -> FloatArray:
     """The mean of the donor's vectors for each word's pieces, in at most `most` dimensions."""
     [table] = donor.network.embedding.get_weights()
     table = table.astype(np.float32)

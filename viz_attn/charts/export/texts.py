@@ -1,58 +1,71 @@
-"""A classifier's coloured texts as a figure, and as HTML that needs no script."""
+"""Coloured texts with their predictions, legend and notes: for a page, a figure or a file."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html import escape
 from pathlib import Path
 from string import Template
 
-from viz_attn.arrays import FloatArray
+import numpy as np
+
 from viz_attn.charts import text as draw
 from viz_attn.charts.export import marks, words
 from viz_attn.charts.export.figure import Columns, Figure, caption_of, stacked
 from viz_attn.charts.export.render import Spec
 from viz_attn.charts.labels import printable
-from viz_attn.explain.caveats import caveats
 from viz_attn.explain.study import MEASURES, Study
-from viz_attn.results.explanation import Explanation, percent
+from viz_attn.results.explanation import Explanation
 from viz_attn.text.tokens import Span
+from viz_attn.text.wording import listed
 
 HERE = Path(__file__).parent
 STYLE = "".join(
     path.read_text("utf-8") for path in (HERE.parent / "text.css", HERE / "texts.css")
 ).strip()
-FREE = ("attention", "contribution")  # every explanation has these
 
 
 @dataclass(frozen=True, eq=False)
 class Shown:
     """One text, as it stands on the screen."""
 
-    source: Explanation | Study
+    study: Study
     name: str = ""
     text: str | None = None  # with the words that were struck out
     struck: Sequence[Span] = ()
-    before: float | None = None  # the confidence before the text or the model was changed
+    actual: Explanation | None = None  # before the text or the model was changed
 
     @property
     def explanation(self) -> Explanation:
-        return self.source.explanation if isinstance(self.source, Study) else self.source
+        return self.study.explanation
+
+    @property
+    def typed(self) -> str:
+        return self.text or self.explanation.text
+
+    @property
+    def before(self) -> draw.Before | None:
+        now, actual = self.explanation, self.actual
+        if actual is None:
+            return None
+        said = draw.headline(actual).removeprefix(f"{now.prediction} ")
+        return draw.Before(said, float(self.study.output.confidence(actual.logits, now.direction)))
+
+    @property
+    def prediction(self) -> str:
+        return draw.prediction(self.explanation, self.before)
 
     @property
     def headline(self) -> str:
-        was = "" if self.before is None else f" (was {percent(self.before)})"
-        said = f"{self.explanation.prediction} {percent(self.explanation.confidence)}{was}"
-        return printable(caption_of(self.name, said))
+        was = f" (was {self.before.said})" if self.before else ""
+        return printable(caption_of(self.name, draw.headline(self.explanation) + was))
 
     @property
-    def caveats(self) -> list[str]:
-        if isinstance(self.source, Study):
-            return caveats(self.source.classifier, self.explanation)
-        share = self.source.padding_attention
-        return [f"{percent(share)} of this text's attention went to padding."] * (share > 0)
+    def notes(self) -> list[str]:
+        struck = listed([self.typed[start:end] for start, end in self.struck])
+        return [f"Struck out: {struck}."] * bool(struck) + self.explanation.notes
 
-    def pieces(self, values: FloatArray) -> list[draw.Piece]:
-        return draw.pieces(self.explanation, values, self.text, self.struck)
+    def pieces(self, measure: str) -> list[draw.Piece]:
+        return draw.pieces(self.explanation, self.study.scores(measure), self.text, self.struck)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,28 +74,58 @@ class Texts:
 
     shown: Sequence[Shown]
     measure: str = "attention"
-    notes: Callable[[], Sequence[str]] = tuple
+    remarks: Callable[[], Sequence[str]] = tuple  # called only for an export
 
     @property
     def measures(self) -> list[str]:
         """The chosen one, and the others that take no time."""
-        quick = all(isinstance(each.source, Study) and each.source.quick for each in self.shown)
-        return [name for name in MEASURES if quick or name in (*FREE, self.measure)]
+        return min((each.study.at_hand(self.measure) for each in self.shown), key=len)
 
-    def scores(self, measure: str) -> list[FloatArray]:
-        return [each.source.scores(measure) for each in self.shown]
+    @property
+    def top(self) -> float:
+        return draw.top_of(*(each.study.scores(self.measure) for each in self.shown))
 
-    def reading(self, measure: str) -> str:
+    @property
+    def reading(self) -> str:
+        reading = MEASURES[self.measure].reading
         if len(self.shown) > 1:
-            return "One scale for all. " + draw.READING[measure].format("its prediction")
-        return draw.READING[measure].format(self.shown[0].explanation.prediction)
+            return "One scale for all. " + reading.format("its prediction")
+        return reading.format(self.shown[0].explanation.prediction)
+
+    @property
+    def notes(self) -> list[str]:
+        """A note that holds for only some of the texts says which."""
+        notes = [each.notes for each in self.shown]
+        placed = [
+            note if all(note in other for other in notes) else f"Text {number}: {note}"
+            for number, own in enumerate(notes, 1)
+            for note in own
+        ]
+        return list(filter(None, dict.fromkeys([*self.remarks(), *placed])))
+
+    def drawn(self, hint: str = "") -> tuple[list[str], str]:
+        """Each text's heatmap and their legend, as HTML."""
+        pieces, top = [each.pieces(self.measure) for each in self.shown], self.top
+        kinds = {piece.kind for parts in pieces for piece in parts}
+        reading = f"{self.reading} {hint}".strip()
+        legend = draw.legend(reading, top, MEASURES[self.measure].signed, kinds)
+        return [draw.heatmap(parts, top) for parts in pieces], legend
+
+    def block(self) -> str:
+        """Those, each under its name and prediction."""
+        heatmaps, legend = self.drawn()
+        texts = (
+            f"<small>{escape(each.name)}</small>{each.prediction}{heatmap}"
+            for each, heatmap in zip(self.shown, heatmaps, strict=True)
+        )
+        return f'<div class="va-block">{"".join(texts)}{legend}</div>'
 
     def figure(self) -> Figure:
-        self.scores(self.measure)  # a wrong measure is refused now, rather than on saving
+        self.shown[0].study.scores(self.measure)  # a wrong measure is refused now, not on saving
         about = [
             {
                 "name": each.name,
-                "text": e.text if each.text is None else each.text,
+                "text": each.typed,
                 "struck": each.struck,
                 "prediction": e.prediction,
                 "probabilities": dict(zip(e.class_names, e.probabilities.tolist(), strict=True)),
@@ -92,8 +135,8 @@ class Texts:
             for e in [each.explanation]
         ]
         return Figure(
-            MEASURES[self.measure],
-            " ".join([self.reading(self.measure), *self.notes()]),
+            MEASURES[self.measure].title,
+            " ".join([self.reading, *self.notes]),
             self.chart,
             self.numbers,
             about={"texts": about},
@@ -102,12 +145,10 @@ class Texts:
         )
 
     def chart(self) -> Spec:
-        values = self.scores(self.measure)
-        top = draw.top_of(*values)
-        low = 0 if self.measure == "attention" else -top
-        scale = marks.Scale(MEASURES[self.measure].lower(), low, top)
-        pieces = [each.pieces(scores) for each, scores in zip(self.shown, values, strict=True)]
-        size = 20 if sum(map(len, values)) <= 60 else 14
+        measure, top = MEASURES[self.measure], self.top
+        scale = marks.Scale(measure.title.lower(), -top if measure.signed else 0, top)
+        pieces = [each.pieces(self.measure) for each in self.shown]
+        size = 20 if sum(len(each.explanation.words) for each in self.shown) <= 60 else 14
         blocks = [
             words.coloured_text(parts, scale, each.headline, size)
             for each, parts in zip(self.shown, pieces, strict=True)
@@ -116,35 +157,35 @@ class Texts:
         return {"vconcat": [*blocks, marks.legend([scale], remark=remark)]}
 
     def numbers(self) -> Columns:
-        """A row for each word. `start` and `end` are its place in the text."""
+        """A row for each word, with its place in the text. A struck word has no values."""
         tables = []
         for number, each in enumerate(self.shown):
-            e = each.explanation
-            starts, ends = map(list, zip(*e.word_spans, strict=True))
+            e, blank = each.explanation, [None] * len(each.struck)
+            starts, ends = map(list, zip(*e.word_spans, *each.struck, strict=True))
             table: Columns = {"text": [number] * len(starts)} if len(self.shown) > 1 else {}
-            table |= {"position": list(range(len(starts))), "word": list(e.words)}
+            table["position"] = [*range(len(e.words)), *blank]
+            table["word"] = [*e.words, *(each.typed[start:end] for start, end in each.struck)]
             table |= {"start": starts, "end": ends}
-            tables.append(table | {m: each.source.scores(m).tolist() for m in self.measures})
+            if each.struck:
+                table["struck"] = [position is None for position in table["position"]]
+            table |= {name: each.study.scores(name).tolist() + blank for name in self.measures}
+            order = np.argsort(starts, kind="stable")
+            tables.append({name: [column[i] for i in order] for name, column in table.items()})
         return stacked(tables)
 
     def html(self) -> str:
         """Radio buttons pick the measure. In a form of their own, they affect no other output."""
         choices, views = [], []
-        for measure in self.measures:
-            values = self.scores(measure)
-            top, pictures = draw.top_of(*values), []
-            for each, scores in zip(self.shown, values, strict=True):
-                name = f"<small>{escape(each.name)}</small>" if each.name else ""
-                picture = draw.heatmap(each.explanation, scores, top, each.text, each.struck)
-                pictures.append(name + draw.prediction(each.explanation, each.before) + picture)
-            legend = draw.legend(self.reading(measure), top, measure != "attention", *pictures)
-            views.append(f'<section class="va-{measure}">{"".join(pictures)}{legend}</section>')
-            chosen = " checked" * (measure == self.measure)
+        for name in self.measures:
             choices.append(
-                f'<label><input type="radio" name="measure" value="{measure}"{chosen}>'
-                f"{MEASURES[measure]}</label>"
+                f'<label><input type="radio" name="measure" value="{name}"'
+                f"{' checked' * (name == self.measure)}>{MEASURES[name].title}</label>"
             )
-        notes = "".join(f"<p>{escape(note)}</p>" for note in self.notes())
+            views.append(
+                f'<style>form:has([value="{name}"]:checked) .va-{name} {{display: block}}</style>'
+                f'<section class="va-{name}">{replace(self, measure=name).block()}</section>'
+            )
+        notes = "".join(f"<p>{escape(note)}</p>" for note in self.notes)
         # The last two classes keep Jupyter from reading dollar signs as formulas.
         return (
             '<form class="va-result tex2jax_ignore mathjax_ignore">'

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import streamlit as st
 
 from viz_attn.explain.classifier import Classifier
-from viz_attn.explain.study import MEASURES
+from viz_attn.explain.study import MEASURES, title_of
 from viz_attn.text.tokens import Span
 from viz_attn.ui import link
 from viz_attn.ui.classifier.heatmap import restore_words
@@ -17,7 +17,7 @@ def measure_picker(offered: Collection[str] = MEASURES) -> str:
         "Colour by",
         offered,
         required=True,
-        format_func=MEASURES.__getitem__,
+        format_func=title_of,
         key=key,
         label_visibility="collapsed",
         wrap=True,

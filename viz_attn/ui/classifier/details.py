@@ -9,72 +9,64 @@ from pathlib import Path
 
 import streamlit as st
 
-from viz_attn.charts import text as draw
 from viz_attn.charts.export.figure import Figure
-from viz_attn.charts.export.texts import Shown
+from viz_attn.charts.export.texts import Shown, Texts
 from viz_attn.errors import InputError
-from viz_attn.explain.study import MEASURES, Study
-from viz_attn.results.explanation import Explanation
+from viz_attn.explain.study import MEASURES, title_of
 from viz_attn.ui import classifiers, export, link
 from viz_attn.ui.classifier.exports import offer_comparison
 from viz_attn.ui.classifier.studies import get_check, get_scores, get_study
 from viz_attn.ui.escaping import plain
 
 
-def bar_chart(study: Study, measure: str) -> None:
+def bar_chart(shown: Shown, measure: str) -> None:
     from viz_attn.charts import classifier as charts
 
-    explanation = study.explanation
-    if measure == "leave_one_out":  # whole words are left out, so their pieces have no values
-        chart = charts.bars(explanation.words, study.scores(measure), "Word", MEASURES[measure])
-    else:
-        values = explanation.attention if measure == "attention" else explanation.contributions
-        if measure == "integrated_gradients":
-            values = study.integrated_gradients().values
-        chart = charts.bars(explanation.tokens, values, "Token", MEASURES[measure])
-    st.vega_lite_chart(spec=chart)
-    about = f"{MEASURES[measure]}, as bars", Shown(study).headline
+    e, row = shown.explanation, MEASURES[measure]
+    labels, unit = (e.words, "Word") if row.of_words else (e.tokens, "Token")
+    chart, note = charts.bars(labels, shown.study.measured(measure).values, unit, row.title)
+    st.vega_lite_chart(spec=chart, width="stretch")
+    if note:
+        st.caption(note)
+    about = f"{row.title}, as bars", " ".join([f"{shown.headline}.", note, *shown.notes])
     export.offer("Bar chart", partial(Figure.of_chart, *about, chart, "position", "label", "value"))
 
 
-def word_by_word(study: Study, measure: str) -> None:
+def word_by_word(shown: Shown, measure: str) -> None:
     import pandas as pd
 
-    e = study.explanation
-    shown = [m for m in MEASURES if study.quick or m in ("attention", "contribution", measure)]
-    table = pd.DataFrame({"Word": e.words} | {MEASURES[m]: study.scores(m) for m in shown})
-    numbers = {MEASURES[m]: st.column_config.NumberColumn(format="%.4f") for m in shown}
+    study = shown.study
+    names = study.at_hand(measure)
+    columns = {title_of(name): study.scores(name) for name in names}
+    table = pd.DataFrame({"Word": study.explanation.words} | columns)
+    numbers = dict.fromkeys(columns, st.column_config.NumberColumn(format="%.4f"))
     st.dataframe(table.rename_axis("Position"), column_config=numbers)
-    parts = {"the words": e.contributions.sum(), "padding": e.padding_contribution}
-    parts |= {"biases": e.bias, "left over": e.leftover}
-    terms = ", ".join(f"{name} {value:+.2f}" for name, value in parts.items() if abs(value) > 0.005)
-    note = f"Contributions add up to the margin of {e.margin:.2f}: {terms}."
-    if "integrated_gradients" in shown:
-        path = study.integrated_gradients()
-        note += f" Integrated gradients add up to within {path.error:.1%} in {path.steps} steps."
+    notes = [study.measured(name).total for name in names]
     if not study.quick:
-        note += " On a text this long, a slower measure is listed only while it colours the text."
-    st.caption(note)
+        notes += ["On a text this long, a slower measure is listed only while it colours the text."]
+    st.caption(" ".join(filter(None, notes)))
 
 
-def trust_check(study: Study, measure: str) -> None:
+def trust_check(shown: Shown, measure: str) -> None:
     from viz_attn.charts import classifier as charts
 
-    check = get_check(study)
+    check = get_check(study := shown.study)
     if not check.curves:
         st.caption("The deletion test needs at least five words.")
         return
     chart = charts.deletion_curves(check, in_margin=study.explanation.confidence > 0.98)
     st.altair_chart(chart)
     title, columns = "Trust check", ("method", "deleted", "probability", "margin")
-    export.offer(title, partial(Figure.of_chart, title, check.sentence, chart, *columns))
+    verdict = [] if study.explanation.mostly_unknown else [check.sentence, check.remark]
+    caption = " ".join([f"{shown.headline}.", *verdict, *shown.notes])
+    export.offer(title, partial(Figure.of_chart, title, caption, chart, *columns))
     note = (
         f"What is left of {plain(study.explanation.prediction)} as each method's top words are"
         " deleted. The sooner a line drops, the better that method found what matters. The verdict"
         " is read at the upright line, where a fifth of the words is gone."
     )
     if not study.quick:
-        note += " The text is long, so the two slow methods are left out."
+        note += " The text is long, so the slow methods are left out."
     if check.tau is not None:
         sample = (
             ""
@@ -88,7 +80,7 @@ def trust_check(study: Study, measure: str) -> None:
     st.caption(note)
 
 
-def compare(study: Study, measure: str) -> None:
+def compare(shown: Shown, measure: str) -> None:
     first = st.session_state["classifier"]
     other = "english-raffel" if first == "english" else first
     model_key = classifiers.bind_classifier("other_model", other, f"other_model/{first}")
@@ -100,42 +92,36 @@ def compare(study: Study, measure: str) -> None:
         text = st.text_input(
             "Second text", placeholder="The same text", live=True, key=link.bind("other_text", "")
         )
-    columns, studies = st.columns(2, border=True), [study]
-    classifier = classifiers.get_classifier(name)
-    label = study.label if classifier is study.classifier else None
+    columns, both = st.columns(2, border=True), [shown]
+    label = st.session_state.get("/label") or None if name == first else None
     try:
-        studies.append(get_study(classifier, text or study.explanation.text, label))
+        study = get_study(classifiers.get_classifier(name), text or shown.explanation.text, label)
+        get_scores(study, measure)
     except InputError as error:
         columns[1].text(str(error))
-    values = [get_scores(each, measure) for each in studies]
-    top, pictures, shown = draw.top_of(*values), [], []
-    for column, title, each, scores in zip(columns, (first, name), studies, values, strict=False):
-        pictures.append(draw.heatmap(each.explanation, scores, top))
-        shown.append(Shown(each, names[title] + padding_note(each.explanation)))
-        column.caption(plain(shown[-1].name))
-        column.html(draw.prediction(each.explanation) + pictures[-1])
-    reading = "One scale for both. " + draw.READING[measure].format("its prediction")
-    st.html(draw.legend(reading, top, measure != "attention", *pictures))
-    offer_comparison(shown, measure)
+    else:
+        both.append(
+            Shown(study, names[name])
+            if text
+            else Shown(study, names[name], shown.text, shown.struck)
+        )
+    view = Texts(both, measure)
+    heatmaps, legend = view.drawn()
+    for column, each, heatmap in zip(columns, both, heatmaps, strict=False):
+        column.caption(plain(each.name))
+        column.html(each.prediction + heatmap)
+        if each.explanation.notes:
+            column.caption(plain(" ".join(each.explanation.notes)))
+    st.html(legend)
+    offer_comparison(view)
 
 
-def padding_note(explanation: Explanation) -> str:
-    share = explanation.padding_attention
-    return f" · {draw.percent(share)} of its attention went to padding" if share else ""
+def how_this_works(shown: Shown, measure: str) -> None:
+    st.markdown(shown.study.model.description)
+    st.markdown(Path(__file__).with_name("how_this_works.md").read_text("utf-8"))
 
 
-def how_this_works(study: Study, measure: str) -> None:
-    scores = {
-        "raffel": (r"\tanh(h_t \cdot W + b_t)", "h_t"),
-        "key_query": (r"(h_t W + b) \cdot q", "h_t W + b"),
-        "context": (r"\tanh(h_t W + b) \cdot u", "h_t"),
-    }
-    score, value = scores[study.classifier.network.architecture.pooling]
-    page = Path(__file__).with_name("how_this_works.md").read_text("utf-8")
-    st.markdown(page.replace("SCORE", score).replace("VALUE", value))
-
-
-PARTS: dict[str, tuple[str, Callable[[Study, str], None]]] = {
+PARTS: dict[str, tuple[str, Callable[[Shown, str], None]]] = {
     "bars": ("Bar chart", bar_chart),
     "words": ("Word by word", word_by_word),
     "trust": ("Trust check", trust_check),
@@ -156,8 +142,8 @@ def part_picker() -> list[str]:
     )
 
 
-def show_parts(names: list[str], study: Study, measure: str) -> None:
+def show_parts(names: list[str], shown: Shown, measure: str) -> None:
     """The part that was unfolded last comes first, where the visitor is looking."""
     for name in reversed(dict.fromkeys(names)):
         with st.container(key=f"part_{name}"):
-            PARTS[name][1](study, measure)
+            PARTS[name][1](shown, measure)

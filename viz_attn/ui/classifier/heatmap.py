@@ -9,7 +9,7 @@ from typing import Any
 import streamlit as st
 
 from viz_attn import charts
-from viz_attn.charts import text as draw
+from viz_attn.charts.export.texts import Shown, Texts
 from viz_attn.explain.classifier import Classifier
 from viz_attn.explain.study import Study
 from viz_attn.text.tokens import Span
@@ -63,28 +63,23 @@ class Scene:
         return get_study(classifier, blanked(self.text, self.struck), self.label)
 
     @property
-    def before(self) -> float | None:
-        """The actual confidence, if the text or the model is changed."""
-        shown, actual = self.study.explanation, get_study(self.classifier, self.text, self.label)
-        before = self.classifier.output.confidence(actual.explanation.logits, shown.direction)
-        return None if self.study is actual else float(before)
+    def shown(self) -> Shown:
+        actual = get_study(self.classifier, self.text, self.label).explanation
+        changed = self.even or self.struck
+        return Shown(self.study, "", self.text, self.struck, actual if changed else None)
 
     def prediction(self) -> str:
-        return draw.prediction(self.study.explanation, self.before)
+        return self.shown.prediction
 
     def pictures(self) -> dict[str, str]:
-        explanation, values = self.study.explanation, get_scores(self.study, self.measure)
-        top = draw.top_of(values)
-        html = draw.heatmap(explanation, values, top, self.text, self.struck)
-        reading = draw.READING[self.measure].format(explanation.prediction)
-        reading += " Click a word to strike it out."
-        legend = draw.legend(reading, top, self.measure != "attention", html)
+        get_scores(self.study, self.measure)
+        [html], legend = Texts([self.shown], self.measure).drawn("Click a word to strike it out.")
         return {"prediction": self.prediction(), "html": html + legend}
 
     def preview(self, question: dict[str, Any]) -> bytes | None:
         """The pictures of a newer text, unless they need work that a visitor may want to stop."""
         newer = replace(self, text=question["text"], struck=())
-        if self.measure in ("attention", "contribution") or newer.study.quick:
+        if self.measure in newer.study.at_hand():
             return json.dumps(newer.pictures()).encode()
         return None
 

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 import streamlit as st
 
 from viz_attn.errors import InputError
-from viz_attn.explain.caveats import caveats, fitting_model, mostly_unknown
 from viz_attn.explain.study import Study
+from viz_attn.text.scripts import fitting_model
 from viz_attn.ui import classifiers
 from viz_attn.ui.classifier.studies import get_check
 from viz_attn.ui.escaping import plain
@@ -22,29 +22,15 @@ ICONS = {
 
 
 def show_notes(name: str, study: Study) -> None:
-    lost = mostly_unknown(study.explanation)
-    if study.classifier.even:
-        st.markdown(
-            f"{NEUTRAL} Every token has the same weight now. The distance from the bar's end to its"
-            " mark is how much attention mattered."
-        )
-    elif not lost:
-        show_verdict(study)
-    if notes := caveats(study.classifier, study.explanation):
-        st.markdown(f"{WARNING} {plain(' '.join(notes))}")
-    if lost:
-        offer_another_model(name, study.explanation.text)
-
-
-def show_verdict(study: Study) -> None:
-    check = get_check(study)
-    sentence = f"{ICONS.get(check.verdict, NEUTRAL)} {plain(check.sentence)}"
-    if study.classifier.trained_to_agree and check.curves:
-        sentence += (
-            "  \n:small[This model was trained to make its attention agree with leave-one-out."
-            " Ordinary attention isn't this good.]"
-        )
-    st.markdown(sentence)
+    explanation = study.explanation
+    if not explanation.mostly_unknown:
+        check = get_check(study)
+        remark = check.remark and f"  \n:small[{check.remark}]"
+        st.markdown(f"{ICONS.get(check.verdict, NEUTRAL)} {plain(check.sentence)}{remark}")
+    if explanation.notes:
+        st.markdown(f"{WARNING} {plain(' '.join(explanation.notes))}")
+    if explanation.mostly_unknown:
+        offer_another_model(name, explanation.text)
 
 
 def offer_another_model(name: str, text: str) -> None:

@@ -9,12 +9,13 @@ from viz_attn.charts import dataset as charts
 from viz_attn.charts.export.dataset import bars_figure, confusion_figure
 from viz_attn.evaluation.scores import Evaluation
 from viz_attn.evaluation.scoring import Scoring
+from viz_attn.explain.study import MEASURES
 from viz_attn.ui import export, link
 from viz_attn.ui.classifier.controls import measure_picker
 from viz_attn.ui.classifier.notes import NEUTRAL, WARNING, offer_another_model
 from viz_attn.ui.dataset.labels import get_mapping, show_mapping
 from viz_attn.ui.dataset.picks import show_picks
-from viz_attn.ui.dataset.texts import READING, show_texts
+from viz_attn.ui.dataset.texts import show_texts
 from viz_attn.ui.dataset.work import Work
 from viz_attn.ui.escaping import plain
 from viz_attn.ui.memory import remembered
@@ -34,7 +35,7 @@ def show_headline(result: Evaluation) -> str:
     """Returns the measure to colour texts by."""
     with st.container(horizontal=True, vertical_alignment="center"):
         st.container(key="headline").html(charts.headline(result))
-        measure = measure_picker(READING)
+        measure = measure_picker([name for name, each in MEASURES.items() if not each.slow])
         export.place()
     return measure
 

@@ -14,8 +14,9 @@ from viz_attn.evaluation.predictions import added_cells, added_columns, as_csv, 
 from viz_attn.evaluation.reliance import Reliance
 from viz_attn.evaluation.scores import Evaluation
 from viz_attn.evaluation.trust_sample import Survey
-from viz_attn.explain.study import MEASURES
-from viz_attn.results.explanation import Verdict
+from viz_attn.explain.study import title_of
+from viz_attn.explain.trust import AGREES
+from viz_attn.results.trust_check import Verdict
 from viz_attn.ui import export, link
 from viz_attn.ui.dataset.picks import show_picks
 from viz_attn.ui.dataset.texts import show_texts
@@ -83,8 +84,7 @@ def trust_check(work: Work, result: Evaluation) -> None:
     export.offer("Trust check", partial(bars_figure, "Trust check", note, {"Texts": counts}))
     if summary.falls:
         falls = [
-            Bar(MEASURES.get(name, "Random words"), fall, f"{100 * fall:.1f}")
-            for name, fall in summary.falls.items()
+            Bar(title_of(name), fall, f"{100 * fall:.1f}") for name, fall in summary.falls.items()
         ]
         html += bar_lists({"Without the top fifth by": falls}, "points lost")
         lost = {"Probability lost without the top fifth": falls}
@@ -92,8 +92,8 @@ def trust_check(work: Work, result: Evaluation) -> None:
         note += " The more probability is lost, the better that method found what matters."
     if summary.tau is not None:
         note += f" Attention agrees with leave-one-out at a mean τ of {summary.tau:.2f}."
-    if work.classifier.trained_to_agree:
-        note += " This model was trained to make them agree. Ordinary attention isn't this good."
+    if work.classifier.model.trained_to_agree:
+        note += f" {AGREES}"
     left, right = st.columns([2, 3], gap="large")
     with left:
         show_picks("verdicts", html, "verdict")

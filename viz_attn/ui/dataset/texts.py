@@ -7,8 +7,9 @@ import streamlit as st
 from viz_attn.arrays import IntArray
 from viz_attn.charts import dataset as charts
 from viz_attn.charts import text as draw
+from viz_attn.charts.export.figure import caption_of
 from viz_attn.charts.export.texts import Shown, Texts
-from viz_attn.results.explanation import Explanation, percent
+from viz_attn.explain.study import Study
 from viz_attn.text.labels import names_of
 from viz_attn.ui import export, link
 from viz_attn.ui.dataset.picks import show_picks
@@ -18,10 +19,6 @@ from viz_attn.ui.memory import remembered
 from viz_attn.ui.text_box import set_text
 
 AT_ONCE = 5
-READING = {
-    "attention": "Stronger colour is more attention.",
-    "contribution": "Blue is for the prediction, orange against.",
-}
 
 
 def show_texts(
@@ -47,10 +44,13 @@ def show_texts(
         (table, work.classifier, shown),
         lambda: work.classifier.explain_many([table.texts[row] for row in shown]),
     )
-    explained = dict(zip(shown, found, strict=True))
-    opened = show_picks(f"{name}_texts", cards(work, explained, measure))
-    if read := [Shown(e, " · ".join(source_of(work, row))) for row, e in explained.items() if e]:
-        export.offer(title, Texts(read, measure, lambda: [f"{title}."]).figure)
+    read = {
+        row: Shown(Study(e), source_of(work, row)) for row, e in zip(shown, found, strict=True) if e
+    }
+    view = Texts(list(read.values()), measure, lambda: [f"{title}."])
+    opened = show_picks(f"{name}_texts", cards(work, shown, list(read), view))
+    if read:
+        export.offer(title, view.figure)
     if opened in shown:
         set_text(table.texts[opened])
         st.switch_page("pages/classifier.py")
@@ -71,25 +71,23 @@ def show_pager(name: str, place: dict[str, int], page: int, count: int) -> None:
             )
 
 
-def source_of(work: Work, row: int) -> list[str]:
+def source_of(work: Work, row: int) -> str:
     table = work.table
     about = [f"Row {table.rows[row]}"]
     if table.labels:
         names = ", ".join(names_of(table.labels[row]))
         about.append(f"labelled {names}" if names else "no label")
-    return about
+    return caption_of(*about)
 
 
-def cards(work: Work, found: dict[int, Explanation | None], measure: str) -> str:
-    table, signed = work.table, measure == "contribution"
-    values = {
-        row: e.by_word(e.contributions if signed else e.attention) for row, e in found.items() if e
+def cards(work: Work, rows: list[int], read: list[int], view: Texts) -> str:
+    """`read` are the rows in `view`. In the others, the model knows nothing."""
+    parts = {
+        row: charts.card(source_of(work, row), draw.skipped(work.table.texts[row][:300]), row)
+        for row in rows
     }
-    top, parts = draw.top_of(*values.values()) if values else 1, []
-    for row, e in found.items():
-        about = source_of(work, row)
-        if e:
-            about.append(f"predicted {e.prediction} {percent(e.confidence)}")
-        picture = draw.heatmap(e, values[row], top) if e else draw.skipped(table.texts[row][:300])
-        parts.append(charts.card(" · ".join(about), picture, row))
-    return "".join(parts) + draw.legend(READING[measure], top, signed, *parts)
+    heatmaps, legend = view.drawn() if read else ([], "")
+    for row, each, heatmap in zip(read, view.shown, heatmaps, strict=True):
+        about = caption_of(each.name, f"predicted {draw.headline(each.explanation)}")
+        parts[row] = charts.card(about, heatmap, row)
+    return "".join(parts.values()) + legend

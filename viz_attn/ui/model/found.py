@@ -12,6 +12,7 @@ from viz_attn.explain.classifier import Classifier
 from viz_attn.keras_import.found_model import Draft
 from viz_attn.keras_import.multi_head import ROLES, LayerDraft
 from viz_attn.keras_import.questionnaire import Workbench
+from viz_attn.models.birnn import BiRNNModel
 from viz_attn.text.keras_words import KerasWords
 from viz_attn.text.wording import counted
 
@@ -29,8 +30,8 @@ def show_layers(bench: Workbench) -> None:
         cards = [(role.title(), f"{a} → {b}") for role, (a, b) in zip(ROLES, shapes, strict=True)]
     elif isinstance(opened, Draft):
         cards = [vocabulary(opened), *layers(opened.structure.sizes, opened.recorded.get("maxlen"))]
-    else:
-        sizes = asdict(opened.network.architecture)
+    elif isinstance(opened.model, BiRNNModel):
+        sizes = asdict(opened.model.architecture)
         cards = [saved_vocabulary(opened), *layers(sizes, sizes["maxlen"])]
     items = "".join(f"<li><b>{escape(name)}</b>{escape(detail)}</li>" for name, detail in cards)
     chained = "" if isinstance(opened, LayerDraft) else " va-chain"
@@ -70,8 +71,8 @@ def vocabulary(draft: Draft) -> Card:
 
 
 def saved_vocabulary(classifier: Classifier) -> Card:
-    if isinstance(classifier.tokenizer, KerasWords):
-        return "Vocabulary", f"{len(classifier.tokenizer.vocabulary):,} tokens"
+    if isinstance(classifier.model.tokenizer, KerasWords):
+        return "Vocabulary", f"{len(classifier.model.tokenizer.vocabulary):,} tokens"
     return "Vocabulary", "subwords"
 
 

@@ -6,11 +6,10 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from viz_attn.charts import text as draw
 from viz_attn.charts.export.texts import Shown, Texts, page
 from viz_attn.errors import InputError
-from viz_attn.explain.caveats import caveats
 from viz_attn.explain.classifier import Classifier
+from viz_attn.explain.study import Study
 from viz_attn.files.vectors import read_vectors
 from viz_attn.keras_import.questionnaire import Workbench
 from viz_attn.models.attention_layer import AttentionLayer
@@ -72,18 +71,15 @@ def offer(bench: Workbench, model: Classifier | AttentionLayer) -> None:
 
 def show_classifier(classifier: Classifier) -> None:
     def known(text: str) -> int:
-        return int((~classifier.tokenizer.encode(text).unknown).sum())
+        return int((~classifier.model.tokenizer.encode(text).unknown).sum())
 
     text = text_box(max(ENGLISH, CHINESE, key=lambda text: known(text.strip(".。")) / len(text)))
     result = remembered("explanation", (classifier, text), lambda: classifier.explain(text))
-    weights = result.by_word(result.attention)
-    heatmap = draw.heatmap(result, weights, top := draw.top_of(weights))
+    view = Texts([Shown(Study(result))])
     st.html(STYLE)
-    st.html(draw.prediction(result))
-    st.html(heatmap + draw.legend(draw.READING["attention"], top, False, heatmap))
-    if notes := caveats(classifier, result):
-        st.markdown("  \n".join(f"{WARNING} {plain(note)}" for note in notes))
-    view = Texts([Shown(result)], notes=lambda: notes)
+    st.html(view.block())
+    if result.notes:
+        st.markdown("  \n".join(f"{WARNING} {plain(note)}" for note in result.notes))
     export.offer("Coloured text", view.figure)
     export.offer_html("classifier", partial(page, [view]))
 

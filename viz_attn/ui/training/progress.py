@@ -6,9 +6,10 @@ from functools import partial
 
 import streamlit as st
 
-from viz_attn.charts import text as draw
 from viz_attn.charts.export.figure import Figure
+from viz_attn.charts.export.texts import Shown, Texts
 from viz_attn.charts.training import accuracy_curves, loss_curves
+from viz_attn.explain.study import Study
 from viz_attn.sharing.packing import pack_model
 from viz_attn.training.report import Report, duration
 from viz_attn.ui import classifiers, export, link
@@ -116,11 +117,8 @@ def show_report(report: Report, score: str, warn: bool = False) -> None:
     for column, chart in zip(st.columns(2, gap="large"), charts, strict=True):
         column.vega_lite_chart(spec=json.loads(chart), width="stretch")
     if example := report.example:
-        weights = example.by_word(example.attention)
-        heatmap = draw.heatmap(example, weights, top := draw.top_of(weights))
-        reading = f"Attention on a held-out text, whose label is “{report.example_label}”."
+        name = f"A held-out text, whose label is “{report.example_label}”"
         st.html(STYLE)
-        st.html(draw.prediction(example))
-        st.html(heatmap + draw.legend(reading, top, False, heatmap))
+        st.html(Texts([Shown(Study(example), name)]).block())
     if report.notes:
         st.caption(plain(" ".join(report.notes)))

@@ -1,0 +1,165 @@
+"""The BiRNN with attention pooling, as a kind of model. Id 0 is its padding."""
+
+import json
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from viz_attn.arrays import FloatArray, IntArray
+from viz_attn.files.saved import FORMAT, write_keras
+from viz_attn.models.protocol import PADDING, Aim, Attended, Model
+from viz_attn.settings import limit
+from viz_attn.text.keras_words import KerasWords
+from viz_attn.text.tokens import Subwords, Tokenizer
+
+if TYPE_CHECKING:
+    from viz_attn.nn.classifier import BiRNNAttention
+    from viz_attn.nn.runner import Runner
+
+TOKENIZERS: dict[str, Any] = {"Subwords": Subwords, "KerasWords": KerasWords}  # as files name them
+SAVED = ("padding", "truncating", "trained_to_agree")
+BATCH_ROWS = 32  # two whole groups for the runner
+SHORT_ROW = 512  # tokens; shorter rows go in larger batches, of the same memory
+FORMULAS = {  # a token's score, and its value
+    "raffel": (r"\tanh(h_t \cdot W + b_t)", "h_t"),
+    "key_query": (r"(h_t W + b) \cdot q", "h_t W + b"),
+    "context": (r"\tanh(h_t W + b) \cdot u", "h_t"),
+}
+DESCRIPTION = r"""
+A recurrent network reads the tokens in both directions, and leaves a state $h_t$ at each.
+Attention pooling scores the states and sums them into one vector $p$, which dense layers classify.
+
+$$
+a = \operatorname{softmax}_t\big(%s\big) \qquad v_t = %s \qquad p = \sum_t a_t v_t
+$$
+"""
+
+
+@dataclass(eq=False)
+class BiRNNModel(Model):
+    network: "BiRNNAttention"
+    tokenizer: Tokenizer
+    padding: Literal["pre", "post"] = "post"
+    truncating: Literal["pre", "post"] = "post"
+    trained_to_agree: bool = False
+    even: bool = False  # a mean takes the place of its attention
+
+    def __post_init__(self) -> None:
+        self.architecture = a = self.network.architecture
+        self.outputs, self.activation = a.classes, a.last_activation
+        self.description = DESCRIPTION % FORMULAS[a.pooling]
+
+    def logits(self, rows: Sequence[IntArray]) -> FloatArray:
+        logits = np.empty((len(rows), self.outputs), np.float32)
+        for batch in self.batches(rows):
+            logits[batch] = self.runner.logits(self.pad([rows[i] for i in batch]))
+        return logits
+
+    def attend(self, rows: Sequence[IntArray], aim: Aim) -> list[Attended]:
+        found = {}
+        for batch in self.batches(rows):
+            ids = self.pad([rows[i] for i in batch])
+            weights, values = self.runner.attend(ids)  # (B, T), (B, T, width)
+            pooled = (weights[:, None] @ values)[:, 0]
+            logits = self.runner.decide(pooled)
+            directions = [aim(row) for row in logits]
+            by_pooled, biases = self.runner.slope(pooled, directions)
+            slopes = (values @ by_pooled[..., None])[..., 0]
+            for b, i in enumerate(batch.tolist()):
+                kept, width = self.kept(rows[i]), self.width(len(rows[i]))
+                own = slice(width) if self.padding == "post" else slice(-width, None)
+                places = np.full(width, PADDING)
+                places[ids[b, own] != 0] = kept[rows[i][kept] != 0]
+                maps = [weights[b, own]], [slopes[b, own]]
+                found[i] = Attended(places, logits[b], directions[b], *maps, float(biases[b]))
+        return [found[i] for i in range(len(rows))]
+
+    def path_gradients(
+        self, row: IntArray, scales: FloatArray, direction: FloatArray
+    ) -> tuple[FloatArray, FloatArray]:
+        return self.runner.path_gradients(self.pad([row])[0], scales, direction)
+
+    def kept(self, row: IntArray) -> IntArray:
+        return self.cut(np.arange(len(row)))
+
+    def width(self, length: int) -> int:
+        if self.architecture.maxlen and self.architecture.sees_padding:
+            return self.architecture.maxlen
+        return max(1, min(length, self.most_tokens))
+
+    def faults(self, length: int) -> Iterator[str]:
+        architecture, width = self.architecture, self.width(length)
+        if self.even:
+            yield "Attention is spread evenly: every token has the same weight."
+        if architecture.rnn_reads_padding and length < width:
+            count = width - length
+            yield f"Its recurrent layer reads the {count:,} padding ids as if they were words."
+        if architecture.pooling == "raffel" and not self.even:
+            competing = length if architecture.attention_skips_padding else width
+            if (most := math.e**2 / (math.e**2 + competing - 1)) < 0.5:
+                yield f"Its tanh scores can give no token more than {most:.2%} of the weight."
+        if architecture.position_bias and not self.even:
+            yield (
+                f"A bias for each position favours some places, and fixes the length at {width:,}."
+            )
+
+    def without_each(self, row: IntArray, owners: IntArray, words: IntArray) -> FloatArray | None:
+        if self.runner.shares_states and row.all() and len(row) <= self.most_tokens:
+            return self.runner.without_each(row, owners, words)
+        return None
+
+    def parameters(self) -> list[FloatArray]:
+        return self.network.get_weights()
+
+    def evenly(self) -> "BiRNNModel":
+        return replace(self, even=True)
+
+    def save(self, path: str | PathLike[str], facts: dict[str, Any]) -> None:
+        tokenizer = {type(self.tokenizer).__name__: self.tokenizer.get_config()}
+        own = {"format": FORMAT, "tokenizer": tokenizer} | {n: getattr(self, n) for n in SAVED}
+        self.network.metadata = json.dumps(own | facts)
+        write_keras(self.network, path)
+
+    @classmethod
+    def restore(cls, network: "BiRNNAttention") -> tuple["BiRNNModel", dict[str, Any]]:
+        """The model and the facts that `save` recorded in this network."""
+        facts = json.loads(network.metadata)
+        del facts["format"]  # a user's file has been checked by now
+        [(kind, config)] = facts.pop("tokenizer").items()
+        own = {name: facts.pop(name) for name in SAVED if name in facts}
+        return cls(network, TOKENIZERS[kind](**config), **own), facts
+
+    @cached_property
+    def runner(self) -> "Runner":
+        from viz_attn.nn.runner import Runner
+
+        return Runner(self.network, self.even)
+
+    @property
+    def most_tokens(self) -> int:
+        most = limit("classifier_tokens")
+        return min(most, self.architecture.maxlen or most)
+
+    def cut(self, row: IntArray) -> IntArray:
+        return row[: self.most_tokens] if self.truncating == "post" else row[-self.most_tokens :]
+
+    def pad(self, rows: Sequence[IntArray]) -> IntArray:
+        """Cut and pad rows of ids to one width: (rows, T)."""
+        batch = np.zeros((len(rows), self.width(max(map(len, rows)))), np.int32)
+        for padded, row in zip(batch, map(self.cut, rows), strict=True):
+            start = 0 if self.padding == "post" else len(padded) - len(row)
+            padded[start : start + len(row)] = row
+        return batch
+
+    def batches(self, rows: Sequence[IntArray]) -> Iterator[IntArray]:
+        """Row numbers, grouped by length so that little is padding."""
+        waiting = np.argsort([-len(row) for row in rows], kind="stable")
+        while len(waiting):
+            size = BATCH_ROWS * max(1, SHORT_ROW // self.width(len(rows[waiting[0]])))
+            yield waiting[:size]
+            waiting = waiting[size:]

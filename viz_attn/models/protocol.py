@@ -1,0 +1,84 @@
+"""What a model offers. The measures, the verdict and the pages are written on this alone."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from os import PathLike
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from viz_attn.arrays import FloatArray, IntArray
+from viz_attn.errors import InputError
+from viz_attn.settings import limit
+from viz_attn.text.tokens import Tokenizer
+
+PADDING = -1  # the place of a position that holds no token
+Aim = Callable[[FloatArray], FloatArray]  # logits → a direction; the margin is logits · direction
+
+
+class Attended(NamedTuple):
+    """One row of ids, in the T positions that it takes alone, any padding included."""
+
+    places: IntArray  # (T,) where in the row each position's id stands, or PADDING
+    logits: FloatArray  # (outputs,)
+    direction: FloatArray  # (outputs,)
+    weights: Sequence[FloatArray]  # (..., T) a layer; of the last, the queries that are read out
+    slopes: Sequence[FloatArray]  # ∂margin/∂weight, in the same shapes
+    bias: float | None = None  # its part in the margin, if contributions add up to the rest
+
+
+class Model(Protocol):
+    """A kind of model subclasses this. It gets rows of ids whole, and cuts and pads them itself."""
+
+    tokenizer: Tokenizer
+    outputs: int  # how many logits it gives
+    activation: str  # "softmax" or "sigmoid", which makes them probabilities
+    description: str = ""  # how it computes its answer, in Markdown
+    trained_to_agree: bool = False  # its attention was trained toward leave-one-out
+
+    @abstractmethod
+    def logits(self, rows: Sequence[IntArray]) -> FloatArray:
+        """Rows of any lengths, even 0 → (rows, outputs)."""
+
+    @abstractmethod
+    def attend(self, rows: Sequence[IntArray], aim: Aim) -> Iterable[Attended]:
+        """Each row's attention, with its gradient for the margin that `aim` picks."""
+
+    @abstractmethod
+    def path_gradients(
+        self, row: IntArray, scales: FloatArray, direction: FloatArray
+    ) -> tuple[FloatArray, FloatArray]:
+        """With the embeddings scaled: margins (S,), and embedding·∂margin/∂embedding (S, T)."""
+
+    # The rest is optional.
+
+    def kept(self, row: IntArray) -> IntArray:
+        """The places of the ids that are not cut off."""
+        return np.arange(min(len(row), limit("classifier_tokens")))
+
+    def width(self, length: int) -> int:
+        """How many positions a row of this length takes, which is what a run costs."""
+        return max(1, min(length, limit("classifier_tokens")))
+
+    def faults(self, length: int) -> Iterable[str]:
+        """Sentences on what bends its attention, for a text of so many tokens."""
+        return ()
+
+    def without_each(self, row: IntArray, owners: IntArray, words: IntArray) -> FloatArray | None:
+        """A faster route to the logits with each of `words` deleted, or None where it has none.
+
+        `owners` is each id's word.
+        """
+        return None
+
+    def parameters(self) -> Iterable[FloatArray]:
+        """For a checksum, by which a link notices that they have changed."""
+        return ()
+
+    def evenly(self) -> "Model":
+        """The same model with a mean in place of its attention."""
+        raise InputError("This kind of model can't spread its attention evenly.")
+
+    def save(self, path: str | PathLike[str], facts: dict[str, Any]) -> None:
+        """Write one self-contained file, which also holds these JSON values."""
+        raise InputError("This kind of model can't be saved.")
