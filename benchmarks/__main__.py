@@ -18,6 +18,7 @@ PARTS = {  # each with the option that it can't do without
     "training": "data",
     "scoring": "data",
     "room": None,
+    "memory": None,
 }
 
 
@@ -36,6 +37,8 @@ def main() -> None:
     add("--data", type=Path, help="holds sst2/train.tsv.gz and imdb/test.tsv.gz")
     add("--repeats", type=int, default=3, choices=range(1, 10), help="of the slower measurements")
     add("--minutes", type=int, default=10, help="of 30 visitors typing")
+    add("--visitors", type=int, default=200, help="who come and go, in memory")
+    add("--stayers", type=int, default=30, help="who stay, in memory")
     options = parser.parse_args()
     for part in options.only:
         if len(options.only) > 1:  # a process each, so that none warms up or weighs down another

@@ -237,3 +237,16 @@ def test_a_notebook_output_stays_small_and_says_what_it_left_out():
     assert len(output) < 2_000_000
     payload = base64.b64decode(re.search(r"fromBase64\(&quot;(.*?)&quot;", output)[1])
     assert b"the rest as thumbnails" in payload
+
+
+@pytest.mark.parametrize("kind", ["csv", "json"])
+def test_many_numbers_are_written_in_another_process(kind, monkeypatch):
+    weights = np.tril(np.full((150, 150), 0.005, "f4"))
+    maps = AttentionMaps.from_arrays(weights, ["=好"] * 150, visible=weights > 0)
+    monkeypatch.setattr("viz_attn.charts.export.heatmap.exact", None)  # so this one can't
+    written = maps.figure().to_bytes(kind).decode("utf-8-sig")
+    if kind == "json":
+        assert json.loads(written)["data"]["value"] == [0.005 if w else None for w in weights.flat]
+    else:
+        assert written.count('"\'=好",0.005,"visible"') == 150 * 151 // 2
+        assert written.count('"masked"') == 150 * 149 // 2

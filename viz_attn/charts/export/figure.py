@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from viz_attn.charts.export import fonts
-from viz_attn.charts.export.render import Spec, render
+from viz_attn.charts.export.render import Spec, apart, render
 from viz_attn.charts.labels import printable, shortened
 from viz_attn.errors import InputError
 from viz_attn.evaluation.predictions import as_csv
@@ -21,6 +21,7 @@ from viz_attn.text.wording import joined
 Columns = dict[str, list[Any]]
 
 WIDTH = 640  # pixels, of a text or a plain chart
+MANY_CELLS = 20_000  # more are written by a child process, so their `numbers` must pickle
 PICTURES = {"svg": "image/svg+xml", "pdf": "application/pdf", "png": "image/png"}
 NUMBERS = {"csv": "text/csv", "json": "application/json"}
 
@@ -66,11 +67,10 @@ class Figure:
             raise InputError(f"This figure can't be saved as “.{kind}”. Use {joined(kinds, 'or')}.")
         if self.refusal:
             raise InputError(self.refusal)
-        columns = self.numbers()
-        if kind == "csv":
-            return as_csv(chain([list(columns)], zip(*columns.values(), strict=True)))
-        record = {"title": self.title, "caption": self.caption, **self.about, "data": columns}
-        return json.dumps(record, ensure_ascii=False, separators=(",", ":")).encode()
+        facts = {"title": self.title, "caption": self.caption, **self.about}
+        if self.cells > MANY_CELLS:
+            return apart(f"{__name__}:written", self.numbers, kind, facts)
+        return written(self.numbers, kind, facts)
 
     @property
     def refusal(self) -> str | None:
@@ -94,6 +94,13 @@ class Figure:
 
     def _repr_svg_(self) -> str | None:
         return None if self.inline else self.to_bytes("svg").decode()
+
+
+def written(numbers: Callable[[], Columns], kind: str, facts: dict[str, Any]) -> bytes:
+    columns = numbers()
+    if kind == "csv":
+        return as_csv(chain([list(columns)], zip(*columns.values(), strict=True)))
+    return json.dumps(facts | {"data": columns}, ensure_ascii=False, separators=(",", ":")).encode()
 
 
 def caption_of(*notes: str | None) -> str:

@@ -4,6 +4,7 @@ import base64
 import io
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ ASIDE = Key("set aside, 0 to 1", GREY, "", 1)
 
 def heatmap_figure(title: str, caption: str, matrices: Sequence[Heatmap]) -> Figure:
     cells = sum(matrix.values.size for matrix in matrices)
-    return Figure(title, caption, lambda: heatmaps(matrices), lambda: numbers(matrices), cells)
+    return Figure(title, caption, lambda: heatmaps(matrices), partial(numbers, matrices), cells)
 
 
 def heatmaps(matrices: Sequence[Heatmap]) -> Spec:

@@ -64,7 +64,7 @@ def apart(function: str, *arguments: object) -> bytes:
             return child.call(function, *arguments, seconds=limit("export_seconds"), megabytes=3000)
     except subprocess.SubprocessError as error:
         raise InputError(
-            "This figure could not be drawn. Try a smaller part of it, or save its numbers."
+            "This figure could not be drawn or written. Try a smaller part, or another format."
         ) from error
 
 
