@@ -55,6 +55,6 @@ if model:
             order.offer_vectors(pair, found)
         for kind, vectors in found.items():
             with verdicts[kind]:
-                order.show_verdict(vectors)
+                order.show_verdict(kind, pair, vectors)
             with places[kind]:
                 order.show_vectors(kind, vectors)

@@ -1,6 +1,10 @@
+import re
+
 import numpy as np
 import pytest
 import scipy.stats
+from hypothesis import given
+from hypothesis import strategies as st
 
 from viz_attn import AttentionMaps, InputError, head_scores
 from viz_attn.results.head_scores import SCORES, habits, ranking
@@ -27,11 +31,26 @@ def test_the_ideal_head_scores_one_and_ranks_first(name):
 
 def test_heads_are_named_for_what_they_do():
     assert habits(MAPS)[0].startswith("Previous-token head: 100% of its weight")
-    assert habits(MAPS)[2] == (
-        "Repeated-text head: 100% of its weight is on what came next before (at repeats), "
-        "60% on the first token."
-    )
+    assert habits(MAPS)[1] == "First-token head: 100% of its weight is on the first token."
     assert habits(AttentionMaps.from_arrays(np.full((4, 4), 0.25)))[0].startswith("Mixed: 25%")
+
+
+def test_a_head_that_rests_on_the_first_token_is_named_for_what_it_does_at_repeats():
+    weights = np.eye(6)[IDEAL["first"]]
+    weights[4, [0, 2]] = weights[5, [0, 3]] = 0.34, 0.66
+    maps = AttentionMaps.from_arrays(weights, TOKENS)
+    assert head_scores(maps, "first").item() == pytest.approx((3 + 2 * 0.34) / 5)  # more than 0.66
+    assert habits(maps) == [
+        "Repeated-text head: at repeats, 66% of its weight is on what came next before, "
+        "34% on the first token."
+    ]
+
+
+@given(st.lists(st.sampled_from("ab"), min_size=2, max_size=7), st.integers(0, 99))
+def test_the_shares_in_one_sentence_never_add_up_to_more_than_the_whole(tokens, seed):
+    weights = np.random.default_rng(seed).dirichlet([0.2] * len(tokens), (2, 20, len(tokens)))
+    for sentence in habits(AttentionMaps.from_arrays(weights, tokens)):
+        assert sum(map(int, re.findall(r"(\d+)%", sentence))) <= 101  # each is rounded
 
 
 def test_entropy_matches_scipy_and_skips_queries_that_see_nothing():

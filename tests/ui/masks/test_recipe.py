@@ -37,7 +37,7 @@ def test_flipping_a_cell_twice_leaves_no_edit():
 
 @given(RECIPES)
 def test_the_keras_on_screen_runs_and_builds_the_mask_on_screen(recipe):
-    names = {"x": np.ones((1, recipe.length, 3), "float32")}
+    names = {}
     exec(recipe.keras_code(heads=1, head_size=2), names)
     visible = recipe.a_mask & (recipe.real | (not recipe.hides_keys))
     answering = visible.any(axis=1) & (recipe.real | (not recipe.silences_queries))

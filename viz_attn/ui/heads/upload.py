@@ -11,12 +11,14 @@ from viz_attn.ui.link import Thing
 from viz_attn.ui.share import things
 from viz_attn.ui.uploads import take_files, zone
 
-RECIPE = """numpy.savez(
+RECIPE = """import numpy
+
+numpy.savez(
     "attention.npz",
-    weights=weights,  # (layers, heads, queries, keys)
-    tokens=tokens,
-    key_tokens=source,  # only for cross-attention
-    visible=mask,  # optional: (queries, keys), 1 = seen
+    weights=[[1, 0], [0.7, 0.3]],  # (layers, heads, queries, keys)
+    tokens=["the", "cat"],
+    key_tokens=["die", "Katze"],  # only for cross-attention
+    visible=[[1, 0], [1, 1]],  # optional: 1 = seen
 )"""
 
 

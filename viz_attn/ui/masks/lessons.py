@@ -8,14 +8,18 @@ from viz_attn import masks
 from viz_attn.charts import masks as charts
 from viz_attn.charts.heatmap import Heatmap
 from viz_attn.ui import link
+from viz_attn.ui.escaping import plain
 from viz_attn.ui.masks import controls
 from viz_attn.ui.masks.scene import MaskedHead, queries_see
 from viz_attn.ui.memory import remembered
 
 SHOWN_DIMENSIONS = 24
 BUG = """\
-weights = softmax(scores - 1e12 * (1 - mask))  # the bug
-weights = where(mask, softmax(where(mask, scores, lowest)), 0)  # right"""
+from keras import ops
+
+scores, mask = ops.array([[0.3, 1.2, -0.5]]), ops.zeros((1, 3))  # a query that sees nothing
+wrong = ops.softmax(scores - 1e12 * (1 - mask))  # a third on each hidden key
+right = ops.where(mask > 0, ops.softmax(ops.where(mask > 0, scores, -1e30)), 0)  # 0 on each"""
 HOW = r"""
 A query $i$ shares its weight among the keys that it may see, $V_i$:
 
@@ -60,18 +64,18 @@ def jobs(scene: MaskedHead) -> None:
         "v_mask": scene.attend("v_mask alone: hides padded keys", mask="none", v_mask=real),
         "q_mask": charts.output("q_mask alone: zeroes output rows", scene.labels, shown),
     }
-    first, second, third = scene.show("Three masks, three jobs", heatmaps)
-    first.caption("Each query has its own row of the mask. It knows nothing of padding.")
-    second.caption(
-        "Whole columns go. Padding now changes real tokens' weights by"
-        f" {drift(heatmaps['v_mask']):.3f}; without the mask, by up to"
-        f" {drift(scene.attend('', mask='none')):.3f}."
-    )
     silent, loud = (abs(output[~real]).max() for output in outputs)
-    third.caption(
+    captions = [
+        "Each query has its own row of a_mask. It knows nothing of padding.",
+        "Under v_mask, whole columns go. Padding now changes real tokens' weights by"
+        f" {drift(heatmaps['v_mask']):.3f}; without the mask, by up to"
+        f" {drift(scene.attend('', mask='none')):.3f}.",
         f"The first {shown.shape[1]} dimensions of the layer's output. The padded rows' largest"
-        f" value is {silent:g}; without the mask, {loud:.2f}. No key is hidden."
-    )
+        f" value is {silent:g}; without q_mask, {loud:.2f}. No key is hidden.",
+    ]
+    columns = scene.show("Three masks, three jobs", " ".join(captions), heatmaps)
+    for column, caption in zip(columns, captions, strict=True):
+        column.caption(plain(caption))
 
 
 def bug(scene: MaskedHead) -> None:
@@ -85,9 +89,8 @@ def bug(scene: MaskedHead) -> None:
         "wrong": charts.weights(title, scene.labels, wrong, scene.visible),
         "right": scene.attend("Right: hidden means 0", **scene.masks),
     }
-    right = scene.show("The classic bug", heatmaps)[2]
     future = np.triu(wrong, 1)[~scene.visible.any(axis=1)].sum(axis=1).max()
-    right.markdown(
+    lesson = (
         "Much code hides a key by subtracting a large number from its score. But a softmax always"
         f" adds up to 1, and here {queries_see(scene.blind)} nothing. In float32, any score less"
         " 10¹² is just −10¹², so every hidden key gets the same weight,"
@@ -95,6 +98,8 @@ def bug(scene: MaskedHead) -> None:
         "\n\nThe other rows are right, and `q_mask` would zero a padded row's output, so the bug"
         " often goes unnoticed until someone draws the weights."
     )
+    caption = lesson.partition("\n")[0]
+    scene.show("The classic bug", caption, heatmaps)[2].markdown(lesson)
     st.code(BUG, wrap_lines=True)
 
 

@@ -75,7 +75,7 @@ class MaskRecipe:
             "prefix": f"(key <= query) | (key < {self.left + self.prefix})  # prefix, then causal",
         }
         lines = [
-            "from keras import ops",
+            "from keras import ops, random",
             "from viz_attn.nn import MultiHeadAttention",
             "",
             f"query, key = ops.arange({n})[:, None], ops.arange({n})[None, :]",
@@ -93,8 +93,9 @@ class MaskRecipe:
             lines += [f"real = {test}  # for a batch: ops.not_equal(ids, padding_id)"]
         lines += [
             "",
+            f"x = random.normal((1, {n}, {heads * head_size}))  # in place of your token vectors",
             f"layer = MultiHeadAttention(heads={heads}, head_size={head_size})",
             f"output, weights = layer(x, x, x, {', '.join([*arguments, 'a_mask=a_mask'])}, "
-            f"return_weights=True)  # x: (1, {n}, width)",
+            "return_weights=True)",
         ]
         return "\n".join(lines)

@@ -24,6 +24,7 @@ from viz_attn.ui.memory import remembered
 from viz_attn.ui.sheet import show_sheet
 
 T = TypeVar("T")
+UNSEEN = 5e-5  # a difference that no number on the page shows
 KEPT = 8  # runs of the model: as many as the page makes with every part unfolded
 
 
@@ -50,13 +51,15 @@ class MaskedHead:
         maps = self.ask(self.model.attend, **how)
         return charts.weights(title, self.labels, maps.weights[self.layer, self.head], maps.visible)
 
-    def show(self, title: str, heatmaps: dict[str, Heatmap], **first: Any) -> list[Any]:
+    def show(
+        self, title: str, caption: str, heatmaps: dict[str, Heatmap], **first: Any
+    ) -> list[Any]:
         """Side by side in three columns, which are returned, and on offer as one figure."""
         columns = st.columns(3)
         for column, (key, heatmap) in zip(columns, heatmaps.items(), strict=False):
             with column:
                 show_sheet(heatmap, key, **(first if column is columns[0] else {}))
-        caption = f"{self.model.name} · layer {self.layer}, head {self.head}"
+        caption = f"{self.model.name} · layer {self.layer}, head {self.head} · {caption}"
         export.offer(title, partial(heatmap_figure, title, caption, list(heatmaps.values())))
         return columns
 
@@ -71,21 +74,31 @@ def show_scene(scene: MaskedHead) -> None:
     }
 
     def flip(query: int, key: int) -> None:
-        controls.flip(recipe, {(query, key)})
+        if v_mask[key]:
+            controls.flip(recipe, {(query, key)})
+        else:
+            st.toast("`v_mask` hides this whole column. Take it out of **Passed as** to edit here.")
 
-    scene.show("A mask, before and after", heatmaps, hint="click a cell to flip it", pick=flip)
+    caption = reading(scene, heatmaps["before"].values, heatmaps["after"].values)
+    scene.show(
+        "A mask, before and after", caption, heatmaps, hint="click a cell to flip it", pick=flip
+    )
     with st.container(horizontal=True):
-        st.caption(reading(scene, heatmaps["before"].values), width="stretch")
+        st.caption(plain(caption), width="stretch")
         if recipe.edits:
             st.button("Undo edits", icon=":material/undo:", on_click=controls.set_edits, args=([],))
 
 
-def reading(scene: MaskedHead, before: FloatArray) -> str:
+def reading(scene: MaskedHead, before: FloatArray, after: FloatArray) -> str:
     model, tokens = scene.model, scene.tokens
     share = (before * ~scene.visible)[scene.recipe.real].sum(axis=1).mean()
-    notes = [f"Each row shows where one token looks, in layer {scene.layer}, head {scene.head}"]
-    notes += [f"of {plain(model.name)}."]
-    if scene.visible.all():
+    notes = ["Each row shows where one token looks."]
+    if scene.visible.all() and (gap := abs(after - before).max()) >= UNSEEN:
+        notes += [
+            "No key is hidden, but q_mask zeroes the padding's output in the layers before this"
+            f" one, so the weights differ by up to {gap:.2g}."
+        ]
+    elif scene.visible.all():
         notes += ["Nothing is hidden, so the two pictures agree."]
     else:
         notes += [
@@ -98,10 +111,10 @@ def reading(scene: MaskedHead, before: FloatArray) -> str:
         notes += ["This model was trained under a causal mask: it has never seen later tokens."]
     if tokens.unknown.any():
         unknown = dict.fromkeys(np.array(tokens.labels)[tokens.unknown].tolist())
-        notes += [f"Unknown to the model: {plain(' '.join(unknown)[:100])}."]
+        notes += [f"Unknown to the model: {' '.join(unknown)[:100]}."]
     rest = tokens.text[tokens.spans[-1][1] :].strip()
     if rest and len(tokens) >= min(controls.MOST_TOKENS, model.max_tokens):
-        notes += [f"Reading stops after {scene.recipe.tokens} tokens, at “{plain(rest[:30])}”."]
+        notes += [f"Reading stops after {scene.recipe.tokens} tokens, at “{rest[:30]}”."]
     return " ".join(notes)
 
 

@@ -76,9 +76,12 @@ def pair_of(model: Transformer, text: str, other: str) -> Pair:
     return Pair(texts, (first, second), [note for note, applies in notes.items() if applies])
 
 
-def show_verdict(vectors: tuple[FloatArray, FloatArray]) -> None:
+def show_verdict(kind: str, pair: Pair, vectors: tuple[FloatArray, FloatArray]) -> None:
     if (apart := difference(*vectors)) < ROUNDING:
-        st.badge("Can't tell the texts apart: identical vectors", color="orange")
+        # A sum this close is the same sum. Attention can give a word next to no weight instead.
+        same = kind in MULTIPLIERS or np.array_equal(*pair.embeddings)
+        why = "identical vectors" if same else "any gap is below rounding"
+        st.badge(f"Can't tell the texts apart: {why}", color="orange")
     else:
         amount = f"{apart:.1%}" if apart >= 0.001 else "under 0.1%"
         st.badge(f"Tells the texts apart: vectors differ by {amount}", color="primary")

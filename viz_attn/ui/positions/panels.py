@@ -109,6 +109,9 @@ def formula_of(kind: str, settings: Settings) -> FloatArray:
 def offer_figures(drawn: dict[str, dict[str, Heatmap]], settings: Settings) -> None:
     caption = f"Length {settings.length}, width {settings.width}"
     caption += f", ALiBi head {settings.head}" * ("alibi" in drawn)
+    caption += ". A learned table may be smaller; its similarity uses every dimension." * bool(
+        drawn.get("learned")
+    )
     for view, title in TITLES.items():
         if heatmaps := [views[view] for views in drawn.values() if view in views]:
             export.offer(title, partial(heatmap_figure, title, caption, heatmaps))
