@@ -10,6 +10,7 @@ import tempfile
 from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import psutil
@@ -20,7 +21,16 @@ from benchmarks.harness import Cost, cost
 
 WORDS, WIDTH, UNITS, MAXLEN = 248_000, 100, 128, 400
 TEXT = "The plot is thin, but the acting is wonderful."
-PRESET = "Keras Tokenizer"
+SETTINGS: dict[str, Any] = {
+    "padding": "post",
+    "truncating": "post",
+    "attention_skips_padding": False,
+}
+ANSWERS = {
+    "short texts padded": "At the end",
+    "long texts cut": "At the end",
+    "attention skip": "No",
+}
 
 
 def write_files(folder: Path) -> None:
@@ -56,13 +66,11 @@ def in_keras(model: Path) -> Cost:
 def in_python(model: Path) -> Cost:
     viz_attn.load_classifier().explain(TEXT)
     files = [model, model.with_name("tokenizer.json")]
-    return cost(
-        lambda: viz_attn.load_classifier(files, preset=PRESET).explain(TEXT), psutil.Process()
-    )
+    return cost(lambda: viz_attn.load_classifier(files, **SETTINGS).explain(TEXT), psutil.Process())
 
 
 def on_the_page(model: Path) -> Cost:
-    """With the upload itself, and a click on a preset."""
+    """With the upload itself, and three answers."""
     with harness.serve() as address, harness.chromium() as browser:
         page = browser.new_page()
         page.set_default_timeout(300_000)
@@ -73,7 +81,9 @@ def on_the_page(model: Path) -> Cost:
         def upload() -> None:
             files = [model, model.with_name("tokenizer.json")]
             page.locator("input[type=file]").set_input_files(files)
-            page.get_by_role("button", name=PRESET).click()
+            for question, answer in ANSWERS.items():
+                page.get_by_role("combobox", name=question).click()
+                page.get_by_role("option", name=answer, exact=True).click()
             page.get_by_text(f"fixes the length at {MAXLEN}").wait_for()
 
         return cost(upload, harness.server())

@@ -57,22 +57,51 @@ def test_one_error_lists_every_missing_setting():
 
 
 @pytest.mark.parametrize(
-    ("name", "preset"),
-    [("k2_dense_ffn", "Keras IMDB ids"), ("k2_chinese_characters", "Chinese characters")],
+    ("name", "preset", "settled"),
+    [
+        ("k2_dense_ffn", "Keras IMDB ids", "split lower filters index_offset start_id oov_id"),
+        ("k2_chinese_characters", "Chinese characters", "split"),
+        ("k2_lstm_masked_sigmoid", "Keras Tokenizer", ""),  # pad_sequences is no part of it
+    ],
 )
-def test_a_preset_fills_every_setting(name, preset):
-    settings = dict(CASES[name]["settings"])
-    del settings["class_names"]
-    assert opened(*files(name)).preset(preset) == settings
+def test_a_preset_fills_only_what_its_name_settles(name, preset, settled):
+    truth = CASES[name]["settings"]
+    assert opened(*files(name)).preset(preset) == {key: truth[key] for key in settled.split()}
+
+
+@pytest.mark.parametrize(
+    ("words", "preset", "refuted"),
+    [
+        (["<PAD>", "<START>", "<UNK>", "<UNUSED>", "the"], "Keras IMDB ids", "index_offset"),
+        (["the", "film"], "Keras Tokenizer", "index_offset"),
+        (["the", "film"], "TextVectorization", "index_offset"),
+        (["", "[UNK]", "The"], "TextVectorization", "lower"),
+        (["", "the", "film!"], "Keras Tokenizer", "filters"),
+        (["", "nothing", "film"], "Keras Tokenizer", "oov_id"),
+        (["<PAD>", "<UNK>", "房间"], "Chinese characters", "split"),
+    ],
+)
+def test_a_preset_leaves_what_the_vocabulary_puts_in_doubt(words, preset, refuted, tmp_path):
+    (path := tmp_path / "words.json").write_text(json.dumps(words))
+    draft = opened(files("k2_dense_ffn")[0], path)
+    assert refuted in draft.missing(draft.preset(preset))
+
+
+def test_padding_with_another_id_is_asked_about_and_refused(tmp_path):
+    (path := tmp_path / "words.json").write_text(json.dumps(["<unk>", "<pad>", "the"]))
+    draft, settings = opened(files("k2_dense_ffn")[0], path), CASES["k2_dense_ffn"]["settings"]
+    assert draft.missing(settings) == ["pad_id"]
+    with pytest.raises(InputError, match="padded with id 0"):
+        draft.build(settings | {"pad_id": 1, "spare_rows": True})
 
 
 def test_a_preset_yields_to_the_files_and_to_the_user():
     name = "k2_lstm_masked_sigmoid"
-    given = {"padding": "pre", "attention_skips_padding": True}
-    classifier = load_classifier(FOLDER / name, preset="Keras IMDB ids", **given)
+    classifier = load_classifier(
+        FOLDER / name, preset="TextVectorization", **CASES[name]["settings"]
+    )
     expected = examples(name)
     np.testing.assert_allclose(classifier.predict(expected), [*expected.values()], atol=1e-5)
-    assert classifier.class_names == ("0", "1")
 
 
 @pytest.mark.parametrize(
@@ -88,6 +117,7 @@ def test_a_preset_yields_to_the_files_and_to_the_user():
         ({"class_names": ["only"]}, "2 different names"),
         ({"class_names": ["same", "same"]}, "2 different names"),
         ({"recurrent_activation": ["sigmoid"] * 2}, "lists 2 values"),
+        ({"pooling": "context"}, "For these tensors, pooling must be"),
         ({"layer_order": "a, b"}, "layer_order must be"),
     ],
 )
@@ -130,7 +160,9 @@ def test_the_command_takes_the_same_files_and_settings():
     example = CASES["k2_savedmodel"]["examples"][4]
     command = [sys.executable, "-c", "from viz_attn.commands.main import main; main()", "explain"]
     command += [example["text"], "--json", "--model", *files("k2_savedmodel")]
-    command += ["--set", "preset=Keras IMDB ids", "--set", "class_names=bad,good"]
+    settings = ["preset=Keras IMDB ids", "class_names=bad,good", "padding=post", "truncating=pre"]
+    for setting in [*settings, "pooling=raffel", "attention_skips_padding=false"]:
+        command += ["--set", setting]
     printed = json.loads(subprocess.check_output(command))
     assert printed["probabilities"] == pytest.approx(example["probabilities"], abs=1e-5)
     assert printed["class_names"] == ["bad", "good"]

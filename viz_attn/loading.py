@@ -1,6 +1,7 @@
 """From a name or files to a model."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from os import PathLike
 from os.path import exists  # unlike Path.exists, it takes a name of any length
 from pathlib import Path
@@ -11,11 +12,12 @@ from viz_attn.explain.classifier import Classifier
 from viz_attn.files.contents import Contents, blame
 from viz_attn.files.isolated import read_files
 from viz_attn.files.saved import saved_config
-from viz_attn.keras_import.examples import confirmed, read_examples
+from viz_attn.keras_import.confirmation import confirm
+from viz_attn.keras_import.examples import read_examples
 from viz_attn.keras_import.found_model import Draft
 from viz_attn.keras_import.multi_head import LayerDraft, is_multi_head
-from viz_attn.keras_import.restore import restore
-from viz_attn.keras_import.search import find_settings
+from viz_attn.keras_import.restore import confirm_saved, restore
+from viz_attn.keras_import.search import advice, find_settings
 from viz_attn.keras_import.settings import ask_for
 from viz_attn.models.attention_layer import AttentionLayer
 from viz_attn.models.birnn import BiRNNModel
@@ -36,9 +38,9 @@ def load_classifier(
 ) -> Classifier:
     """A bundled classifier by name, or your own from its files, a folder or a zip.
 
-    `settings` are what the files don't record. A `preset` fills those that are left with usual
-    values. `examples` maps texts to the probabilities that your model gave: any settings that are
-    still missing are found from them, and without them the model is marked `unchecked`.
+    `settings` are what the files don't record. A `preset` fills those that its name settles.
+    `examples` maps texts to the probabilities that your model gave: any settings that are still
+    missing are found from them, and the model is marked `unchecked` unless they confirm them all.
     """
     paths = as_paths(source)
     name = str(source if isinstance(source, str) else paths[0]) if len(paths) == 1 else ""
@@ -61,7 +63,8 @@ def load_classifier(
         raise InputError(f"This model records all its settings. Leave out {', '.join(given)}.")
     if examples is None:
         return opened
-    return confirmed(opened, read_examples(examples, opened.model.outputs))
+    cases = read_examples(examples, opened.model.outputs)
+    return replace(opened, unchecked=not confirm_saved(opened, cases).complete)
 
 
 def bundled(name: str) -> tuple[BiRNNModel, dict[str, Any]]:
@@ -71,7 +74,7 @@ def bundled(name: str) -> tuple[BiRNNModel, dict[str, Any]]:
 
 
 def load_attention_layer(source: Source, /, **settings: Any) -> AttentionLayer:
-    """A multi-head layer's files. The bert4keras form needs `heads`, and takes `scaled`."""
+    """A multi-head layer's files. `settings` are `heads`, `scaled`, `causal` and `activation`."""
     contents = read_files(as_paths(source))
     if not is_multi_head(contents):
         raise InputError(
@@ -93,11 +96,13 @@ def complete(draft: Draft, settings: dict[str, Any], examples: Any) -> Classifie
     if examples is None:
         return draft.build(settings)
     draft.check_vocabulary(settings)
-    fit = find_settings(draft, read_examples(examples, draft.outputs), settings)
+    cases = read_examples(examples, draft.outputs)
+    fit = find_settings(draft, cases, settings)
     if fit.undecided:
         reason = "The examples are reproduced, but they can't decide:"
-        raise ask_for(reason, fit.undecided, fit.advice)
-    return draft.build(settings | fit.decided, unchecked=not fit.convincing)
+        raise ask_for(reason, fit.undecided, advice(fit.undecided))
+    answers = settings | fit.decided
+    return replace(draft.build(answers), unchecked=not confirm(draft, answers, cases, fit).complete)
 
 
 def as_paths(source: Source) -> list[Path]:

@@ -9,6 +9,8 @@ from playwright.sync_api import expect
 
 import viz_attn
 from tests.uploads import CASES, examples, files
+from viz_attn.keras_import.settings import SETTINGS, in_words
+from viz_attn.keras_import.words import KEYS
 from viz_attn.text.wording import percent
 
 
@@ -28,6 +30,13 @@ def enter(page, label, value):
     settle(page)
 
 
+def answer(page, **settings):
+    for key in [key for key in SETTINGS if key in settings and key not in KEYS]:
+        settle(page)
+        page.get_by_role("combobox", name=SETTINGS[key].question).click()
+        page.get_by_role("option", name=in_words(key, settings[key]), exact=True).click()
+
+
 def expect_prediction(page, example, names=("class 0", "class 1")):
     settle(page)
     page.get_by_label("Text", exact=True).fill(example["text"])
@@ -42,6 +51,7 @@ def test_a_checkpoint_goes_from_upload_to_every_page_and_to_one_file(visit, tmp_
     upload(page, *files("k2_checkpoint"))
     expect(page.get_by_label("Layers found")).to_contain_text("90 × 12")
     page.get_by_role("button", name="Keras IMDB ids").click()
+    answer(page, **CASES["k2_checkpoint"]["settings"])
     expect(page.get_by_text(re.compile("Unchecked$")).filter(visible=True).first).to_be_visible()
     enter(page, "What are the classes called? (optional)", "negative, positive")
     expect_prediction(page, example, names)
@@ -76,7 +86,7 @@ def test_examples_find_the_settings_and_name_what_they_cannot_decide(visit):
     upload(page, files(name)[0])
     expect(page.get_by_text("has weights but no vocabulary")).to_be_visible()
     upload(page, files(name)[1])
-    expect(page.get_by_text("3 more to answer")).to_be_visible()
+    expect(page.get_by_text("4 more to answer")).to_be_visible()
     short, _, long, *_ = examples(name).items()
     for number, (text, probabilities) in enumerate([short, long], 1):
         enter(page, f"Example {number}", text)
@@ -96,7 +106,7 @@ def test_the_sample_can_be_downloaded_and_uploaded(visit, tmp_path):
     download.value.save_as(tmp_path / "sample.zip")
     shown = page.locator(".va-prediction strong").inner_text().split()[-1]
     upload(page, tmp_path / "sample.zip")
-    page.get_by_role("button", name="Keras Tokenizer").click()
+    answer(page, padding="post", truncating="pre", attention_skips_padding=False)
     expect(page.locator(".va-prediction strong")).to_have_text(re.compile(rf"^class \d {shown}$"))
 
 

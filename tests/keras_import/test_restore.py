@@ -25,7 +25,14 @@ def saved(tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    "name", ["k3_context_vectorizer", "k2_training_checkpoint", "k3_mask_stops", "k3_legacy_h5"]
+    "name",
+    [
+        "k3_context_vectorizer",
+        "k2_training_checkpoint",
+        "k3_mask_stops",
+        "k3_legacy_h5",
+        "k2_relu_cells",
+    ],
 )
 def test_a_saved_model_opens_with_no_questions_here_and_in_keras(name, tmp_path):
     original = opened(*files(name)).build(CASES[name]["settings"])
@@ -79,7 +86,7 @@ def growing():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": 2}, "Upgrade viz-attn"),
+        ({"format": 3}, "Upgrade viz-attn"),
         ({"class_names": ["a"]}, "class_names doesn't fit"),
         ({"padding": "middle"}, "padding doesn't fit"),
         ({"tokenizer": {"KerasWords": {"vocabulary": {"a": 98}}}}, "tokenizer doesn't fit"),
@@ -109,6 +116,10 @@ def test_a_users_own_keras_model_made_of_our_layers_opens(tmp_path):
     model.set_weights([np.random.default_rng(1).normal(size=w.shape) for w in model.weights])
     model.save(tmp_path / "own.keras")
     draft = opened(tmp_path / "own.keras", files("k3_raffel_no_bias")[1])
+    assert draft.recorded["pooling"] == "context"
     example = CASES["k3_raffel_no_bias"]["examples"][0]
-    found = draft.build(draft.preset("Keras Tokenizer")).predict([example["text"]])
+    settings = CASES["k3_raffel_no_bias"]["settings"]
+    found = draft.build({key: settings[key] for key in draft.missing({})}).predict(
+        [example["text"]]
+    )
     np.testing.assert_allclose(found, model(np.array([example["ids"]])), atol=1e-5)

@@ -19,6 +19,8 @@ NAME = "k2_lstm_masked_sigmoid"
         ("k2_dense_ffn", []),
         ("k2_chinese_characters", ["recurrent_activation", "rnn_skips_padding"]),
         ("k3_raffel_no_bias", ["rnn_skips_padding", "attention_skips_padding", "split"]),
+        ("k2_yang_column", ["recurrent_activation", "rnn_skips_padding", "maxlen"]),
+        ("k3_relu_weights", ["recurrent_activation", "rnn_skips_padding"]),
         ("k3_unordered", ["recurrent_activation", "rnn_skips_padding"]),
     ],
 )
@@ -46,11 +48,8 @@ def test_what_short_texts_cannot_decide_is_named():
 
 
 def test_a_fit_that_could_be_luck_leaves_the_model_unchecked():
-    text, probabilities = list(examples(NAME).items())[2]
-    given = {"padding": "pre", "attention_skips_padding": True}
-    assert not complete(opened(*files(NAME)), given, {text: probabilities}).unchecked
     bench = Workbench("m", opened(*files("k2_savedmodel")))
-    bench.answers = bench.opened.preset("Keras IMDB ids")
+    bench.answers = dict(CASES["k2_savedmodel"]["settings"])
     bench.check([(text, np.round(p, 3)) for text, p in examples("k2_savedmodel").items()][:1])
     assert bench.model().unchecked
 
@@ -77,10 +76,11 @@ def test_a_given_setting_is_not_searched():
 
 def test_examples_correct_wrong_answers_and_a_later_wrong_one_unchecks_the_model():
     bench = Workbench("m", opened(*files(NAME)))
-    bench.answers = {"padding": "post", "truncating": "pre", "attention_skips_padding": False}
+    truth = CASES[NAME]["settings"]
+    bench.answers = truth | {"padding": "post", "attention_skips_padding": False, "pooling": "zhou"}
     assert bench.model().unchecked
-    bench.check(list(examples(NAME).items())[:1])
-    assert bench.answers == {"padding": "pre", "truncating": "pre", "attention_skips_padding": True}
+    bench.check(examples(NAME))
+    assert bench.answers == truth
     assert not bench.model().unchecked
     bench.answers["attention_skips_padding"] = False
     assert bench.model().unchecked

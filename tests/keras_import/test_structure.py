@@ -108,7 +108,7 @@ def test_a_config_that_does_not_fit_is_refused(kind, change, message, tmp_path):
 
 @pytest.mark.parametrize("direction", ["layer", "backward_layer"])
 @pytest.mark.parametrize("option", ["activation", "recurrent_activation"])
-def test_a_cell_with_another_activation_is_refused(direction, option, tmp_path):
+def test_directions_with_different_activations_are_refused(direction, option, tmp_path):
     def edit(config):
         layer_config(config, "Bidirectional")[direction]["config"][option] = "relu"
 
@@ -131,6 +131,16 @@ def test_a_layer_without_weights_on_the_way_is_not_ignored(place, tmp_path):
     config["config"]["layers"].insert(place, {"class_name": "Lambda", "config": {"name": "twice"}})
     model.write_text(json.dumps(config))
     assert "twice (Lambda)" in refusal(weights, model, words)
+
+
+@pytest.mark.parametrize(
+    ("name", "group"), [("k2_gru_hard_sigmoid", ""), ("k3_relu_weights", "layers/")]
+)
+def test_a_branch_that_weights_alone_give_away_is_refused(name, group, tmp_path):
+    paths = copied(name, tmp_path)
+    with h5py.File(next(path for path in paths if path.suffix == ".h5"), "a") as root:
+        root.create_group(f"{group}global_max_pooling1d_1")
+    assert "global_max_pooling1d_1 has no tensors, but" in refusal(*paths)
 
 
 def test_old_masking_that_our_rnn_cannot_reproduce_is_refused():

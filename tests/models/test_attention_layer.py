@@ -16,15 +16,38 @@ def layer():
     return opened(*files("k2_multi_head")).build({"heads": 3})
 
 
-def test_a_saved_layer_opens_with_no_questions_here_and_in_keras(tmp_path):
-    case = CASES["k3_unscaled_heads"]
-    opened(*files("k3_unscaled_heads")).build(case["settings"]).save(tmp_path / "a.keras")
+@pytest.mark.parametrize("name", ["k3_unscaled_heads", "k3_causal_heads", "k2_relu_heads"])
+def test_a_saved_layer_opens_with_no_questions_here_and_in_keras(name, tmp_path):
+    case = CASES[name]
+    opened(*files(name)).build(case["settings"]).save(tmp_path / "a.keras")
     x, expected = np.array([case["input"]], np.float32), case["runs"][0]["output"]
     again = load_attention_layer(tmp_path / "a.keras")
     np.testing.assert_allclose(again.attend(x).output, expected, atol=1e-5)
     np.testing.assert_allclose(
         keras.saving.load_model(tmp_path / "a.keras")(x)[0], expected, atol=1e-5
     )
+
+
+@pytest.mark.parametrize("suffix", ["keras", "h5"])
+def test_projections_in_a_graph_keep_their_activations(suffix, tmp_path):
+    x = keras.Input((None, 10))
+    functions = {"value": "tanh", "query": "relu", "key": "elu"}
+    v, q, k = (keras.layers.Dense(4, f, name=name)(x) for name, f in functions.items())
+    mixed = keras.layers.Attention()([q, v, k], use_causal_mask=True)
+    model = keras.Model(x, keras.layers.Dense(3, "sigmoid", name="output")(mixed))
+    model.save(path := tmp_path / f"graph.{suffix}")
+    found = opened(path).build({"heads": 1}).attend(X).output
+    np.testing.assert_allclose(found, model(X[None])[0], atol=1e-5)
+
+
+def test_unnamed_projections_in_a_graph_are_not_taken_in_order(tmp_path):
+    x = keras.Input((None, 10))
+    q, v, k = (keras.layers.Dense(4)(x) for _ in range(3))
+    keras.Model(x, keras.layers.Dense(4)(keras.layers.Attention()([q, v, k]))).save(
+        tmp_path / "m.h5"
+    )
+    with pytest.raises(InputError, match="nothing says which"):
+        opened(tmp_path / "m.h5")
 
 
 def test_fewer_queries_than_keys_give_the_same_rows(layer):

@@ -56,7 +56,7 @@ def test_fit_teaches_it_to_attend_to_the_deciding_token():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"pooling": "max"}, "raffel, key_query, context"),
+        ({"pooling": "max"}, "raffel, linear"),
         ({"classes": 1}, "sigmoid"),
         ({"rnn_skips_padding": False}, "maxlen"),
     ],

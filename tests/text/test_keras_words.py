@@ -1,6 +1,7 @@
 """Our tokenizer against the real ones, on awkward text."""
 
 import json
+import re
 import string
 from functools import cache
 
@@ -26,6 +27,10 @@ TOKENIZERS = [
     {"char_level": True, "num_words": 12, "oov_token": "?"},
     {"split": "|", "filters": ","},
     {"split": "||", "oov_token": "x"},
+    {"num_words": 30, "oov_token": True},
+    {"oov_token": ""},
+    {"oov_token": 0},
+    {"oov_token": False},
 ]
 VECTORIZERS = [
     {},
@@ -80,6 +85,31 @@ def test_spans_are_in_order_and_hold_their_labels(number, text):
 def test_many_texts_at_once_get_the_same_ids(number, texts):
     real, ours = tokenizers(number)
     assert [row.tolist() for row in ours.encode_many(texts).rows] == real.texts_to_sequences(texts)
+
+
+@pytest.mark.parametrize(
+    ("cut", "given"),
+    [
+        (str.split, {"split": "whitespace", "filters": ""}),
+        (list, {"split": "every_character", "filters": ""}),
+        (lambda text: re.findall(r"\w+|\S", text), {"split": "words_and_marks", "filters": ""}),
+    ],
+)
+def test_a_tokenizer_that_was_fitted_on_lists_records_no_way_to_cut(cut, given):
+    real, text = tf.keras.preprocessing.text.Tokenizer(oov_token="?!"), "Ab, wasn't a-b."
+    real.fit_on_texts([cut(line) for line in CORPUS])
+    words = from_tokenizer(vocabulary.from_json("t", json.loads(real.to_json())), "m", 10**4)
+    assert not words.recorded.keys() & given.keys()
+    ids = words.tokenizer(words.recorded | given).encode(text).ids
+    assert ids.tolist() == real.texts_to_sequences([cut(text)])[0]
+
+
+def test_a_real_word_that_json_spells_like_the_unknown_token_keeps_its_id():
+    real = tf.keras.preprocessing.text.Tokenizer(oov_token=True)
+    real.fit_on_texts(["so so true"])
+    words = from_tokenizer(vocabulary.from_json("t", json.loads(real.to_json())), "m", 10)
+    ids = words.tokenizer(words.recorded).encode("true or so").ids
+    assert [ids.tolist()] == real.texts_to_sequences(["true or so"])
 
 
 def test_dropped_words_are_counted_and_the_start_is_not():

@@ -1,6 +1,7 @@
 """Save small models as Keras users do, each with the outputs that Keras itself computed.
 
-Run it once in each environment of README.md. It writes the cases that belong to that one.
+Run it once in each environment of README.md. It writes the cases that belong to that one, or
+those that are named.
 Nothing here uses viz_attn, so the cases are an independent reference.
 """
 
@@ -104,12 +105,12 @@ class Subclassed(keras.Model):
 class Heads(L.Layer):
     """The bert4keras form, with other attribute names."""
 
-    def __init__(self, heads, key_size, head_size, out, bias, scale):
+    def __init__(self, heads, key_size, head_size, out, bias, scale, activation=None):
         super().__init__()
         self.heads, self.scale = heads, scale
-        self.wq = L.Dense(heads * key_size, use_bias=bias)
-        self.wk = L.Dense(heads * key_size, use_bias=bias)
-        self.wv = L.Dense(heads * head_size, use_bias=bias)
+        self.wq = L.Dense(heads * key_size, activation, use_bias=bias)
+        self.wk = L.Dense(heads * key_size, activation, use_bias=bias)
+        self.wv = L.Dense(heads * head_size, activation, use_bias=bias)
         self.combine = L.Dense(out, use_bias=bias)
 
     def call(self, x, return_attention_scores=False):
@@ -192,17 +193,19 @@ def record_classifier(folder, model, ids, settings, inputs=None, finish=np.asarr
         {"text": text, "ids": ids[i], "probabilities": probabilities[i], "attention": attention[i]}
         for i, text in enumerate(TEXTS)
     ]
-    settings = {"attention_skips_padding": pooling.masked, **settings}
+    narrowed = pooling.kind == "key_query" and pooling.size  # no other formula gives that width
+    formula = {} if narrowed else {"pooling": pooling.kind}
+    settings = {**formula, "attention_skips_padding": pooling.masked, **settings}
     record(folder, kind="classifier", settings=settings, examples=examples)
 
 
-def record_heads(folder, layer, width, save, settings, arguments=1):
+def record_heads(folder, layer, width, save, settings, arguments=1, **call):
     inputs = keras.Input((None, width))
-    model = keras.Model(inputs, layer(*[inputs] * arguments))
+    model = keras.Model(inputs, layer(*[inputs] * arguments, **call))
     randomise(model, folder)
     save(model)
     x = np.random.RandomState(0).normal(size=(1, 4, width)).astype("float32")
-    output, weights = layer(*[tf.constant(x)] * arguments, return_attention_scores=True)
+    output, weights = layer(*[tf.constant(x)] * arguments, return_attention_scores=True, **call)
     run = {"name": "no mask", "q_mask": None, "v_mask": None, "a_mask": None}
     run.update(attention=np.asarray(weights[0]), output=np.asarray(output[0]))
     record(folder, kind="multi_head", settings=settings, input=x[0], runs=[run])
@@ -219,7 +222,7 @@ def sides(padding, truncating):
 
 def unrecorded(output, skips=False, gates="sigmoid", **more):
     """What a file with no config leaves out."""
-    facts = {"rnn_skips_padding": skips, "recurrent_activation": gates}
+    facts = {"rnn_skips_padding": skips, "recurrent_activation": gates, "cell_activation": "tanh"}
     return {**facts, "output_activation": output, **more}
 
 
@@ -386,6 +389,33 @@ def k2_square_heads(folder):
     record_heads(folder, layer, 6, lambda m: m.save(str(folder / "mha.keras")), {"heads": 2})
 
 
+def k2_causal_heads(folder):
+    layer = L.MultiHeadAttention(2, 3)
+    record_heads(
+        folder, layer, 6, lambda m: m.save(str(folder / "mha.h5")), {}, 2, use_causal_mask=True
+    )
+
+
+def k2_relu_heads(folder):
+    """A SavedModel keeps the config of each dense layer inside the author's own."""
+
+    def save(model):
+        model.save(str(folder / "export"))
+        zip_away(folder, "export")
+
+    record_heads(folder, Heads(2, 3, 3, 6, True, 3**-0.5, "relu"), 6, save, {"heads": 2})
+
+
+def k2_relu_cells(folder):
+    """The config records each cell's activation."""
+    size, rows = tokenizer_file(folder, oov_token=True)
+    rnns = bi(L.LSTM, 3, activation="relu"), bi(L.GRU, 3, activation="elu")
+    model = functional(9, L.Embedding(size, 4), *rnns, Pooling(), L.Dense(2, "softmax"))
+    randomise(model, folder)
+    model.save(str(folder / "relu.h5"))
+    record_classifier(folder, model, pad(rows, 9, "pre", "pre"), sides("pre", "pre"))
+
+
 # Keras 3
 
 
@@ -479,9 +509,32 @@ def k3_unscaled_heads(folder):
     record_heads(folder, layer, 8, lambda m: m.save_weights(folder / "a.weights.h5"), settings)
 
 
+def k3_causal_heads(folder):
+    layer = L.MultiHeadAttention(2, 3)
+    record_heads(
+        folder, layer, 6, lambda m: m.save(folder / "mha.keras"), {}, 2, use_causal_mask=True
+    )
+
+
+def k3_relu_weights(folder):
+    """Nothing records the cell's activation. The Tokenizer was fitted on lists of tokens."""
+    tokenizer = Tokenizer(oov_token="")
+    tokenizer.fit_on_texts([text.split() for text in [*CORPUS, TEXTS[3]]])
+    (folder / "tok.json").write_text(tokenizer.to_json())
+    rows = tokenizer.texts_to_sequences([text.split() for text in TEXTS])
+    layers = [L.Embedding(len(tokenizer.word_index) + 1, 4), bi(L.LSTM, 3, activation="relu")]
+    model = functional(9, *layers, Pooling(), L.Dense(2, "softmax"))
+    randomise(model, folder)
+    model.save_weights(folder / "relu.weights.h5")
+    settings = unrecorded("softmax", cell_activation="relu", split="whitespace", filters="")
+    record_classifier(
+        folder, model, pad(rows, 9, "pre", "pre"), {**settings, **sides("pre", "pre")}
+    )
+
+
 if __name__ == "__main__":
     for name, make in list(globals().items()):
-        if name.startswith(f"{ERA}_"):
+        if name.startswith(f"{ERA}_") and (name in sys.argv or not globals().keys() & sys.argv):
             folder = Path(__file__).parent / name
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir()

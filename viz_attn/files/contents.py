@@ -51,6 +51,7 @@ class Contents:
     keras_version: str = ""
     vocabulary: Vocabulary | None = None
     unused: list[str] = field(default_factory=list)  # why other files of a folder were passed over
+    weightless: list[str] = field(default_factory=list)  # the names of layers with no tensors
 
 
 class Budget:

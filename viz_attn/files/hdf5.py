@@ -25,8 +25,15 @@ def read_hdf5(file: File) -> Contents:
             layers = list(by_name(file.name, group, datasets))
             config = json.loads(root.attrs.get("model_config", "null"))
             version = text(root.attrs.get("keras_version", ""))
-            return Contents(file.name, "Keras .h5", layers, config, version)
-        return Contents(file.name, "Keras .weights.h5", by_number(file.name, root, datasets))
+            contents = Contents(file.name, "Keras .h5", layers, config, version)
+        else:
+            contents = Contents(
+                file.name, "Keras .weights.h5", by_number(file.name, root, datasets)
+            )
+            group = root.get("layers", {})
+        owners = {part for layer in contents.layers for part in layer.path.split("/")}
+        contents.weightless = [name for name in group if name not in owners]
+        return contents
 
 
 def own_datasets(name: str, root: h5py.File) -> dict[str, h5py.Dataset]:

@@ -48,6 +48,7 @@ def read_here(paths: Sequence[Path], scratch: Path) -> Contents:
         inside.keras_version or beside.keras_version,
         the_vocabulary([*filter(None, [inside.vocabulary]), *vocabularies]),
         beside.unused,
+        inside.weightless,
     )
     check_finite(contents)
     check_metadata(contents)

@@ -12,7 +12,7 @@ from viz_attn.files.writing import write_whole
 from viz_attn.text.keras_words import SPLITS, KerasWords
 from viz_attn.text.tokens import Subwords
 
-FORMAT = 1
+FORMAT = 2  # 1 knew only tanh cells, three poolings and plain multi-head layers
 MOST_GROWTH = 1_000  # how many times longer a tokenizer may make a text
 
 
@@ -31,10 +31,10 @@ def saved_config(contents: Contents, class_name: str) -> Json | None:
 
 
 def check_format(contents: Contents, version: object) -> None:
-    if version != FORMAT:
+    if version not in range(1, FORMAT + 1):
         raise InputError(
             f"{contents.source} has format {str(version)[:20]}, and this version of viz-attn reads "
-            f"format {FORMAT}. Upgrade viz-attn to open it."
+            f"up to format {FORMAT}. Upgrade viz-attn to open it."
         )
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from viz_attn.arrays import FloatArray
 from viz_attn.errors import InputError
 from viz_attn.files.contents import Layer
+from viz_attn.formulas import FORMULAS
 
 DIRECTION = re.compile(r"(.*)(?:^|/)(forward|backward)(?:_[^/]*)?(?:/.*)?")
 CELL_TENSORS = ("kernel", "recurrent_kernel", "bias")
@@ -18,7 +19,7 @@ CELL_TENSORS = ("kernel", "recurrent_kernel", "bias")
 class Block:
     layer: Layer  # where it came from
     name: str
-    kind: str  # a cell, a pooling, or "dense"
+    kind: str  # a cell, a pooling's formula, or "dense"
     inputs: int
     outputs: int
     weights: list[FloatArray]  # in our layer's order and shapes
@@ -48,7 +49,7 @@ def lacking(layer: Layer) -> str:
 
 
 def poolings(layer: Layer, width: int) -> list[Block]:
-    """What this layer can be on states of this width, the likeliest first."""
+    """What this layer can be on states of this width: one block for each formula."""
     if is_called(layer, "dense|timedistributed|.*normalization|embedding"):
         return []
     first = next(iter(layer.tensors))
@@ -60,22 +61,23 @@ def poolings(layer: Layer, width: int) -> list[Block]:
         return []
     size = W.size // width
 
-    def block(kind: str, *weights: FloatArray) -> Block:
-        outputs = size if kind == "key_query" else width
-        return Block(layer, layer.path, kind, width, outputs, [W.reshape(width, -1), *weights])
-
     match [len(vector) for vector in vectors]:
         case [] if size == 1:
-            return [block("raffel")]
+            projects = False
         case [positions] if size == 1 and positions > 1 and others[0].ndim <= W.ndim:
-            return [block("raffel", vectors[0][:, None])]
+            projects, others = False, [vectors[0][:, None]]
         case [u] if u == size and re.search(r"(^|_)u$", list(layer.tensors)[1]):
-            return [block("context", np.zeros(size, np.float32), vectors[0][:, None])]
+            projects, others = True, [np.zeros(size, np.float32), vectors[0][:, None]]
         case [b, u] if b == u == size:
-            flat = others[1].ndim == 1 or is_called(layer, "contextpooling")  # ours has a column
-            kinds = ["context", "key_query"] if flat else ["key_query", "context"]
-            return [block(kind, vectors[0], vectors[1][:, None]) for kind in kinds]
-    return []
+            projects, others = True, [vectors[0], vectors[1][:, None]]
+        case _:
+            return []
+    weights = [W.reshape(width, -1), *others]
+    return [
+        Block(layer, layer.path, name, width, size if formula.sums_keys else width, weights)
+        for name, formula in FORMULAS.items()
+        if formula.projects == projects
+    ]
 
 
 def recurrent(layers: Sequence[Layer]) -> tuple[list[Block], list[Layer]]:

@@ -26,9 +26,12 @@ def options(structure: Structure, settings: Settings) -> dict[str, Any]:
     gates = each("recurrent_activation", settings["recurrent_activation"], depth)
     skips = each("rnn_skips_padding", settings["rnn_skips_padding"], depth)
     skips = [i == 0 if value == "first" else value for i, value in enumerate(skips)]
-    pairs = zip(structure.rnns, gates, strict=True)
+    cells = each("cell_activation", settings["cell_activation"], depth)
+    cudnn = [rnn.cudnn for rnn in structure.rnns]  # its functions are fixed
     return {
-        "recurrent_activation": ["sigmoid" if rnn.cudnn else gate for rnn, gate in pairs],
+        "recurrent_activation": ["sigmoid" if c else f for c, f in zip(cudnn, gates, strict=True)],
+        "cell_activation": ["tanh" if c else f for c, f in zip(cudnn, cells, strict=True)],
+        "pooling": settings["pooling"],
         "dense_activation": each("dense_activation", settings.get("dense_activation"), hidden),
         "last_activation": settings["output_activation"],
         "rnn_skips_padding": skips if len(set(skips)) > 1 else skips[0],

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
@@ -11,7 +11,6 @@ import numpy as np
 
 from viz_attn.arrays import BoolArray, FloatArray
 from viz_attn.errors import InputError
-from viz_attn.explain.classifier import Classifier
 from viz_attn.text.tokens import checked
 
 MOST_EXAMPLES = 20
@@ -75,21 +74,6 @@ def luck(examples: Sequence[Example]) -> float:
     """Roughly the chance that a wrong model gives these numbers. A repeated text counts once."""
     chances = {e.text: (2 * e.tolerance) ** min(len(e.probabilities) - 1, 2) for e in examples}
     return math.prod(chances.values())
-
-
-def reproduces(classifier: Classifier, examples: Sequence[Example]) -> bool:
-    predicted = classifier.predict([example.text for example in examples])
-    return all(example.fits(row) for example, row in zip(examples, predicted, strict=True))
-
-
-def confirmed(classifier: Classifier, examples: Sequence[Example]) -> Classifier:
-    """For a model whose settings were all saved with it."""
-    if not reproduces(classifier, examples):
-        raise InputError(
-            "This model doesn't reproduce the examples. If they are right, it was saved with a "
-            "wrong setting: load the original files, with these examples."
-        )
-    return replace(classifier, unchecked=False)
 
 
 def shown(probabilities: Iterable[float]) -> str:

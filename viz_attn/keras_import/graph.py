@@ -1,7 +1,7 @@
 """A Keras config, read as JSON: the layers that a text passes through, in order."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from viz_attn.files.contents import Json
@@ -11,9 +11,10 @@ from viz_attn.files.contents import Json
 class Step:
     kind: str  # the class
     config: Json
-    arguments: frozenset[str] = frozenset()  # the keywords that it was called with, such as mask
+    arguments: Json = field(default_factory=dict)  # that it was called with, such as mask
     inputs: int = 1
     calls: int = 1
+    ours: bool = False  # a layer of viz_attn.nn, so its code is known
 
     def __str__(self) -> str:
         return f"{self.config.get('name', 'a layer')} ({self.kind})"
@@ -42,9 +43,18 @@ def steps(layer: Json, inputs: int) -> list[Step]:
     keywords = nodes[0].get("kwargs", {}) if isinstance(nodes[0], dict) else {}  # Keras 3
     for node in nodes[0] if isinstance(nodes[0], list) else []:  # Keras 2
         keywords |= node[3] if isinstance(node, list) and len(node) > 3 else {}
-    given = frozenset(name for name, value in keywords.items() if any(strings(value)))
+    given = {name: value for name, value in keywords.items() if value}
     kind = layer["class_name"].rpartition(">")[2]
-    return [Step(kind, layer.get("config") or {}, given, inputs, len(nodes))]
+    ours = f"viz_attn>{kind}" in (layer["class_name"], layer.get("registered_name"))
+    return [Step(kind, layer.get("config") or {}, given, inputs, len(nodes), ours)]
+
+
+def every_step(model: Json | None) -> list[Step]:
+    """Those on side branches too, in the order of the config."""
+    body = (model or {}).get("config") or {}
+    layers = body if isinstance(body, list) else body.get("layers")
+    listed = [x for x in layers if isinstance(x, dict)] if isinstance(layers, list) else []
+    return [step for layer in listed for step in every_step(layer) or steps(layer, 1)]
 
 
 def strings(value: Any) -> Iterator[str]:

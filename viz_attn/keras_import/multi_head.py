@@ -10,8 +10,9 @@ from viz_attn.errors import InputError
 from viz_attn.files.contents import Contents, Layer, blame
 from viz_attn.files.saved import FORMAT, check_format, saved_config
 from viz_attn.keras_import.blocks import DIRECTION, is_called, lacking
-from viz_attn.keras_import.graph import main_path
-from viz_attn.keras_import.settings import SETTINGS, Settings, ask_for, checked
+from viz_attn.keras_import.graph import Step, every_step
+from viz_attn.keras_import.records import ACTIVATION_LAYERS, activation
+from viz_attn.keras_import.settings import LAYER_SETTINGS, SETTINGS, Settings, ask_for, checked
 from viz_attn.keras_import.structure import listing
 from viz_attn.models.attention_layer import AttentionLayer
 
@@ -22,6 +23,12 @@ ROLES = {
     "output": r"w?o(w|ut|utput)?|combine|final",
 }
 UNSUPPORTED = ("rotary", "sliding_window", "use_gate")  # they change the result, but no shape
+SPELLINGS = {  # of the arguments that Keras's layers, and those in circulation, record
+    **dict.fromkeys(["heads", "num_heads", "head_num", "n_heads"], "heads"),
+    **dict.fromkeys(["scaled", "attention_scale"], "scaled"),
+    **dict.fromkeys(["use_causal_mask", "causal", "history_only"], "causal"),
+}
+PLAIN: Settings = {"scaled": True, "causal": False, "activation": "linear"}
 
 
 def is_multi_head(contents: Contents) -> bool:
@@ -35,8 +42,10 @@ def is_multi_head(contents: Contents) -> bool:
 
 
 def role(layer: Layer) -> str | None:
-    words = re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", layer.path.rpartition("/")[2])
-    found = [r for r, name in ROLES.items() if any(re.fullmatch(name, w.lower()) for w in words)]
+    name = layer.path.rpartition("/")[2]
+    name = layer.label or name if re.fullmatch(r"dense(_\d+)?", name) else name
+    words = re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", name)
+    found = [r for r, form in ROLES.items() if any(re.fullmatch(form, w.lower()) for w in words)]
     return found[0] if len(found) == 1 else None
 
 
@@ -45,6 +54,7 @@ class LayerDraft:
     contents: Contents
     weights: list[list[FloatArray]]  # for q, k, v and the output: a matrix, and perhaps a bias
     recorded: Settings
+    bypassable: Settings  # recorded too, but the owner's code may have done otherwise
 
     @classmethod
     def of(cls, contents: Contents) -> "LayerDraft":
@@ -54,11 +64,11 @@ class LayerDraft:
         ]:
             raise InputError(f"In {contents.source}, {odd[0]} is not a kernel and its bias.")
         if unbiased := [layer for layer in layers if len(layer.shapes) == 1]:
-            configs = [step.config for step in main_path(contents.config)]
+            configs = [step.config for step in every_step(contents.config)]
             if len(unbiased) < 4 or any(config.get("use_bias") for config in configs):
                 raise InputError(f"The tensor {lacking(unbiased[0])} is missing. Save it again.")
         kernels = [layer.arrays[0] for layer in layers]
-        recorded = {}
+        recorded: Settings = {}
         builtin = {kernel.ndim for kernel in kernels} == {3}  # Keras's own keeps the heads apart
         if builtin and {kernel.shape[1] for kernel in kernels[:3]} == {len(kernels[3])}:
             recorded = {"heads": len(kernels[3]), "scaled": True}
@@ -74,10 +84,17 @@ class LayerDraft:
                 f"multi-head layer: {listing(layers)}. Save a model that holds only that layer."
             )
         with blame(f"The config of {contents.source}"):
-            return cls(contents, weights, recorded | configured(contents))
+            found = checked(configured(contents, layers), LAYER_SETTINGS, {})
+        if saved_config(contents, "LoneAttention"):
+            return cls(contents, weights, found, {})
+        return cls(
+            contents, weights, recorded, {k: v for k, v in found.items() if k not in recorded}
+        )
 
     def known(self, given: Settings) -> Settings:
-        return {"scaled": True} | checked(given, ("heads", "scaled"), self.recorded) | self.recorded
+        return (
+            PLAIN | self.bypassable | checked(given, LAYER_SETTINGS, self.recorded) | self.recorded
+        )
 
     def missing(self, given: Settings) -> list[str]:
         return [] if "heads" in self.known(given) else ["heads"]
@@ -101,23 +118,29 @@ class LayerDraft:
         q, k, v, output = (tensors[0] for tensors in self.weights)
         sizes = {"key_size": q.shape[1] // heads, "head_size": v.shape[1] // heads}
         sizes |= {"out_dim": output.shape[1], "use_bias": len(self.weights[0]) == 2}
+        functions = settings["activation"]
+        functions = functions if isinstance(functions, list) else [functions] * 4
+        if len(functions) != 4:
+            raise InputError("activation must be one name, or four: query, key, value and output.")
+        options = {"heads": heads, "scaled": settings["scaled"], "activations": functions} | sizes
         from viz_attn.nn.lone_attention import LoneAttention
 
-        network = LoneAttention([len(q), len(k), len(v)], settings | sizes, FORMAT)
+        network = LoneAttention([len(q), len(k), len(v)], options, FORMAT, settings["causal"])
         for name, tensors in zip("qkvo", self.weights, strict=True):
             getattr(network.attention, f"{name}_dense").set_weights(tensors)
         return AttentionLayer(network)
 
 
 def projections(contents: Contents) -> list[Layer]:
-    """The query, key, value and output: by name, or else in the order that the file records."""
+    """The query, key, value and output: by name, or else in the order that one layer made them."""
     layers = contents.layers
     named = {role(layer): layer for layer in reversed(layers)}
+    in_a_graph = sum(step.kind == "Dense" for step in every_step(contents.config)) > 1
     if named.keys() >= {"query", "key", "value"}:
         chosen = [named.get(name) or named.get(None) for name in ROLES]
     elif named.keys() - {None, "output"}:
         chosen = [named.get(name) for name in ROLES]
-    elif len({layer.sequence for layer in layers}) == 1:
+    elif len({layer.sequence for layer in layers}) == 1 and not in_a_graph:
         chosen = [*layers, None, None, None][:4]
     else:
         raise InputError(
@@ -146,12 +169,59 @@ def fit_together(weights: list[list[FloatArray]]) -> bool:
     return q.shape[1] == k.shape[1] and v.shape[1] == len(output)
 
 
-def configured(contents: Contents) -> Settings:
+def configured(contents: Contents, layers: list[Layer]) -> Settings:
+    """What the config says of the layer, and of how it is called."""
     if config := saved_config(contents, "LoneAttention"):
         check_format(contents, config["format"])
-        saved = {key: config["options"][key] for key in ("heads", "scaled")}
-        return checked(saved, saved, {})
-    for step in main_path(contents.config):
-        if odd := [option for option in UNSUPPORTED if step.config.get(option)]:
+        options = config["options"]
+        saved = {"heads": options["heads"], "scaled": options["scaled"]}
+        return saved | {
+            "causal": config.get("causal", False),
+            "activation": options.get("activations", "linear"),
+        }
+    found: Settings = {}
+    steps = every_step(contents.config)
+    for step in steps:
+        said = step.config | step.arguments
+        odd = [option for option in UNSUPPORTED if said.get(option)]
+        odd += ["attention_axes"] * (said.get("attention_axes") not in (None, 1, -2, [1], [-2]))
+        if odd:
             raise InputError(f"The layer {step} uses {odd[0]}, so it can't be opened on its own.")
-    return {}
+        if step.kind == "Attention" and "use_scale" in said:  # Keras's own
+            found["scaled"] = False
+        for name, key in SPELLINGS.items():
+            if SETTINGS[key].allows(said.get(name)):
+                found[key] = said[name]
+        if said.get("a_mask") == "history_only":
+            found["causal"] = True
+    if set(functions := activations(steps, layers)) != {"linear"}:
+        found["activation"] = functions
+    return found
+
+
+def activations(steps: list[Step], layers: list[Layer]) -> list[str]:
+    """Of the four projections. One that is recorded, but not for any of them, is refused."""
+    denses = [step for step in steps if step.kind == "Dense"]
+    numbered = {f"layers/dense_{i}".removesuffix("_0"): step for i, step in enumerate(denses)}
+    named = {step.config.get("name"): step for step in denses}
+    own = []
+    for layer in layers:
+        if "activation" in (config := (layer.config or {}).get("config", {})):
+            own.append(Step("Dense", config))
+        else:
+            own.append(numbered.get(layer.path) or named.get(layer.path.rpartition("/")[2]))
+    for step in steps:
+        if step.ours and "activations" in step.config:
+            return list(step.config["activations"])
+        acts = step.kind in ACTIVATION_LAYERS or step.config.get("activation") not in (
+            None,
+            "linear",
+        )
+        softmax = "softmax" in (step.kind.lower(), step.config.get("activation"))
+        placed = any(step.config.get("name") == known.config.get("name") for known in own if known)
+        if acts and not (softmax or placed):
+            raise InputError(
+                f"The layer {step} has an activation, and nothing says on which projections. Save "
+                "only the weights, and give `activation`: one name, or one for each of the four."
+            )
+    return [activation(step, True) or "linear" for step in own]

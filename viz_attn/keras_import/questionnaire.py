@@ -5,9 +5,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from viz_attn.explain.classifier import Classifier
-from viz_attn.keras_import.examples import Example, confirmed, read_examples, reproduces
+from viz_attn.keras_import.confirmation import Confirmation, confirm
+from viz_attn.keras_import.examples import Example, read_examples
 from viz_attn.keras_import.found_model import Draft
 from viz_attn.keras_import.multi_head import LayerDraft
+from viz_attn.keras_import.restore import confirm_saved
 from viz_attn.keras_import.search import Fit, find_settings
 from viz_attn.keras_import.settings import Settings
 from viz_attn.models.attention_layer import AttentionLayer
@@ -20,11 +22,14 @@ class Workbench:
     answers: Settings = field(default_factory=dict)
     examples: list[Example] = field(default_factory=list)  # some settings reproduce these
     fit: Fit | None = None
+    confirmation: Confirmation | None = None  # of the model that was last built
     built: tuple[Any, Classifier | AttentionLayer] | None = None  # with what it was built from
 
     @property
     def questions(self) -> list[str]:
-        return [] if isinstance(self.opened, Classifier) else self.opened.missing({})
+        if isinstance(self.opened, Classifier):
+            return []
+        return list(dict.fromkeys([*self.opened.missing({}), *self.unanswered]))
 
     @property
     def unanswered(self) -> list[str]:
@@ -42,20 +47,34 @@ class Workbench:
         if not self.built or self.built[0] != inputs:
             opened = self.opened
             model = opened if isinstance(opened, Classifier) else opened.build(self.answers)
+            self.confirmation = None
             if isinstance(model, Classifier) and self.examples:
-                lucky = self.fit is not None and not self.fit.convincing
-                model = replace(model, unchecked=lucky or not reproduces(model, self.examples))
+                self.confirmation = (
+                    confirm(opened, self.answers, self.examples, self.fit)
+                    if isinstance(opened, Draft)
+                    else confirm_saved(model, self.examples)
+                )
+                model = replace(model, unchecked=not self.confirmation.complete)
             self.built = inputs, model
         return self.built[1]
+
+    def confirmed(self) -> Confirmation | None:
+        self.model()
+        return self.confirmation
 
     def check(self, given: Any, progress: Callable[[float], object] = lambda done: None) -> None:
         """Let the examples correct the answers. One that they neither confirm nor refute stays."""
         examples = read_examples(given, self.outputs)
         if isinstance(self.opened, Draft):
-            fixed = {k: v for k, v in self.answers.items() if k in ("maxlen", "spare_rows")}
-            self.fit = fit = find_settings(self.opened, examples, fixed, self.answers, progress)
+            fixed = {
+                k: v for k, v in self.answers.items() if k in ("maxlen", "spare_rows", "num_words")
+            }
+            overruled = {*self.answers, *(["filters"] if "split" in self.answers else [])}
+            trusted = {k: v for k, v in self.opened.bypassable.items() if k not in overruled}
+            draft = replace(self.opened, bypassable=trusted)
+            self.fit = fit = find_settings(draft, examples, fixed, self.answers, progress)
             refuted = [k for k, fits in fit.undecided.items() if self.answers.get(k) not in fits]
             self.answers = {k: v for k, v in self.answers.items() if k not in refuted} | fit.decided
         elif isinstance(self.opened, Classifier):
-            confirmed(self.opened, examples)
+            confirm_saved(self.opened, examples)
         self.examples = examples

@@ -17,6 +17,11 @@ NO_EFFECT = re.compile(
 )
 ACTIVATION_LAYERS = ("Activation", "Softmax", "ReLU", "LeakyReLU", "ELU")
 RNNS = ("Bidirectional", "BiRNN")
+OUR_POOLINGS = {
+    "RaffelPooling": "raffel",
+    "KeyQueryPooling": "key_query",
+    "ContextPooling": "context",
+}
 KNOWN = ("TextVectorization", "Embedding", *RNNS, "Dense", *ACTIVATION_LAYERS)
 
 
@@ -31,6 +36,8 @@ def read_records(contents: Contents, structure: Structure) -> tuple[Structure, S
         "maxlen": structure.positions or input_length(path, embedding),
         "rnn_skips_padding": skipping(contents, path, embedding, pairs),
         "recurrent_activation": for_all([gate(*pair, contents.keras_version) for pair in pairs]),
+        "cell_activation": for_all([cell_activation(*pair) for pair in pairs]),
+        "pooling": formula(path, structure),
         "dense_activation": for_all([activation(step, bool(path)) for step in denses[:-1]]),
         "output_activation": activation(denses[-1], False),
     }
@@ -121,6 +128,20 @@ def function_name(value: Any) -> str:
     return str(value["config"] if isinstance(value, dict) else value or "linear")[:60]
 
 
+def formula(path: Sequence[Step], structure: Structure) -> str | None:
+    """The name of somebody's own layer proves nothing about its code."""
+    for step in path:
+        if step.ours and step.kind in OUR_POOLINGS:
+            return str(step.config.get("formula", OUR_POOLINGS[step.kind]))
+    return structure.formulas[0] if len(structure.formulas) == 1 else None
+
+
+def cell_activation(block: Block, step: Step | None) -> str | None:
+    if block.cudnn or step is None:
+        return "tanh" if block.cudnn else None
+    return activation(replace(step, config={"activation": "tanh"} | cell_config(step)), True)
+
+
 def cell_config(step: Step, direction: str = "layer") -> Json:
     """The options of an RNN's cell, wherever this version of Keras put them."""
     config = step.config.get(direction, {"config": step.config})["config"]
@@ -132,11 +153,11 @@ def checked_rnn(block: Block, step: Step | None) -> Block:
     check_sizes(block, config, block.outputs // 2)
     if not step or not config:
         return block
-    usual = {"activation": "tanh", "go_backwards": False, "return_sequences": True}
+    usual = {"go_backwards": False, "return_sequences": True}
     usual |= {"stateful": False, "time_major": False, "merge_mode": "concat"}
     for option, value in usual.items():
         found = (step.config | config).get(option, value)
-        if (function_name(found) if option == "activation" else found) != value:
+        if found != value:
             raise unsupported(f"The layer {step} has {option}={str(found)[:60]}, not {value}")
     if step.config.get("backward_layer"):
         backward = cell_config(step, "backward_layer")

@@ -1,16 +1,32 @@
 """A classifier that viz-attn saved, opened from its tensors and JSON with no questions."""
 
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
 from viz_attn.errors import InputError
 from viz_attn.explain.classifier import Classifier
-from viz_attn.files.contents import Contents, Json, blame
+from viz_attn.files.contents import Contents, Json, Layer, blame
+from viz_attn.keras_import.blocks import Block, poolings
 from viz_attn.keras_import.building import network
-from viz_attn.keras_import.found_model import QUESTIONS
+from viz_attn.keras_import.confirmation import Confirmation, confirm
+from viz_attn.keras_import.examples import Example
+from viz_attn.keras_import.found_model import QUESTIONS, Draft
 from viz_attn.keras_import.records import misfit
-from viz_attn.keras_import.settings import checked
-from viz_attn.keras_import.structure import recognise
+from viz_attn.keras_import.settings import STRIP, Settings, checked
+from viz_attn.keras_import.structure import Structure, recognise
+from viz_attn.keras_import.words import Words
 from viz_attn.models.birnn import BiRNNModel
+from viz_attn.text.keras_words import KerasWords
 
-SETTINGS = ("maxlen", "rnn_skips_padding", "attention_skips_padding", "recurrent_activation")
+SETTINGS = (
+    "maxlen",
+    "rnn_skips_padding",
+    "attention_skips_padding",
+    "recurrent_activation",
+    "cell_activation",
+    "pooling",
+)
 
 
 def restore(contents: Contents, config: Json) -> Classifier:
@@ -18,7 +34,10 @@ def restore(contents: Contents, config: Json) -> Classifier:
     structure = max(recognise(contents), key=lambda s: s.denses[-1].name == "classifier")
     if lacking := [block.lacks for block in structure.blocks if block.lacks]:
         raise InputError(f"The tensor {lacking[0]} is missing. Save the model again.")
+    config = {"cell_activation": "tanh"} | config  # format 1 knew no other
     with blame(f"The config of {contents.source}"):
+        if config["pooling"] not in structure.formulas:
+            raise misfit(structure.pooling.layer)
         sizes, depth = structure.sizes, len(structure.rnns)
         claimed = {key: config[key] for key in sizes}
         for key in ("units", "cell"):
@@ -35,11 +54,55 @@ def restore(contents: Contents, config: Json) -> Classifier:
                 f"{str(claimed[wrong[0]])[:60]}, but the tensors say {sizes[wrong[0]]}. "
                 "Save the model again."
             )
-        given = {key: config[key] for key in SETTINGS}
-        given["output_activation"] = config["last_activation"]
-        if sizes["dense_size"]:
-            given["dense_activation"] = config["dense_activation"]
-        settings = checked(given, QUESTIONS, {})
+        settings = checked(network_settings(config), QUESTIONS, {})
         dropout = min(max(float(config["dropout"]), 0), 0.99)
         model = network(structure, settings, metadata=config["metadata"], dropout=dropout)
         return Classifier.restore(*BiRNNModel.restore(model))
+
+
+def network_settings(architecture: Json) -> Settings:
+    settings = {key: architecture[key] for key in SETTINGS}
+    settings["output_activation"] = architecture["last_activation"]
+    if architecture["dense_size"]:
+        settings["dense_activation"] = architecture["dense_activation"]
+    return settings
+
+
+def confirm_saved(classifier: Classifier, examples: Sequence[Example]) -> Confirmation:
+    """Nothing says which of its settings were guesses, so examples must confirm them all."""
+    predicted = classifier.predict([example.text for example in examples])
+    if not all(example.fits(row) for example, row in zip(examples, predicted, strict=True)):
+        raise InputError(
+            "This model doesn't reproduce the examples. If they are right, it was saved with a "
+            "wrong setting: load the original files, with these examples."
+        )
+    model, cutter = classifier.model, classifier.model.tokenizer
+    if not (
+        classifier.unchecked and isinstance(model, BiRNNModel) and isinstance(cutter, KerasWords)
+    ):
+        return Confirmation(True, not classifier.unchecked)
+    structure = structure_of(model.network)
+    answers = network_settings(asdict(model.architecture))
+    answers |= {key: getattr(cutter, key) for key in ("split", "lower", "start_id", "oov_id")}
+    answers |= {"filters": STRIP if cutter.deleted else cutter.filters, "index_offset": 0}
+    answers |= {"padding": model.padding, "truncating": model.truncating}
+    numbers, rows = cutter.vocabulary, structure.embedding.shapes[0][0]
+    words = Words("", numbers, len(numbers), rows, {}, separator=cutter.separator)
+    fixed = {"maxlen": structure.positions} if structure.positions else {}
+    draft = Draft(Contents("", "", []), {"": structure}, words, fixed, {})
+    return confirm(draft, answers, examples)
+
+
+def structure_of(model: Any) -> Structure:
+    def block(layer: Any, kind: str, outputs: int) -> Block:
+        return Block(Layer(layer.name, {}), layer.name, kind, 0, outputs, layer.get_weights())
+
+    rnns = tuple(block(rnn, rnn.cell, 2 * rnn.units) for rnn in model.rnns)
+    denses = tuple(
+        block(dense, "dense", dense.units) for dense in [*model.hidden, model.classifier]
+    )
+    tensors = {str(i): array for i, array in enumerate(model.pooling.get_weights())}
+    kinds = poolings(Layer("pooling", tensors), rnns[-1].outputs)
+    kinds = [kind for kind in kinds if kind.outputs == len(denses[0].weights[0])]
+    embedding = Layer("embedding", {"table": model.embedding.get_weights()[0]})
+    return Structure(embedding, rnns, kinds[0], denses, tuple(kind.kind for kind in kinds))

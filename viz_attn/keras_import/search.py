@@ -1,13 +1,14 @@
 """Finding the settings that reproduce what the user's own model said.
 
-Settings act at three stages: on the ids, inside the network, and on its pooled vector. Each stage
+Settings act at three stages: on the ids, inside the RNNs, and on their states. Each stage
 is run once for each distinct thing that it is given, and each example rules more of them out.
 """
 
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
@@ -18,11 +19,11 @@ from viz_attn.keras_import import words
 from viz_attn.keras_import.examples import Example, luck, shown
 from viz_attn.keras_import.found_model import Draft
 from viz_attn.keras_import.settings import SETTINGS, USUAL_LENGTHS, Settings
-from viz_attn.keras_import.trial import Row, Trial
+from viz_attn.keras_import.trial import Row, TooMuchWork, Trial
 
 FRAME = ("maxlen", "padding", "truncating")
-BODY = ("layer_order", "recurrent_activation", "rnn_skips_padding", "attention_skips_padding")
-HEAD = ("dense_activation", "output_activation")
+BODY = ("layer_order", "recurrent_activation", "cell_activation", "rnn_skips_padding")
+HEAD = ("pooling", "attention_skips_padding", "dense_activation", "output_activation")
 MOST_LUCK = 0.05  # the expected number of combinations that fit by chance
 TIERS = (40, 128, 300, 512)  # of maxlen
 
@@ -36,11 +37,6 @@ class Fit:
     undecided: Options  # they allow each of these
     convincing: bool  # the examples have too many digits for any combination to fit by chance
 
-    @property
-    def advice(self) -> str:
-        kinds = dict.fromkeys(SETTINGS[key].evidence for key in self.undecided)
-        return f"To settle that, add {'; '.join(kinds)}."
-
 
 @dataclass(frozen=True)
 class Feed:
@@ -51,11 +47,14 @@ class Feed:
     ids: tuple[Row, ...]
 
     def row(self, example: int) -> Row:
-        ids = self.ids[example]
-        length = self.frame["maxlen"] or max(1, len(ids))
-        kept = ids[:length] if self.frame["truncating"] == "post" else ids[-length:]
-        zeros = (0,) * (length - len(kept))
-        return kept + zeros if self.frame["padding"] == "post" else zeros + kept
+        return framed(self.ids[example], self.frame)
+
+
+def framed(ids: Row, frame: Settings) -> Row:
+    length = frame["maxlen"] or max(1, len(ids))
+    kept = ids[:length] if frame["truncating"] == "post" else ids[-length:]
+    zeros = (0,) * (length - len(kept))
+    return kept + zeros if frame["padding"] == "post" else zeros + kept
 
 
 @dataclass(frozen=True, order=True)
@@ -76,6 +75,11 @@ class Miss:
         ) + (" Only the usual values of maxlen were tried." if guessed_lengths else "")
 
 
+def advice(undecided: Options) -> str:
+    kinds = dict.fromkeys(SETTINGS[key].evidence for key in undecided)
+    return f"To settle that, add {'; '.join(kinds)}."
+
+
 def find_settings(
     draft: Draft,
     examples: Sequence[Example],
@@ -83,60 +87,99 @@ def find_settings(
     hunches: Settings | None = None,
     progress: Progress = lambda done: None,
 ) -> Fit:
-    """Try every likely value of each setting that isn't recorded or given, and any hunches."""
-    known, unknown, hunches = draft.known(given), draft.missing(given), draft.known(hunches or {})
-    choices = {key: list(draft.choices(key))[:1] for key in (*FRAME, *BODY, *HEAD)}
-    choices |= {key: [value] for key, value in known.items()}
+    """Try every likely value of each setting that isn't recorded or given, and any hunches.
+
+    If none fits, what the owner's code may have bypassed is put in doubt too.
+    """
+    found = search(draft, examples, given, hunches or {}, progress)
+    if isinstance(found, Fit):
+        return found
+    if doubted := {key: value for key, value in draft.bypassable.items() if key not in given}:
+        wider = replace(draft, bypassable={})
+        with suppress(TooMuchWork):
+            if isinstance(
+                fit := search(wider, examples, given, doubted | (hunches or {}), progress), Fit
+            ):
+                # A record stands wherever the examples allow it.
+                fitting = {key: [value] for key, value in fit.decided.items()} | fit.undecided
+                overruled = {k: v for k, v in fit.decided.items() if doubted.get(k, ...) != v}
+                kept = {k: v for k, v in doubted.items() if v in fitting.get(k, [])}
+                decided = overruled | {
+                    key: kept[key] for key in draft.missing(given | overruled) if key in kept
+                }
+                left = {key: values for key, values in fit.undecided.items() if key not in kept}
+                return Fit(decided, left, fit.convincing)
+    raise InputError(found.message("maxlen" in draft.missing(given)))
+
+
+def search(
+    draft: Draft,
+    examples: Sequence[Example],
+    given: Settings,
+    hunches: Settings,
+    progress: Progress,
+) -> Fit | Miss:
+    known, unknown = draft.known(given), draft.missing(given)
+    hunches = {key: value for key, value in draft.known(hunches).items() if key in hunches}
+    choices = {key: [value] for key, value in draft.filled(known).items()}
     for key in unknown:
-        extra = [hunches[key]] if key in hunches else []
-        choices[key] = list(dict.fromkeys([*draft.choices(key), *extra]))
+        choices[key] = list(draft.choices(key))
+        if key in hunches and hunches[key] not in choices[key]:
+            choices[key].append(hunches[key])
     readings = read_every_way(draft, examples, choices, hunches | known)
-    ids = sorted({0, *(i for rows in readings for row in rows for i in row)})
-    trial = Trial(draft, ids, combinations(choices, BODY), combinations(choices, HEAD))
+    trial = Trial(draft, sorted({0, *(i for rows in readings for row in rows for i in row)}))
+    bodies, heads = combinations(choices, BODY), combinations(choices, HEAD)
     misses, tried = [], 0
-    for lengths in length_tiers(choices["maxlen"]):
+    for lengths in length_tiers(
+        choices["maxlen"], hunches.get("maxlen") if "maxlen" in unknown else None
+    ):
         frames = combinations(choices | {"maxlen": lengths}, FRAME)
         feeds = [Feed(alike, frame, rows) for rows, alike in readings.items() for frame in frames]
-        found = sift(trial, feeds, examples, progress)
-        tried += len(feeds) * len(trial.bodies) * len(trial.heads)
+        found = sift(trial, feeds, bodies, heads, examples, progress)
+        tried += len(feeds) * len(bodies) * len(heads)
         if not isinstance(found, Miss):
             return Fit(*summarise(draft, given, unknown, found), tried * luck(examples) < MOST_LUCK)
         misses.append(found)
-    raise InputError(min(misses).message("maxlen" in unknown))
+    return min(misses)
 
 
-def length_tiers(lengths: list[int | None]) -> list[list[int | None]]:
-    """Long inputs cost most, so they are tried only if no shorter one fits."""
+def length_tiers(lengths: list[int | None], hunch: int | None) -> list[list[int | None]]:
+    """Long inputs cost most, so they are tried only if neither the hunch nor a shorter one fits."""
     tiers = defaultdict(list)
     for length in lengths:
-        tiers[bisect_left(TIERS, length or 0)].append(length)
+        tiers[-1 if hunch and length == hunch else bisect_left(TIERS, length or 0)].append(length)
     return [tiers[tier] for tier in sorted(tiers)]
 
 
 def sift(
-    trial: Trial, feeds: list[Feed], examples: Sequence[Example], progress: Progress
+    trial: Trial,
+    feeds: list[Feed],
+    bodies: list[Settings],
+    heads: list[Settings],
+    examples: Sequence[Example],
+    progress: Progress,
 ) -> list[Settings] | Miss:
     """Each stage's settings that are part of some combination that fits every example."""
-    alive = np.ones((len(feeds), len(trial.bodies), len(trial.heads)), bool)
+    alive = np.ones((len(bodies), len(feeds), len(heads)), bool)
     for turn, i in enumerate(sorted(range(len(examples)), key=lambda i: len(examples[i].text))):
-        rows = {f: feeds[f].row(i) for f in np.flatnonzero(alive.any((1, 2))).tolist()}
-        bodies = np.flatnonzero(alive.any((0, 2))).tolist()
-        trial.check_work(set(rows.values()), len(bodies))
+        rows = {f: feeds[f].row(i) for f in np.flatnonzero(alive.any((0, 2))).tolist()}
+        left = np.flatnonzero(alive.any((1, 2))).tolist()
+        trial.check_work(set(rows.values()), len(left))
         misses = []
-        for step, b in enumerate(bodies):
-            progress(1 - 0.2**turn * (1 - 0.8 * step / len(bodies)))
-            left = np.flatnonzero(alive[:, b].any(1))
-            found = trial.probabilities([rows[f] for f in left.tolist()], trial.bodies[b])
-            errors = examples[i].errors(candidates := found[alive[left, b]])
+        for step, b in enumerate(left):
+            progress(1 - 0.2**turn * (1 - 0.8 * step / len(left)))
+            fs, hs = (np.flatnonzero(alive[b].any(axis)).tolist() for axis in (1, 0))
+            found = trial.probabilities([rows[f] for f in fs], bodies[b], [heads[h] for h in hs])
+            errors = examples[i].errors(candidates := found[alive[b][np.ix_(fs, hs)]])
             misses.append(Miss(-turn, errors.min(), i, shown(candidates[errors.argmin()][:8])))
-            alive[left, b] &= examples[i].fits(found)
+            alive[b][np.ix_(fs, hs)] &= examples[i].fits(found)
         if not alive.any():
             return min(misses)
-    fed = [feeds[f] for f in np.flatnonzero(alive.any((1, 2)))]
+    fed = [feeds[f] for f in np.flatnonzero(alive.any((0, 2)))]
     return [
         *(settings for feed in fed for settings in (*feed.readings, feed.frame)),
-        *(trial.bodies[b] for b in np.flatnonzero(alive.any((0, 2)))),
-        *(trial.heads[h] for h in np.flatnonzero(alive.any((0, 1)))),
+        *(bodies[b] for b in np.flatnonzero(alive.any((1, 2)))),
+        *(heads[h] for h in np.flatnonzero(alive.any((0, 1)))),
     ]
 
 
@@ -154,9 +197,9 @@ def read_every_way(
     for cutting in combinations(choices, words.KEYS[:3]):
         cutter = vocabulary.tokenizer(cutting | dict.fromkeys(words.KEYS[3:], 0), only=())
         tokens = {token for text in texts for token in cutter.tokens(text)}
-        for numbering in combinations(choices, words.KEYS[3:]):
+        for numbering in combinations({"num_words": [None]} | choices, words.KEYS[3:]):
             free = [None, *vocabulary.free_ids(numbering["index_offset"])]
-            allowed = {"start_id": free, "oov_id": [*free, vocabulary.rows - 1]}
+            allowed = {"start_id": free, "oov_id": [*free, 1, vocabulary.rows - 1]}
             if all(numbering[k] in [*ids, vouched.get(k)] for k, ids in allowed.items()):
                 tokenizer = vocabulary.tokenizer(cutting | numbering, tokens)
                 ids = tuple(tuple(row.tolist()) for row in tokenizer.encode_many(texts).rows)
@@ -169,6 +212,8 @@ def summarise(
     draft: Draft, given: Settings, unknown: list[str], fitting: list[Settings]
 ) -> tuple[Settings, Options]:
     values = {key: list(dict.fromkeys(s[key] for s in fitting if key in s)) for key in unknown}
+    if "pad_id" in values:  # no other was tried, and none could be reproduced
+        values["pad_id"] = [0]
     if None in values.get("maxlen", ()):  # no text was cut, so any greater length may fit too
         values["maxlen"] += [n for n in USUAL_LENGTHS if n > TIERS[0]]
     decided = {key: found[0] for key, found in values.items() if len(found) == 1}

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from viz_attn.errors import InputError
+from viz_attn.formulas import FORMULAS
 from viz_attn.text.keras_words import KERAS_FILTERS
 
 Settings = dict[str, Any]
@@ -18,6 +19,7 @@ Settings = dict[str, Any]
 COMMON = ("relu", "tanh", "sigmoid", "elu", "selu", "gelu", "silu", "leaky_relu", "linear")
 UNCOMMON = ("softplus", "softsign", "relu6", "mish")
 ACTIVATIONS = (*COMMON, *UNCOMMON)
+FUNCTIONS = {name: name for name in ACTIVATIONS} | {"leaky_relu": "leaky_relu, with slope 0.2"}
 STRIP = "strip_punctuation"  # as `filters`: delete it, as TextVectorization does
 USUAL_LENGTHS = (*range(8, 41), 45, 48, 50, 60, 64, 70, 75, 80, 100, 120, 128, 150, 200, 250, 256)
 USUAL_LENGTHS += (300, 400, 500, 512, 600, 1000)
@@ -49,6 +51,7 @@ class Setting:
 
 SHORT = "a short text"
 UNSURE = "a text that the model is unsure of"
+SIDES = {"pre": "At the start (pad_sequences' default)", "post": "At the end"}
 SETTINGS = {
     "maxlen": Setting(
         "To how many ids were texts padded or cut?",
@@ -56,14 +59,11 @@ SETTINGS = {
         "a text longer than the model takes",
         other=int,
     ),
-    "padding": Setting(
-        "Where were short texts padded?", {"pre": "At the start", "post": "At the end"}, SHORT
-    ),
+    "padding": Setting("Where were short texts padded?", SIDES, SHORT),
     "truncating": Setting(
-        "Where were long texts cut?",
-        {"pre": "At the start", "post": "At the end"},
-        "a text longer than the model takes",
+        "Where were long texts cut?", SIDES, "a text longer than the model takes"
     ),
+    "pad_id": Setting("What id were texts padded with?", {0: "0"}, SHORT, other=int),
     "rnn_skips_padding": Setting(
         "Does the RNN skip padding (mask_zero)?",
         {False: "No", True: "Yes"},
@@ -71,22 +71,34 @@ SETTINGS = {
         rare={"first": "Only its first layer"},
         per_layer=True,
     ),
+    "pooling": Setting(
+        "What does your attention layer compute from each state h?",
+        {name: str(formula) for name, formula in FORMULAS.items()},
+        UNSURE,
+    ),
     "attention_skips_padding": Setting(
         "Does the attention skip padding?", {False: "No", True: "Yes"}, SHORT
     ),
     "recurrent_activation": Setting(
         "What opens the RNN's gates?",
         {
-            "sigmoid": "Sigmoid",
+            "sigmoid": "Sigmoid (Keras's default)",
             "hard_sigmoid_keras2": "Hard sigmoid of Keras 2 (default until 2019)",
             "hard_sigmoid_keras3": "Hard sigmoid of Keras 3",
         },
         UNSURE,
         per_layer=True,
     ),
+    "cell_activation": Setting(
+        "What activation does the RNN have?",
+        {"tanh": "tanh (Keras's default)", "relu": "relu"},
+        UNSURE,
+        rare={name: FUNCTIONS[name] for name in ACTIVATIONS if name not in ("tanh", "relu")},
+        per_layer=True,
+    ),
     "dense_activation": Setting(
         "What activation do the hidden layers have?",
-        {name: name for name in COMMON},
+        {name: FUNCTIONS[name] for name in COMMON},
         UNSURE,
         rare={name: name for name in UNCOMMON},
         per_layer=True,
@@ -102,6 +114,8 @@ SETTINGS = {
         {"whitespace": "A word", "character": "A character"},
         "a text of several words",
         rare={
+            "words_and_marks": "A word or a punctuation mark",
+            "separator": "A word, as Tokenizer finds it",
             "ascii_whitespace": "A word, as TextVectorization finds it",
             "every_character": "A character, spaces too",
         },
@@ -136,31 +150,29 @@ SETTINGS = {
         "a text with a made-up word",
         other=int,
     ),
+    "num_words": Setting("Were rare words left out (num_words)?", {None: "No"}, "", other=int),
     "spare_rows": Setting("", {False: "No", True: "Yes"}, ""),
     "heads": Setting("How many heads does it have?", {}, "", other=int),
     "scaled": Setting("Are scores divided by √key size?", {True: "Yes", False: "No"}, ""),
+    "causal": Setting("Does it see only the past?", {False: "No", True: "Yes"}, ""),
+    "activation": Setting(
+        "What activation do its projections have?", FUNCTIONS, "", per_layer=True
+    ),
 }
 
-USUAL: Settings = {
-    "padding": "post",
-    "truncating": "pre",
-    "rnn_skips_padding": False,
-    "attention_skips_padding": False,
-    "recurrent_activation": "sigmoid",
-    "dense_activation": "relu",
-    "output_activation": "softmax",
-    "split": "whitespace",
-    "lower": True,
-    "filters": KERAS_FILTERS,
-    "index_offset": 0,
-    "start_id": None,
-}
+LAYER_SETTINGS = ("heads", "scaled", "causal", "activation")  # of a bare multi-head layer
+
+TOKENIZER: Settings = {"split": "separator", "lower": True, "filters": KERAS_FILTERS}
 VECTORIZER: Settings = {"split": "ascii_whitespace", "lower": "ascii", "filters": STRIP}
-PRESETS: dict[str, Settings] = {  # one with no oov_id takes the vocabulary's own unknown token
-    "Keras IMDB ids": USUAL | {"index_offset": 3, "start_id": 1, "oov_id": 2},
-    "Keras Tokenizer": USUAL,
-    "TextVectorization": USUAL | VECTORIZER | {"truncating": "post", "oov_id": 1},
-    "Chinese characters": USUAL | {"split": "character", "filters": "", "truncating": "post"},
+UNSHIFTED: Settings = {"index_offset": 0, "start_id": None}
+PRESETS: dict[str, Settings] = {  # only what the name settles, so nothing about the network
+    "Keras IMDB ids": TOKENIZER
+    | {"split": "whitespace", "index_offset": 3, "start_id": 1, "oov_id": 2},
+    "Keras Tokenizer": TOKENIZER | UNSHIFTED,
+    "TextVectorization": VECTORIZER
+    | UNSHIFTED
+    | {"oov_id": 1, "padding": "post", "truncating": "post"},
+    "Chinese characters": {"split": "character"},
 }
 
 

@@ -1,5 +1,6 @@
 """A classifier, recognised from the shapes and order of its tensors. Every tensor has a place."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -8,12 +9,17 @@ from typing import Any
 
 from viz_attn.errors import InputError
 from viz_attn.files.contents import Contents, Layer
+from viz_attn.formulas import FORMULAS
 from viz_attn.keras_import import blocks
 from viz_attn.keras_import.blocks import Block
 
 SUPPORTED = (
     "A classifier must be an embedding, bidirectional GRU or LSTM layers, attention pooling "
-    "(Raffel, key/query or context) and dense layers."
+    "and dense layers."
+)
+MIXES = re.compile(  # the names that Keras gives to layers that join or pool tensors
+    r"(add|subtract|multiply|average|m(ax|in)imum|concatenate|dot|(\w+_)?(max|average)_pooling1d"
+    r"|tf\.__operators__\.add)(_\d+)?"
 )
 MOST_LAYERS = 14  # of one kind
 MOST_ORDERS = 24
@@ -27,6 +33,7 @@ class Structure:
     rnns: Chain
     pooling: Block
     denses: Chain
+    formulas: tuple[str, ...]  # all that the pooling's tensors allow
 
     @property
     def blocks(self) -> Chain:
@@ -35,7 +42,7 @@ class Structure:
     @property
     def positions(self) -> int | None:
         """How many positions Raffel's bias has, which fixes the length."""
-        biased = self.pooling.kind == "raffel" and len(self.pooling.weights) == 2
+        biased = len(self.pooling.weights) == 2
         return len(self.pooling.weights[1]) if biased else None
 
     @property
@@ -43,15 +50,13 @@ class Structure:
         """The fields of our architecture that the tensors decide."""
         rows, width = self.embedding.shapes[0]
         size = self.pooling.weights[0].shape[1]
-        options = (
-            {"bias": bool(self.positions)} if self.pooling.kind == "raffel" else {"size": size}
-        )
+        projects = FORMULAS[self.pooling.kind].projects
+        options = {"size": size} if projects else {"bias": bool(self.positions)}
         return {
             "vocab_size": rows,
             "embedding_dim": width,
             "units": [rnn.outputs // 2 for rnn in self.rnns],
             "cell": [rnn.kind for rnn in self.rnns],
-            "pooling": self.pooling.kind,
             "pooling_options": options,
             "dense_size": [dense.outputs for dense in self.denses[:-1]],
             "classes": self.denses[-1].outputs,
@@ -97,9 +102,14 @@ def recognise(contents: Contents) -> list[Structure]:
     denses = [block for block in map(blocks.dense, rest) if block]
     if not denses:
         raise refuse(f"the dense layer after {kinds[0].name} is missing")
+    if not contents.config and (mixing := list(filter(MIXES.fullmatch, contents.weightless))):
+        raise refuse(f"the layer {mixing[0]} has no tensors, but changes the result")
     for pooling in kinds:
         if heads := in_order(pooling.outputs, denses, contents):
-            return [Structure(embedding, s, pooling, h) for s, h in product(stacks, heads)]
+            formulas = tuple(kind.kind for kind in kinds if kind.outputs == pooling.outputs)
+            return [
+                Structure(embedding, s, pooling, h, formulas) for s, h in product(stacks, heads)
+            ]
     raise refuse(broken_link(kinds[0].outputs, denses))
 
 

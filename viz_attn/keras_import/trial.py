@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from viz_attn.keras_import.settings import Settings
 from viz_attn.models.output import Sigmoids, Softmax
 
 if TYPE_CHECKING:
-    from viz_attn.nn.setting_trials import Rewired
+    from viz_attn.nn.setting_trials import AdjustableNetwork
 
 MOST_WORK = 1e12  # multiplications for one example: about a minute
 BATCH_NUMBERS = 2**21  # in the widest RNN's output, which bounds the memory of one run
@@ -23,48 +23,53 @@ BATCH_NUMBERS = 2**21  # in the widest RNN's output, which bounds the memory of 
 Row = tuple[int, ...]
 
 
+class TooMuchWork(InputError):
+    """The search would take minutes."""
+
+
 @dataclass(frozen=True, eq=False)
 class Trial:
     draft: Draft
     ids: list[int]  # sorted; only these rows of the embedding are copied
-    bodies: list[Settings]  # the candidates, up to the pooled vector
-    heads: list[Settings]  # and after it
-    networks: dict[str, Any] = field(default_factory=dict)  # by order of layers
-    models: dict[str, "Rewired"] = field(default_factory=dict)  # by body
+    networks: dict[str, "AdjustableNetwork"] = field(default_factory=dict)  # by order of layers
 
     def check_work(self, rows: set[Row], bodies: int) -> None:
         size = 20_000 + sum(w.size for rnn in self.draft.structure.rnns for w in rnn.weights)
         if sum(map(len, rows)) * size * bodies > MOST_WORK:
-            raise InputError(
+            raise TooMuchWork(
                 "There are too many combinations to try. Say to how many ids texts were padded "
                 "(maxlen), and add an example of one or two common words."
             )
 
-    def model(self, body: Settings) -> "Rewired":
-        from viz_attn.nn.setting_trials import Rewired
+    def model(self, settings: Settings) -> "AdjustableNetwork":
+        from viz_attn.nn.setting_trials import AdjustableNetwork
 
-        order, settings = body["layer_order"], body | self.heads[0]
-        structure = self.draft.orders[order]
-        if order not in self.networks:
+        if (order := settings["layer_order"]) not in self.networks:
+            structure = self.draft.orders[order]
             table = structure.embedding.arrays[0][self.ids]
             length = {"maxlen": structure.positions or 2}  # without a bias, any length runs
-            self.networks[order] = network(structure, settings | length, table)
-        if (key := repr(body)) not in self.models:
-            self.models[key] = Rewired(self.networks[order], options(structure, settings))
-        return self.models[key]
+            self.networks[order] = AdjustableNetwork(network(structure, settings | length, table))
+        return self.networks[order]
 
-    def probabilities(self, rows: list[Row], body: Settings) -> FloatArray:
-        """(rows, heads, classes)"""
-        model, structure = self.model(body), self.draft.structure
-        pooled: dict[Row, FloatArray] = {}
+    def probabilities(self, rows: list[Row], body: Settings, heads: list[Settings]) -> FloatArray:
+        """(rows, heads, classes). `body` settles the RNNs, and each head all that follows them."""
+        model, structure = self.model(body | heads[0]), self.draft.orders[body["layer_order"]]
+        variants = [options(structure, body | head) for head in heads]
+        poolings = [(v["pooling"], v["attention_skips_padding"]) for v in variants]
+        pooled: dict[tuple[str, bool], list[FloatArray]] = {pooling: [] for pooling in poolings}
+        places: dict[Row, int] = {}
         for batch in batches(set(rows), BATCH_NUMBERS // max(b.outputs for b in structure.rnns)):
-            pooled.update(zip(batch, model.pool(np.searchsorted(self.ids, batch)), strict=True))
-        vectors, columns = np.array(list(pooled.values())), []
-        for head in self.heads:
-            logits = model.logits(vectors, options(structure, body | head)["dense_activation"])
-            output = Softmax(()) if head["output_activation"] == "softmax" else Sigmoids(())
-            columns.append(output.probabilities(logits))
-        places = {row: place for place, row in enumerate(pooled)}
+            places |= {row: place for place, row in enumerate(batch, len(places))}
+            ids = np.searchsorted(self.ids, batch)
+            h = model.states(ids, variants[0])
+            for pooling, parts in pooled.items():
+                parts.append(model.pool(h, ids, *pooling))
+        vectors, columns = {key: np.concatenate(parts) for key, parts in pooled.items()}, []
+        for pooling, variant in zip(poolings, variants, strict=True):
+            logits = model.logits(vectors[pooling], variant["dense_activation"])
+            output = Softmax(()) if variant["last_activation"] == "softmax" else Sigmoids(())
+            with np.errstate(all="ignore"):  # a wrong activation may overflow
+                columns.append(np.nan_to_num(output.probabilities(logits), nan=np.inf))
         return np.stack(columns, 1)[[places[row] for row in rows]]
 
 

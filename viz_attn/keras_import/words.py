@@ -12,7 +12,7 @@ from viz_attn.keras_import.graph import Step, main_path
 from viz_attn.keras_import.settings import STRIP, VECTORIZER, Settings
 from viz_attn.text.keras_words import KerasWords
 
-KEYS = ("split", "lower", "filters", "index_offset", "start_id", "oov_id")
+KEYS = ("split", "lower", "filters", "index_offset", "start_id", "oov_id", "num_words")
 RESERVED_ROWS = 4  # an embedding often has a few rows for padding, a start and unknown words
 SPECIAL = re.compile(r"|[<\[].+[>\]]|_.+_|_?(PAD|UNK|OOV|START|GO|BOS|EOS)")
 UNKNOWN = re.compile(r"unk|oov", re.IGNORECASE)
@@ -31,6 +31,7 @@ class Words:
     recorded: Settings
     explained: bool = False  # the files say why the embedding has this many rows
     separator: str = " "
+    bypassable: bool = False  # the owner's code ran the tokenizer, and may have done more or less
 
     @cached_property
     def bottom(self) -> int:
@@ -55,6 +56,28 @@ class Words:
     def unknown(self) -> int | None:
         return next((n for n, token in self.special.items() if UNKNOWN.search(token)), None)
 
+    @cached_property
+    def ordinary(self) -> list[str]:
+        return [token for token, n in self.numbers.items() if n not in self.special]
+
+    @cached_property
+    def characters(self) -> set[str]:
+        return set("".join(self.ordinary))
+
+    def refutes(self, key: str, usual: Settings) -> bool:
+        """Whether this vocabulary can't have been made, or used, with that usual value."""
+        value = usual[key]
+        if key == "lower":
+            return bool(value) and not self.characters.isdisjoint(string.ascii_uppercase)
+        if key == "filters":
+            return not self.characters.isdisjoint(string.punctuation if value == STRIP else value)
+        if key == "split":  # into words, though none is longer than a character, or the reverse
+            return ("character" in value) != all(len(word) == 1 for word in self.ordinary)
+        if key == "index_offset":  # the words must begin just above the reserved ids
+            first = min((self.numbers[word] for word in self.ordinary), default=0) + value
+            return first != max(value, usual.get("oov_id") or self.unknown or 0) + 1
+        return False
+
     def free_ids(self, offset: int) -> list[int]:
         """Ids that no ordinary word has, and so may stand for a start or an unknown word."""
         below = range(min(8, self.bottom + offset))
@@ -73,16 +96,19 @@ class Words:
         """With `only`, it knows just those tokens, and is quick to make."""
         offset, numbers = settings["index_offset"], self.numbers
         pairs = numbers.items() if only is None else ((t, numbers[t]) for t in only if t in numbers)
-        strip = settings["filters"] == STRIP
+        strip, most = (
+            settings["filters"] == STRIP,
+            min(self.rows, settings.get("num_words") or self.rows),
+        )
         return KerasWords(
-            {token: n + offset for token, n in pairs if n + offset < self.rows},
+            {token: n + offset for token, n in pairs if n + offset < most},
             settings["split"],
             settings["lower"],
             "" if strip else settings["filters"],
             settings["start_id"],
             settings["oov_id"],
             deleted=string.punctuation if strip else "",
-            separator=self.separator,
+            separator=self.separator if settings["split"] == "separator" else " ",
         )
 
 
@@ -104,7 +130,10 @@ def from_tokenizer(vocabulary: Vocabulary, model: str, rows: int) -> Words:
     options = vocabulary.tokenizer or {}
     most, characters = options["num_words"], options["char_level"]
     numbers = {word: n for word, n in vocabulary.numbers.items() if not most or n < most}
-    oov_id = vocabulary.numbers.get(str(options["oov_token"])) if options["oov_token"] else None
+    oov = options["oov_token"]
+    # Keras numbers it 1. JSON has turned True or 0 into a string, which a real word may share.
+    oov_id = None if oov is None else vocabulary.numbers.get(oov) if isinstance(oov, str) else 1
+    numbers = {word: n for word, n in numbers.items() if n != oov_id or word == oov}
     if not numbers or (top := max(max(numbers.values()), oov_id or 0)) >= rows:
         raise mismatch(vocabulary.source, top if numbers else 0, model, rows)
     if not characters and not 0 < len(options["split"]) <= 16:
@@ -121,7 +150,16 @@ def from_tokenizer(vocabulary: Vocabulary, model: str, rows: int) -> Words:
     sizes = (most or 0, listed + 1)  # people size an embedding by either
     explained = any(0 <= rows - size <= RESERVED_ROWS for size in sizes)
     separator = " " if characters else options["split"]
-    return Words(vocabulary.source, numbers, listed, rows, recorded, explained, separator)
+    if oov is not None and oov_id is None:
+        del recorded["oov_id"]
+    # Lists of tokens go through a Tokenizer uncut and unfiltered. Its words give that away.
+    fitted = {word: n for word, n in vocabulary.numbers.items() if n != oov_id}
+    made = Words(vocabulary.source, fitted or numbers, listed, rows, {})
+    if any(made.refutes(key, recorded) for key in ("split", "filters")) or (
+        not characters and any(separator in word for word in made.ordinary)
+    ):
+        del recorded["split"], recorded["filters"]
+    return Words(vocabulary.source, numbers, listed, rows, recorded, explained, separator, True)
 
 
 def from_vectorizer(step: Step, contents: Contents, rows: int) -> Words:

@@ -28,6 +28,11 @@ class AttentionLayer:
         return self.network.attention.heads
 
     @property
+    def causal(self) -> bool:
+        """It sees only the past, whatever else is masked."""
+        return self.network.causal
+
+    @property
     def widths(self) -> list[int]:
         """Of the vectors that become queries, keys and values."""
         return self.network.get_config()["widths"]
@@ -56,6 +61,8 @@ class AttentionLayer:
         if (mb := self.heads * len(q) * len(k) * 4 / 1e6) > limit("maps_mb"):
             raise InputError(f"These maps would take {mb:,.0f} MB. Give fewer vectors.")
         visible = masks.visible(len(q), len(k), a_mask, v_mask)
+        if self.causal:
+            visible = visible & masks.visible(len(q), len(k), "history_only", None)
         rows = masks.checked(q_mask, (len(q),), "q_mask")
         output, weights = self.network.attention(
             q[None], k[None], v[None], q_mask=rows[None], a_mask=visible, return_weights=True

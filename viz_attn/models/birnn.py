@@ -12,6 +12,7 @@ import numpy as np
 
 from viz_attn.arrays import FloatArray, IntArray
 from viz_attn.files.saved import FORMAT, write_keras
+from viz_attn.formulas import FORMULAS, applied, typeset
 from viz_attn.models.protocol import PADDING, Aim, Attended, Model
 from viz_attn.settings import limit
 from viz_attn.text.keras_words import KerasWords
@@ -25,17 +26,12 @@ TOKENIZERS: dict[str, Any] = {"Subwords": Subwords, "KerasWords": KerasWords}  #
 SAVED = ("padding", "truncating", "trained_to_agree")
 BATCH_ROWS = 32  # two whole groups for the runner
 SHORT_ROW = 512  # tokens; shorter rows go in larger batches, of the same memory
-FORMULAS = {  # a token's score, and its value
-    "raffel": (r"\tanh(h_t \cdot W + b_t)", "h_t"),
-    "key_query": (r"(h_t W + b) \cdot q", "h_t W + b"),
-    "context": (r"\tanh(h_t W + b) \cdot u", "h_t"),
-}
 DESCRIPTION = r"""
 A recurrent network reads the tokens in both directions, and leaves a state $h_t$ at each.
 Attention pooling scores the states and sums them into one vector $p$, which dense layers classify.
 
 $$
-a = \operatorname{softmax}_t\big(%s\big) \qquad v_t = %s \qquad p = \sum_t a_t v_t
+a = \operatorname{softmax}_t\big(%s\big) \qquad v_t = %s \qquad p = %s
 $$
 """
 
@@ -52,7 +48,9 @@ class BiRNNModel(Model):
     def __post_init__(self) -> None:
         self.architecture = a = self.network.architecture
         self.outputs, self.activation = a.classes, a.last_activation
-        self.description = DESCRIPTION % FORMULAS[a.pooling]
+        formula = FORMULAS[a.pooling]
+        parts = formula.score, formula.value, applied(formula.after, r"\sum_t a_t v_t")
+        self.description = DESCRIPTION % tuple(map(typeset, parts))
 
     def logits(self, rows: Sequence[IntArray]) -> FloatArray:
         logits = np.empty((len(rows), self.outputs), np.float32)

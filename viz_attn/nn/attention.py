@@ -19,7 +19,8 @@ class MultiHeadAttention(layers.Layer):
 
     Queries and keys are `key_size` wide in each head, and values `head_size`. With `key_heads`,
     neighbouring heads share that many keys and values. `rotary` gives the angle, per position, by
-    which each pair of dimensions (i, i + key_size / 2) of a query or key is turned.
+    which each pair of dimensions (i, i + key_size / 2) of a query or key is turned. `activations`
+    are those of the four projections: queries, keys, values and output.
 
     In a mask, 0 hides. Keras's own masks, as from `Embedding(mask_zero=True)`, fill the first two.
     - `q_mask` (B, Tq) sets the output rows of padded queries to zero.
@@ -39,6 +40,7 @@ class MultiHeadAttention(layers.Layer):
         key_heads: int | None = None,
         rotary: Sequence[float] = (),
         kernel_initializer: Any = "glorot_uniform",
+        activations: Sequence[str] = ("linear",) * 4,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -48,6 +50,7 @@ class MultiHeadAttention(layers.Layer):
         self.out_dim = out_dim or heads * head_size
         self.key_heads = key_heads or heads
         self.use_bias, self.scaled, self.rotary = use_bias, scaled, tuple(rotary)
+        self.activations = tuple(activations)
         self.kernel_initializer = keras.initializers.serialize(
             keras.initializers.get(kernel_initializer)
         )
@@ -57,8 +60,14 @@ class MultiHeadAttention(layers.Layer):
             raise ValueError(f"rotary needs an angle for each pair of {self.key_size} dimensions.")
 
         def dense(units: int, name: str) -> layers.Dense:
+            activation = self.activations["qkvo".index(name[0])]
             return layers.Dense(
-                units, None, use_bias, self.kernel_initializer, dtype=self.dtype_policy, name=name
+                units,
+                activation,
+                use_bias,
+                self.kernel_initializer,
+                dtype=self.dtype_policy,
+                name=name,
             )
 
         self.q_dense = dense(heads * self.key_size, "q_dense")
@@ -151,7 +160,7 @@ class MultiHeadAttention(layers.Layer):
 
     def get_config(self) -> dict[str, Any]:
         names = ["heads", "head_size", "key_size", "out_dim", "use_bias", "scaled", "key_heads"]
-        names += ["rotary", "kernel_initializer"]
+        names += ["rotary", "kernel_initializer", "activations"]
         return super().get_config() | {name: getattr(self, name) for name in names}
 
 

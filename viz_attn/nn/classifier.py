@@ -10,7 +10,8 @@ from keras import layers, ops
 from tensorflow import Tensor
 
 from viz_attn.errors import InputError
-from viz_attn.nn.pooling import POOLINGS, weighted_sum
+from viz_attn.formulas import FORMULAS
+from viz_attn.nn.pooling import pooling_layer, weighted_sum
 from viz_attn.nn.rnn import GATE_FUNCTIONS, GATES, BiRNN
 
 
@@ -24,6 +25,7 @@ class Architecture:
     units: int | Sequence[int] = 128  # in each direction
     cell: str | Sequence[str] = "gru"
     recurrent_activation: str | Sequence[str] = "sigmoid"
+    cell_activation: str | Sequence[str] = "tanh"
     pooling: str = "context"
     pooling_options: dict[str, Any] | None = None  # the pooling layer's own arguments
     dense_size: Sequence[int] = ()
@@ -39,7 +41,7 @@ class Architecture:
         choices: dict[str, Collection[str]] = {
             "cell": GATES,
             "recurrent_activation": GATE_FUNCTIONS,
-            "pooling": POOLINGS,
+            "pooling": FORMULAS,
             "last_activation": ("softmax", "sigmoid"),
         }
         for name, allowed in choices.items():
@@ -84,14 +86,16 @@ class BiRNNAttention(keras.Model):
         self.metadata = metadata
         self.architecture = a = Architecture(**options)
         units = per_layer(a.units, 1)
-        cells, gates = per_layer(a.cell, len(units)), per_layer(a.recurrent_activation, len(units))
+        cells = [
+            per_layer(x, len(units)) for x in (a.cell, a.recurrent_activation, a.cell_activation)
+        ]
         activations = per_layer(a.dense_activation, len(a.dense_size))
 
         self.embedding = layers.Embedding(
             a.vocab_size, a.embedding_dim, embedding_initializer, dtype=a.embedding_dtype
         )
-        self.rnns = [BiRNN(*layer) for layer in zip(units, cells, gates, strict=True)]
-        self.pooling = POOLINGS[a.pooling](**(a.pooling_options or {}))
+        self.rnns = [BiRNN(*layer) for layer in zip(units, *cells, strict=True)]
+        self.pooling = pooling_layer(a.pooling, a.pooling_options or {})
         self.hidden = [layers.Dense(*d) for d in zip(a.dense_size, activations, strict=True)]
         self.classifier = layers.Dense(a.classes)
         self.dropout = layers.Dropout(a.dropout)
@@ -134,7 +138,7 @@ class BiRNNAttention(keras.Model):
         return present if skips else ops.ones_like(present)
 
     def decide(self, pooled: Tensor, training: bool = False) -> Tensor:
-        x = self.dropout(pooled, training=training)
+        x = self.dropout(self.pooling.finish(pooled), training=training)
         for layer in self.hidden:
             x = layer(x)
         return self.classifier(x)  # logits (B, classes)

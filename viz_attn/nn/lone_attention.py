@@ -14,17 +14,29 @@ class LoneAttention(keras.Model):
     """x (B, T, D) → (B, T, out). `options` are the layer's; `widths` are those of q, k and v."""
 
     def __init__(
-        self, widths: Sequence[int], options: dict[str, Any], format: int, **kwargs: Any
+        self,
+        widths: Sequence[int],
+        options: dict[str, Any],
+        format: int,
+        causal: bool = False,
+        **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.attention = MultiHeadAttention(**options)
         self.attention.build(*[(None, None, width) for width in widths])
-        self.arguments = lambda: {"widths": list(widths), "options": options, "format": format}
+        self.arguments = lambda: {
+            "widths": list(widths),
+            "options": options,
+            "format": format,
+            "causal": causal,
+        }
+        self.causal = causal
         self.built = True
 
     def call(self, x: Tensor, keys: Tensor | None = None, values: Tensor | None = None) -> Tensor:
         keys = x if keys is None else keys
-        return self.attention(x, keys, keys if values is None else values)
+        a_mask = "history_only" if self.causal else None
+        return self.attention(x, keys, keys if values is None else values, a_mask=a_mask)
 
     def get_config(self) -> dict[str, Any]:
         return {"name": self.name} | self.arguments()

@@ -3,35 +3,53 @@
 from typing import Any
 
 import keras
-from keras import constraints, ops, regularizers
+from keras import activations, constraints, ops, regularizers
 from tensorflow import Tensor
 
+from viz_attn.formulas import FORMULAS
 from viz_attn.nn.softmax import masked_softmax
 
 Shape = tuple[int | None, ...]
 
 
 class AttentionPooling(keras.layers.Layer):
-    """What the kinds share. Each says how a token is scored, and what is summed."""
+    """What the kinds share. Each has its own tensors, and `formula` is a name in `FORMULAS`."""
+
+    def __init__(self, formula: str, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.formula = formula
 
     def score(self, h: Tensor) -> tuple[Tensor, Tensor]:
         """Scores (B, T) and the values that they weigh (B, T, width)."""
-        raise NotImplementedError
+        formula = FORMULAS[self.formula]
+        keys = ops.matmul(activations.get(formula.before)(h), self.W) + self.b  # (B, T, size)
+        scores = activations.get(formula.inside)(keys)
+        if formula.projects:
+            scores = ops.matmul(scores, self.query)
+        if formula.scaled:
+            scores /= self.query.shape[0] ** 0.5
+        return scores[..., 0], keys if formula.sums_keys else h
 
     def attend(self, h: Tensor, mask: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """Weights (B, T), exactly 0 where the mask is 0, and values (B, T, width)."""
         scores, values = self.score(h)
         return masked_softmax(scores, None if mask is None else ops.cast(mask, "bool")), values
 
+    def finish(self, summed: Tensor) -> Tensor:
+        return activations.get(FORMULAS[self.formula].after)(summed)
+
     def call(
         self, h: Tensor, mask: Tensor | None = None, return_weights: bool = False
     ) -> Tensor | tuple[Tensor, Tensor]:
         weights, values = self.attend(h, mask)
-        pooled = weighted_sum(weights, values)
+        pooled = self.finish(weighted_sum(weights, values))
         return (pooled, weights) if return_weights else pooled
 
     def compute_mask(self, inputs: Tensor, previous_mask: Tensor | None = None) -> None:
         """The token axis ends here, and so does its mask."""
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"formula": self.formula}
 
 
 def weighted_sum(weights: Tensor, values: Tensor) -> Tensor:
@@ -53,9 +71,10 @@ class RaffelPooling(AttentionPooling):
         b_regularizer: Any = None,
         W_constraint: Any = None,
         b_constraint: Any = None,
+        formula: str = "raffel",
         **kwargs: Any,
     ) -> None:
-        super().__init__(**kwargs)
+        super().__init__(formula, **kwargs)
         self.bias = bias
         self.W_regularizer = regularizers.get(W_regularizer)
         self.b_regularizer = regularizers.get(b_regularizer)
@@ -78,9 +97,8 @@ class RaffelPooling(AttentionPooling):
                 regularizer=self.b_regularizer,
                 constraint=self.b_constraint,
             )
-
-    def score(self, h: Tensor) -> tuple[Tensor, Tensor]:
-        return ops.tanh(ops.matmul(h, self.W) + (self.b if self.bias else 0))[..., 0], h
+        else:
+            self.b = 0.0
 
     def get_config(self) -> dict[str, Any]:
         names = ["bias", "W_regularizer", "b_regularizer", "W_constraint", "b_constraint"]
@@ -91,8 +109,8 @@ class RaffelPooling(AttentionPooling):
 class ProjectedPooling(AttentionPooling):
     """Scores h W + b, which is `size` wide (by default as wide as h), against a learned vector."""
 
-    def __init__(self, size: int | None = None, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
+    def __init__(self, size: int | None, formula: str, **kwargs: Any) -> None:
+        super().__init__(formula, **kwargs)
         self.size = size
 
     def build(self, input_shape: Shape) -> None:
@@ -109,21 +127,19 @@ class ProjectedPooling(AttentionPooling):
 class KeyQueryPooling(ProjectedPooling):
     """The score is key·query, where key = h W + b, and the *keys* are summed."""
 
-    def score(self, h: Tensor) -> tuple[Tensor, Tensor]:
-        keys = ops.matmul(h, self.W) + self.b  # (B, T, size)
-        return ops.matmul(keys, self.query)[..., 0], keys
+    def __init__(self, size: int | None = None, formula: str = "key_query", **kwargs: Any) -> None:
+        super().__init__(size, formula, **kwargs)
 
 
 @keras.saving.register_keras_serializable("viz_attn")
 class ContextPooling(ProjectedPooling):
     """Yang et al. (2016): the score is tanh(h W + b)·query, and h is summed."""
 
-    def score(self, h: Tensor) -> tuple[Tensor, Tensor]:
-        return ops.matmul(ops.tanh(ops.matmul(h, self.W) + self.b), self.query)[..., 0], h
+    def __init__(self, size: int | None = None, formula: str = "context", **kwargs: Any) -> None:
+        super().__init__(size, formula, **kwargs)
 
 
-POOLINGS: dict[str, type[AttentionPooling]] = {
-    "raffel": RaffelPooling,
-    "key_query": KeyQueryPooling,
-    "context": ContextPooling,
-}
+def pooling_layer(formula: str, options: dict[str, Any]) -> AttentionPooling:
+    """The layer that has this formula's tensors."""
+    projected = KeyQueryPooling if FORMULAS[formula].sums_keys else ContextPooling
+    return (projected if FORMULAS[formula].projects else RaffelPooling)(formula=formula, **options)

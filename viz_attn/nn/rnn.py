@@ -31,12 +31,17 @@ class BiRNN(keras.layers.Layer):
     """
 
     def __init__(
-        self, units: int, cell: str = "gru", recurrent_activation: str = "sigmoid", **kwargs: Any
+        self,
+        units: int,
+        cell: str = "gru",
+        recurrent_activation: str = "sigmoid",
+        activation: str = "tanh",
+        **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.supports_masking = True
         self.units, self.cell, self.recurrent_activation = units, cell, recurrent_activation
-        self.gate = GATE_FUNCTIONS[recurrent_activation]
+        self.activation = activation
 
     def build(self, input_shape: tuple[int | None, ...]) -> None:
         width = GATES[self.cell] * self.units
@@ -75,26 +80,27 @@ class BiRNN(keras.layers.Layer):
         return tuple(tf.where(seen[..., None], *pair) for pair in zip(after, state, strict=True))
 
     def step(self, x: Tensor, h: Tensor, c: Tensor | None = None) -> State:
-        kernel = self.recurrent_kernel
+        kernel, gate = self.recurrent_kernel, GATE_FUNCTIONS[self.recurrent_activation]
+        squash = keras.activations.get(self.activation)
         if self.cell == "lstm":
             i, f, g, o = tf.split(x + h @ kernel, 4, -1)
-            c = self.gate(f) * c + self.gate(i) * tf.tanh(g)
-            return self.gate(o) * tf.tanh(c), c
+            c = gate(f) * c + gate(i) * squash(g)
+            return gate(o) * squash(c), c
         xz, xr, xn = tf.split(x, 3, -1)
         if self.cell == "gru":
             hz, hr, hn = tf.split(h @ kernel + self.recurrent_bias[:, None], 3, -1)
-            hn = self.gate(xr + hr) * hn
+            hn = gate(xr + hr) * hn
         else:
             hz, hr = tf.split(h @ kernel[..., : 2 * self.units], 2, -1)
-            hn = (self.gate(xr + hr) * h) @ kernel[..., 2 * self.units :]
-        candidate = tf.tanh(xn + hn)
-        return (candidate + self.gate(xz + hz) * (h - candidate),)
+            hn = (gate(xr + hr) * h) @ kernel[..., 2 * self.units :]
+        candidate = squash(xn + hn)
+        return (candidate + gate(xz + hz) * (h - candidate),)
 
     def compute_output_shape(self, input_shape: tuple[int | None, ...]) -> tuple[int | None, ...]:
         return (*input_shape[:2], 2 * self.units)
 
     def get_config(self) -> dict[str, Any]:
-        names = ["units", "cell", "recurrent_activation"]
+        names = ["units", "cell", "recurrent_activation", "activation"]
         return super().get_config() | {name: getattr(self, name) for name in names}
 
 

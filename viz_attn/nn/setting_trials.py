@@ -1,6 +1,6 @@
 """One network tried under many settings, without building it anew for each."""
 
-from dataclasses import replace
+from collections.abc import Callable
 from typing import Any
 
 import keras
@@ -10,29 +10,46 @@ import tensorflow as tf
 from viz_attn.arrays import FloatArray, IntArray
 from viz_attn.nn.classifier import BiRNNAttention
 from viz_attn.nn.pooling import weighted_sum
-from viz_attn.nn.rnn import GATE_FUNCTIONS
 
 
-class Rewired:
-    """Changes the network in place and traces it so. Give it a network that nobody else uses."""
+class AdjustableNetwork:
+    """Changes the network in place. Give it one that nobody else uses."""
 
-    def __init__(self, network: BiRNNAttention, options: dict[str, Any]) -> None:
+    def __init__(self, network: BiRNNAttention) -> None:
         self.network = network
-        network.architecture = replace(network.architecture, **options)
-        for rnn, gate in zip(network.rnns, options["recurrent_activation"], strict=True):
-            rnn.gate = GATE_FUNCTIONS[gate]
+        self.graphs: dict[str, Callable[..., tf.Tensor]] = {}  # by the cells' functions
 
-        def pool(rows: tf.Tensor) -> tf.Tensor:
-            return weighted_sum(*network.attend(network.project(rows), rows != 0))
+    def states(self, rows: IntArray, options: dict[str, Any]) -> tf.Tensor:
+        """(B, T) → (B, T, width)"""
+        functions = list(
+            zip(options["recurrent_activation"], options["cell_activation"], strict=True)
+        )
+        if (key := repr(functions)) not in self.graphs:
+            for rnn, pair in zip(self.network.rnns, functions, strict=True):
+                rnn.recurrent_activation, rnn.activation = pair
+            signature = tf.TensorSpec([None, None], tf.int32), tf.TensorSpec([None], bool)
+            traced = tf.function(lambda *inputs: self._recur(*inputs), autograph=False)
+            self.graphs[key] = traced.get_concrete_function(*signature)
+        skips = np.broadcast_to(options["rnn_skips_padding"], len(functions))
+        return self.graphs[key](tf.constant(rows, tf.int32), tf.constant(skips))
 
-        rows = tf.TensorSpec([None, None], tf.int32)
-        self.graph = tf.function(pool, autograph=False).get_concrete_function(rows)
+    def _recur(self, rows: tf.Tensor, skips: tf.Tensor) -> tf.Tensor:
+        h = tf.cast(self.network.embedding(rows), tf.float32)
+        for depth, rnn in enumerate(self.network.rnns):
+            h = rnn.call(h, (rows != 0) | ~skips[depth])
+        return h
 
-    def pool(self, rows: IntArray) -> FloatArray:
-        """(B, T) → (B, width)"""
-        return np.asarray(self.graph(tf.constant(rows, tf.int32)))
+    def pool(self, h: tf.Tensor, rows: IntArray, formula: str, skips: bool) -> FloatArray:
+        """(B, T, width) → (B, width)"""
+        pooling = self.network.pooling
+        pooling.formula = formula
+        scores, values = pooling.score(h)
+        visible = (rows != 0) | (not skips)
+        weights = tf.nn.softmax(tf.where(visible, scores, tf.float32.min)) * visible
+        return np.asarray(pooling.finish(weighted_sum(weights, values)))
 
     def logits(self, pooled: FloatArray, activations: list[str]) -> FloatArray:
         for layer, name in zip(self.network.hidden, activations, strict=True):
-            layer.activation = keras.activations.get(name)
-        return np.asarray(self.network.decide(pooled))
+            pooled = keras.activations.get(name)(pooled @ layer.kernel.value + layer.bias.value)
+        last = self.network.classifier
+        return np.asarray(pooled @ last.kernel.value + last.bias.value)

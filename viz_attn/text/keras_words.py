@@ -16,6 +16,7 @@ ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 SPLITS = {
     "whitespace": r"\S+",  # str.split()
     "character": r"\S",
+    "words_and_marks": r"\w+|[^\w\s]",
     "ascii_whitespace": r"[^ \t-\r]+",  # TextVectorization
     "every_character": r"(?s).",  # spaces too: char_level, and TextVectorization's "character"
     "separator": None,  # Tokenizer: a tab or carriage return that isn't filtered stays in its word

@@ -52,7 +52,9 @@ class Options:
         own = {f.name: given[f.name] for f in fields(cls) if f.name in given}
         network = NETWORK | {name: value for name, value in given.items() if name not in own}
         layers = len(network["units"]) if isinstance(network["units"], list | tuple) else 1
-        counts = dict.fromkeys(["cell", "recurrent_activation", "rnn_skips_padding"], layers)
+        counts = dict.fromkeys(
+            ["cell", "recurrent_activation", "cell_activation", "rnn_skips_padding"], layers
+        )
         for name, count in (
             counts | {"dense_activation": len(given.get("dense_size", ()))}
         ).items():
@@ -85,6 +87,7 @@ def rules() -> dict[str, Rule]:
         "units": each_layer(size),
         "cell": each_layer(name),
         "recurrent_activation": each_layer(name),
+        "cell_activation": each_layer(one_of(*ACTIVATIONS)),
         "pooling": name,
         "pooling_options": optional(("a dict", lambda value: isinstance(value, dict))),
         "dense_size": (

@@ -9,6 +9,7 @@ from typing import Any
 import streamlit as st
 
 from viz_attn.explain.classifier import Classifier
+from viz_attn.formulas import FORMULAS
 from viz_attn.keras_import.found_model import Draft
 from viz_attn.keras_import.multi_head import ROLES, LayerDraft
 from viz_attn.keras_import.questionnaire import Workbench
@@ -18,7 +19,6 @@ from viz_attn.text.wording import counted
 
 STYLE = Path(__file__).with_suffix(".css")
 CELLS = {"gru": "GRU", "gru_reset_before": "GRU, reset before", "lstm": "LSTM"}
-POOLINGS = {"raffel": "Raffel", "key_query": "Key/query", "context": "Context"}
 
 Card = tuple[str, str]
 
@@ -29,7 +29,9 @@ def show_layers(bench: Workbench) -> None:
         shapes = [tensors[0].shape for tensors in opened.weights]
         cards = [(role.title(), f"{a} → {b}") for role, (a, b) in zip(ROLES, shapes, strict=True)]
     elif isinstance(opened, Draft):
-        cards = [vocabulary(opened), *layers(opened.structure.sizes, opened.recorded.get("maxlen"))]
+        known = bench.answers | opened.recorded
+        sizes = opened.structure.sizes | {"pooling": known.get("pooling")}
+        cards = [vocabulary(opened), *layers(sizes, opened.recorded.get("maxlen"))]
     elif isinstance(opened.model, BiRNNModel):
         sizes = asdict(opened.model.architecture)
         cards = [saved_vocabulary(opened), *layers(sizes, sizes["maxlen"])]
@@ -50,9 +52,9 @@ def show_settings(bench: Workbench) -> None:
     if isinstance(opened := bench.opened, Classifier):
         return
     with st.popover("Settings", type="tertiary"):
-        if opened.recorded:
+        if recorded := opened.bypassable | opened.recorded:
             st.caption("Read from the files")
-            st.code(keywords(opened.recorded), "python", wrap_lines=True)
+            st.code(keywords(recorded), "python", wrap_lines=True)
         if bench.answers:
             loader = "load_classifier" if isinstance(opened, Draft) else "load_attention_layer"
             st.caption("Your answers, in Python")
@@ -81,7 +83,8 @@ def layers(sizes: dict[str, Any], maxlen: int | None) -> list[Card]:
     for cell, units in zip(sizes["cell"], sizes["units"], strict=True):
         cards.append((f"Bidirectional {CELLS[cell]}", f"2 × {units:,} units"))
     length = f"over {maxlen:,} positions" if maxlen else "over the tokens"
-    cards.append((f"{POOLINGS[sizes['pooling']]} attention", length))
+    formula = FORMULAS.get(sizes["pooling"])
+    cards.append((f"{formula.title} attention" if formula else "Attention", length))
     if sizes["dense_size"]:
         cards.append(("Dense", " → ".join(f"{units:,}" for units in sizes["dense_size"])))
     return [

@@ -11,8 +11,8 @@ from viz_attn.keras_import.examples import MOST_EXAMPLES
 from viz_attn.keras_import.found_model import Draft
 from viz_attn.keras_import.multi_head import LayerDraft
 from viz_attn.keras_import.questionnaire import Workbench
-from viz_attn.keras_import.search import Fit
-from viz_attn.keras_import.settings import PRESETS, SETTINGS, in_words
+from viz_attn.keras_import.search import advice
+from viz_attn.keras_import.settings import LAYER_SETTINGS, PRESETS, SETTINGS, Settings, in_words
 from viz_attn.ui.engine import wait_for_keras
 from viz_attn.ui.escaping import plain
 from viz_attn.ui.memory import remembered
@@ -27,15 +27,14 @@ def ask(bench: Workbench) -> None:
         if opened.unchecked:
             ask_for_examples(bench)
         return
-    if not bench.questions:
-        return
     with st.container(border=True):
         with st.container(
             horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"
         ):
-            st.markdown(
-                "**The files don't record this, and it changes the result.**", width="content"
-            )
+            if bench.questions:
+                st.markdown(
+                    "**The files don't record this, and it changes the result.**", width="content"
+                )
             if isinstance(opened, Draft):
                 preset_buttons(bench, opened)
         with st.container(horizontal=True, key="questions"):
@@ -44,10 +43,25 @@ def ask(bench: Workbench) -> None:
             if isinstance(opened, Draft):
                 ask_for_names(bench)
             else:
-                bench.answers.setdefault("scaled", True)
-                question(bench, opened, "scaled")
+                for key in LAYER_SETTINGS:
+                    if key not in (*bench.questions, *opened.recorded):
+                        question(bench, opened, key, opened.known({}))
         if isinstance(opened, Draft):
+            overrule(bench, opened)
             ask_for_examples(bench)
+
+
+def overrule(bench: Workbench, draft: Draft) -> None:
+    """What is recorded but may have been bypassed, and what is hardly ever different."""
+    usual = draft.bypassable | ({} if draft.words.explained else {"num_words": None})
+    keys = [key for key in usual if key not in bench.questions]
+    if keys:
+        with (
+            st.expander("Did your own code do something else?"),
+            st.container(horizontal=True, key="overruled"),
+        ):
+            for key in keys:
+                question(bench, draft, key, usual)
 
 
 def widget_key(name: str) -> str:
@@ -61,29 +75,34 @@ def refill() -> None:
 
 def preset_buttons(bench: Workbench, draft: Draft) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", width="content"):
-        st.caption("Usual values for", width="content")
-        for name in PRESETS:
+        if names := [name for name in PRESETS if draft.preset(name)]:
+            st.caption("Texts became ids by", width="content")
+        for name in names:
             if st.button(name):
                 bench.answers |= draft.preset(name)
                 refill()
 
 
-def question(bench: Workbench, draft: Draft | LayerDraft, key: str) -> None:
-    setting = SETTINGS[key]
+def question(
+    bench: Workbench, draft: Draft | LayerDraft, key: str, usual: Settings | None = None
+) -> None:
+    """It starts empty, or from its value in `usual`."""
+    setting, current = SETTINGS[key], (usual or {}) | bench.answers
     labels = draft.choices(key) | setting.rare
-    if key in bench.answers:
-        labels.setdefault(bench.answers[key], str(bench.answers[key]))
+    if key in current:
+        chosen = hashable(current[key])
+        labels.setdefault(chosen, in_words(key, current[key]))
     values = {label: value for value, label in labels.items()}
     free = setting.other is not None and key not in ("heads", "layer_order")
     picked = st.selectbox(
         setting.question,
         values,
-        list(labels).index(bench.answers[key]) if key in bench.answers else None,
+        list(labels).index(chosen) if key in current else None,
         placeholder="Choose or type" if free else "Choose",
         accept_new_options=free,
         key=widget_key(key),
     )
-    if picked is None:
+    if picked is None or (usual and picked == labels.get(hashable(usual[key]))):
         bench.answers.pop(key, None)
     elif picked in values:
         bench.answers[key] = values[picked]
@@ -91,6 +110,10 @@ def question(bench: Workbench, draft: Draft | LayerDraft, key: str) -> None:
         bench.answers[key] = picked
         with suppress(ValueError):  # building the model says what is wrong with it
             bench.answers[key] = (setting.other or str)(picked)
+
+
+def hashable(value: Any) -> Any:
+    return tuple(value) if isinstance(value, list) else value
 
 
 def ask_for_names(bench: Workbench) -> None:
@@ -135,8 +158,7 @@ def ask_for_examples(bench: Workbench) -> None:
         else:
             refill()
             st.rerun()
-    if bench.fit:
-        show_fit(bench.fit)
+    show_confirmation(bench)
 
 
 def field(label: str, value: str, placeholder: str, width: Any) -> str:
@@ -146,17 +168,25 @@ def field(label: str, value: str, placeholder: str, width: Any) -> str:
     )
 
 
-def show_fit(fit: Fit) -> None:
-    if not fit.convincing:
+def show_confirmation(bench: Workbench) -> None:
+    """What the examples say of the answers as they stand."""
+    if bench.unanswered:
+        left_open = bench.fit.undecided if bench.fit else {}
+    elif not bench.examples or not (found := bench.confirmed()):
+        return
+    elif found.complete:
+        st.markdown(":green[:material/check_circle:] Only these settings fit the examples.")
+        return
+    elif not found.reproduced:
+        st.markdown(":red[:material/error:] With these settings, the examples are not reproduced.")
+        return
+    elif not (left_open := found.left_open):
         st.markdown(
-            f"{OPEN} Among so many combinations, one could fit by chance. Add another example, or "
-            "give more digits."
+            f"{OPEN} So few digits could fit by chance. Add another example, or give more digits."
         )
-    elif not fit.undecided:
-        st.markdown(":green[:material/check_circle:] Only one combination fits these examples.")
-    if fit.undecided:
+    if left_open:
         lines = [f"{OPEN} These texts can't decide:"]
-        for key, values in fit.undecided.items():
+        for key, values in left_open.items():
             answers = [*(in_words(key, value) for value in values[:6]), *["…"] * (len(values) > 6)]
             lines.append(f"- {SETTINGS[key].question} :gray[{plain(' · '.join(answers))}]")
-        st.markdown("\n".join([*lines, "", f"{fit.advice} Or answer from memory."]))
+        st.markdown("\n".join([*lines, "", advice(left_open)]))

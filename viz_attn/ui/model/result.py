@@ -51,12 +51,10 @@ def offer(bench: Workbench, model: Classifier | AttentionLayer) -> None:
         if classifiers.own().get(NAME) != (own := classifiers.Own(title, model)):
             classifiers.add_classifier(NAME, own)
         if model.unchecked:
-            hint = "A wrong setting gives a wrong picture. Enter examples below to check them."
+            hint = "A wrong setting gives a wrong picture. Examples below can confirm them all."
             st.badge("Unchecked", icon=":material/help:", color="orange", help=hint)
         elif bench.examples:
             st.badge("Reproduces your examples", icon=":material/check:", color="green")
-            if bench.fit and (count := len(bench.fit.undecided)):
-                st.caption(f"They leave {count} of the settings open.", width="content")
     st.space("stretch")
     show_settings(bench)
     st.download_button(
@@ -95,7 +93,10 @@ def show_layer(layer: AttentionLayer, name: str) -> None:
             title = f"{label}: an .npy of shape (tokens, {width})"
             files[argument] = pick_vectors(layer, argument, title)
         with st.container(width=230):
-            causal = st.toggle("See only the past", key=link.bind("causal", False))
+            if causal := layer.causal:
+                st.caption("This layer sees only the past.")
+            else:
+                causal = st.toggle("See only the past", key=link.bind("causal", False))
             key = link.bind("padded", 0, range(MOST_PADDING + 1))
             padded = st.number_input("Padded tokens at the end", 0, MOST_PADDING, key=key)
 

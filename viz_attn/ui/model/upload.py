@@ -1,8 +1,8 @@
 """The place to drop files, and the sample that stands in until someone does."""
 
 import tempfile
-import zipfile
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import regex
@@ -12,7 +12,6 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from viz_attn.errors import InputError
 from viz_attn.files.isolated import read_files
 from viz_attn.files.saved import saved_config
-from viz_attn.keras_import.examples import read_examples
 from viz_attn.keras_import.found_model import Draft
 from viz_attn.keras_import.questionnaire import Workbench
 from viz_attn.keras_import.words import SpareRows
@@ -124,9 +123,8 @@ def sample() -> Workbench:
 def opened_sample() -> Workbench:
     """Shared by all visitors, so nothing on the page may change it."""
     draft = Draft.of(read_files([SAMPLE]))
-    answers = draft.preset("Keras Tokenizer") | {"class_names": ["negative", "positive"]}
-    lines = zipfile.Path(SAMPLE, "examples.txt").read_text("utf-8").splitlines()
-    examples = read_examples([line.split("\t") for line in lines], draft.outputs)
-    bench = Workbench(SAMPLE.name, draft, answers, examples)
-    bench.model()
-    return bench
+    answers = {"padding": "post", "truncating": "pre", "attention_skips_padding": False}
+    model = draft.build(answers | {"class_names": ["negative", "positive"]})
+    return Workbench(
+        SAMPLE.name, draft, answers, built=((answers, []), replace(model, unchecked=False))
+    )

@@ -1,0 +1,90 @@
+"""Whether examples confirm a model: it reproduces them, and would not with any other answer.
+
+A short text says nothing about where long ones are cut, however many of its digits match.
+"""
+
+import string
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from viz_attn.keras_import import words
+from viz_attn.keras_import.examples import Example, luck
+from viz_attn.keras_import.found_model import Draft
+from viz_attn.keras_import.search import BODY, HEAD, MOST_LUCK, TIERS, Fit, Options, framed
+from viz_attn.keras_import.settings import Settings
+from viz_attn.keras_import.trial import Row, Trial
+
+
+@dataclass(frozen=True)
+class Confirmation:
+    reproduced: bool
+    convincing: bool = False  # the examples have too many digits to be matched by chance
+    left_open: Options = field(default_factory=dict)  # each of these values fits them
+
+    @property
+    def complete(self) -> bool:
+        return self.reproduced and self.convincing and not self.left_open
+
+
+def confirm(
+    draft: Draft, answers: Settings, examples: Sequence[Example], fit: Fit | None = None
+) -> Confirmation:
+    """Each answer is held against its rivals, unless the search that made `fit` has done that."""
+    settings, files = draft.filled(draft.known(answers)), draft.known({})
+    facts = files | {k: v for k, v in (fit.decided if fit else {}).items() if k != "maxlen"}
+    doubted = [key for key in draft.needed(settings) if facts.get(key, ...) != settings[key]]
+    changes = [{key: value} for key in doubted for value in rivals(draft, key, settings[key])]
+    texts = [*(example.text for example in examples), awkward_text(draft.words)]
+    own, *others = [read(draft, texts, settings | change) for change in [{}, *changes]]
+    trial = Trial(draft, sorted({0, *(i for rows in [own, *others] for row in rows for i in row)}))
+
+    def fits(ids: list[Row], tried: Settings) -> bool:
+        rows = [framed(row, tried) for row in ids[:-1]]
+        body, head = ({key: tried[key] for key in keys} for keys in (BODY, HEAD))
+        found = trial.probabilities(rows, body, [head])[:, 0]
+        return all(example.fits(row) for example, row in zip(examples, found, strict=True))
+
+    if not fits(own, settings):
+        return Confirmation(False)
+    left_open: Options = {}
+    for change, ids in zip(changes, others, strict=True):
+        [(key, value)] = change.items()
+        same = key in words.KEYS and ids == own  # as is the case of letters, to Chinese
+        if not same and fits(ids, settings | change):
+            left_open.setdefault(key, [settings[key]]).append(value)
+    convincing = fit.convincing if fit else (1 + len(changes)) * luck(examples) < MOST_LUCK
+    return Confirmation(True, convincing, left_open)
+
+
+def rivals(draft: Draft, key: str, answer: Any) -> Iterator[Any]:
+    values = list(draft.choices(key))
+    if key == "maxlen":
+        values = [answer - 1, answer + 1] if answer else [TIERS[0]]
+    if key in ("start_id", "oov_id"):
+        values = [value for value in values if (value or 0) < draft.words.rows]
+    for value in values:
+        if key != "pad_id" and not alike(value, answer) and (key != "maxlen" or value):
+            yield value
+
+
+def alike(value: Any, answer: Any) -> bool:
+    if isinstance(answer, list):  # one for each layer
+        return answer == (
+            [True] + [False] * (len(answer) - 1) if value == "first" else [value] * len(answer)
+        )
+    return bool(value == answer)
+
+
+def read(draft: Draft, texts: Sequence[str], settings: Settings) -> list[Row]:
+    cutter = draft.words.tokenizer(settings, only=())
+    tokenizer = draft.words.tokenizer(settings, {t for text in texts for t in cutter.tokens(text)})
+    return [tuple(row.tolist()) for row in tokenizer.encode_many(texts).rows]
+
+
+def awkward_text(vocabulary: words.Words) -> str:
+    """Two ways of reading that agree on this text are taken for the same."""
+    known = [word for word in vocabulary.ordinary[:2_000] if word.strip()] or ["a"]
+    cased = [word for word in known if word.upper() != word.lower()][:20]
+    marked = known[0].join(string.punctuation)
+    return " ".join([*known[:20], *cased, *map(str.upper, cased), marked, "\ue000"])
