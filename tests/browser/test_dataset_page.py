@@ -55,6 +55,14 @@ def test_the_example_shows_the_numbers_of_the_python_api_and_opens_a_text(visit)
     expect(page.get_by_label("Text", exact=True)).to_have_value(texts[5])
 
 
+def test_an_embedded_view_says_which_text_each_is(visit):
+    page = opened(visit, embed="true")
+    expect(page.get_by_test_id("stHeader")).to_be_hidden()
+    expect(
+        page.get_by_text(re.compile(r"Row \d+ · labelled \w+ · predicted")).first
+    ).to_be_visible()
+
+
 def test_a_table_from_its_columns_to_its_download(visit):
     page = opened(visit, more='["words","predictions"]')
     rows = [f"A wonderful film {HOSTILE};{HOSTILE};x", "=An awful film;B;y"] * 10

@@ -94,9 +94,12 @@ def confusion(result: Evaluation, chosen: object) -> str:
         f"{''.join(map(partial(cell, i), shown.columns, shades))}</tr>"
         for i, shades in zip(shown.rows, shown.shades, strict=True)
     )
-    many = len(shown.columns) > 4
+    longest = max(len(result.class_names[i]) for i in shown.rows)
+    words = " ".join(result.outcomes[j] for j in shown.columns).split()
+    many = len(shown.columns) * max([7, *map(len, words)]) > 33  # letters across a phone
     return (
-        f'<div class="va-scroll"><table class="va-matrix{" va-many" * many}">'
+        f'<div class="va-scroll"><table class="va-matrix{" va-many" * many}" '
+        f'style="--name:{longest}ch">'
         f'<tr><td></td><th class="va-axis" colspan="{len(shown.columns)}">Prediction</th></tr>'
         f'<tr><th class="va-axis">Label</th>{heads}</tr>{rows}</table></div>'
         f'<div class="va-legend">{shown.reading} Click to read the texts.</div>'

@@ -63,6 +63,7 @@ class Axis(NamedTuple):
     name: str
     labels: Sequence[str] | None = None  # of the cells that are shown; without them, numbers
     positions: Sequence[int] = ()  # of those cells, unless they count from 0
+    longest: int = 20  # characters of a label that an export prints
 
 
 @dataclass(frozen=True, eq=False)

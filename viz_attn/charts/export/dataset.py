@@ -16,6 +16,7 @@ from viz_attn.errors import InputError
 from viz_attn.evaluation.scores import Evaluation, rate
 
 LONGEST_BAR, PITCH = 180, 22  # pixels
+LONGEST_NAME = 100  # characters: classes often differ only in how their names end
 
 
 def confusion_figure(result: Evaluation) -> Figure:
@@ -26,8 +27,8 @@ def confusion_figure(result: Evaluation) -> Figure:
         "",
         result.confusion[np.ix_(shown.rows, shown.columns)],
         Scale("share of the row", -1, 1),
-        Axis("label", [result.class_names[i] for i in shown.rows]),
-        Axis("prediction", [result.outcomes[i] for i in shown.columns]),
+        Axis("label", [result.class_names[i] for i in shown.rows], longest=LONGEST_NAME),
+        Axis("prediction", [result.outcomes[i] for i in shown.columns], longest=LONGEST_NAME),
         shades=shown.shades,
     )
     caption = f"{rate(result.accuracy)} right, of {result.subject}. {shown.reading}"
@@ -44,7 +45,7 @@ def bars_figure(title: str, caption: str, lists: Mapping[str, Sequence[Bar]]) ->
         for i, bar in enumerate(bars):
             wide, y = LONGEST_BAR * bar.value / top if bar.value > 0 else 0, (i + 0.5) * PITCH
             boxes.append(marks.box(0, y - 6, wide, 12))
-            names.append(marks.label(shortened(bar.name), -8, y))
+            names.append(marks.label(shortened(bar.name, LONGEST_NAME), -8, y))
             values.append(marks.label(f"{round(bar.value, 3):,}", wide + 6, y))
         layers = marks.marks("rect", boxes, fill=hexadecimal(on_white(1)), cornerRadius=2)
         layers += marks.texts(names or [marks.label("None", -8, PITCH / 2)], 13, align="right")

@@ -144,7 +144,7 @@ def printed(matrix: Heatmap, down: float, across: float) -> list[dict[str, Any]]
 def ticks(axis: Axis, count: int, step: float) -> list[tuple[float, str]]:
     """(pixels along the side, text): tokens if they fit, else round positions."""
     if axis.labels and step >= LINE:
-        names = [printable(shortened(name, 20)) for name in axis.labels]
+        names = [printable(shortened(name, axis.longest)) for name in axis.labels]
         return [((i + 0.5) * step, name) for i, name in enumerate(names)]
     every = next((n for n in (1, 2, 5, 10, 20, 50, 100, 200, 500) if n * step >= 32), 1000)
     positions = enumerate(axis.positions or range(count))
