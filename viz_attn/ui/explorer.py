@@ -2,14 +2,12 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
 from viz_attn.charts.explorer import HTML, SCRIPT, STYLE, Explorer, Gaze, Switches, opening_view
-from viz_attn.charts.export.figure import Figure
 from viz_attn.charts.export.heads import MOST_HEADS, head_figure, name_of, overview_figure
 from viz_attn.results.maps import AttentionMaps
 from viz_attn.ui import export, link, live
@@ -33,9 +31,13 @@ def explorer_of(
 
 
 def show_heads(
-    explorer: Explorer, key: str, of_text: Callable[[str], Explorer | None] | None = None
+    explorer: Explorer, key: str, of_text: Callable[..., Explorer] | None = None
 ) -> Gaze:
-    """Every head as a thumbnail and one enlarged. With `of_text`, they follow the keys."""
+    """Every head as a thumbnail and one enlarged. With `of_text`, they follow the keys.
+
+    Given no text, it makes this explorer again, so that nothing need hold the maps after the run.
+    """
+    again = of_text or (lambda: explorer)
     state, options = st.session_state, explorer.options
     report = (state.get(key) or {}).get("report") or {}
     if report.get("id") == state.get(f"{key}/heard"):
@@ -48,37 +50,40 @@ def show_heads(
     state[f"{key}/sort"] = options.sort
     heard = state[f"{key}/heard"] = report.get("id", state.get(f"{key}/heard"))
 
-    def answer(question: dict[str, Any]) -> bytes | None:
-        asked = of_text(question["text"]) if of_text and "text" in question else explorer
+    def answer(question: dict[str, Any]) -> bytes:
+        asked = of_text(question["text"]) if of_text and "text" in question else again()
         view, everything = Gaze(**question["view"]), question.get("everything", False)
-        return asked.payload(view, everything) if asked else None
+        return asked.payload(view, everything)
 
     live.listen(key, answer)
     data = {"id": explorer.id, "key": key, "view": asdict(view), "heard": heard}
     data |= {"follows": bool(of_text)} | live.stamp()
     CANVAS(key=key, data=data, on_report_change=lambda: None)
-    export.offer("This head", partial(head_figure, explorer, view))
+    export.offer("This head", lambda: head_figure(again(), view))
     if len(explorer.header["heads"]) > 1:
-        export.offer("Chosen heads, on one scale", partial(chosen_heads, explorer, view))
-        export.offer("All heads", partial(overview_figure, explorer, view))
-    export.offer_html("heads", partial(explorer.page, view))
+        export.offer(
+            "Chosen heads, on one scale",
+            lambda heads: head_figure(again(), view, heads),
+            ask=lambda: choose_heads(again(), view),
+        )
+        export.offer("All heads", lambda: overview_figure(again(), view))
+    export.offer_html("heads", lambda: again().page(view))
     return view
 
 
-def chosen_heads(explorer: Explorer, view: Gaze) -> Figure:
+def choose_heads(explorer: Explorer, view: Gaze) -> list[tuple[int, int]]:
     """It opens on the head in view and the one after it, in the order of the screen."""
     shape = explorer.maps.weights.shape
     heads = [divmod(index, shape[1]) for index in explorer.order or range(shape[0] * shape[1])]
     at = heads.index((view.layer, min(view.head, shape[1] - 1)))
-    chosen = st.multiselect(
+    return st.multiselect(
         "Heads",
         heads,
         [heads[at], heads[(at + 1) % len(heads)]],
-        format_func=partial(name_of, explorer),
+        format_func={head: name_of(explorer, head) for head in heads}.__getitem__,
         max_selections=MOST_HEADS,
         placeholder="The head in view",
     )
-    return head_figure(explorer, view, chosen)
 
 
 def bound_view(maps: AttentionMaps, shown: AttentionMaps, key: str, moved: dict[str, Any]) -> Gaze:

@@ -1,39 +1,56 @@
 """The Export control. A page offers what it has drawn, and nothing is made until it is asked for.
 
-The session keeps an offer until its next run, so an offer must not refer to a transformer.
+After its run an offer lasts only as one of the visitor's results, within their budget. It must not
+refer to a transformer.
 """
 
 from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import partial
+from typing import NamedTuple
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from viz_attn.charts.export.figure import NUMBERS, PICTURES, Figure
+from viz_attn.ui import memory
 from viz_attn.ui.escaping import plain
+
+
+class Offer(NamedTuple):
+    make: Callable[..., Figure]
+    ask: Callable[[], object] | None
 
 
 @dataclass
 class Offers:
-    figures: dict[str, Callable[[], Figure]] = field(default_factory=dict)
+    figures: dict[str, Offer] = field(default_factory=dict)
     html: tuple[str, Callable[[], str]] | None = None
     place: DeltaGenerator | None = None
     drawn: bool = False
 
 
+THIS_RUN: ContextVar[Offers] = ContextVar("offers")  # ends with the run's thread
+
+
 def offers() -> Offers:
-    return st.session_state.setdefault("offers", Offers())
+    """A fragment finds those of the last run, and if they were dropped, runs the page again."""
+    return THIS_RUN.get(None) or memory.remembered("offers", st.session_state["offered"], st.rerun)
 
 
 def prepare() -> None:
     """Begin a run, with nothing on offer."""
-    st.session_state["offers"] = Offers()
+    THIS_RUN.set(Offers())
+    st.session_state["offered"] = None
 
 
-def offer(name: str, make: Callable[[], Figure]) -> None:
-    """`make` is called inside the open control, where it may ask a question with a widget."""
-    offers().figures[name] = make
+def offer(name: str, make: Callable[..., Figure], ask: Callable[[], object] | None = None) -> None:
+    """`ask` draws a question in the open control, and `make` is given the answer.
+
+    `make` is called again on a click, outside any run.
+    """
+    offers().figures[name] = Offer(make, ask)
 
 
 def offer_html(name: str, make: Callable[[], str]) -> None:
@@ -48,7 +65,9 @@ def place() -> None:
 
 def finish() -> None:
     """Draw the control. Every run ends so; call it before work that takes long."""
-    if (offered := offers()).figures and not offered.drawn:
+    offered, st.session_state["offered"] = offers(), (token := object())
+    memory.remembered("offers", token, lambda: offered)
+    if offered.figures and not offered.drawn:
         offered.drawn = True
         with offered.place or st.container():
             control()
@@ -63,20 +82,28 @@ def control() -> None:
         name = next(iter(figures))
         if len(figures) > 1:
             name = st.radio("What to export", figures, format_func=plain, key="export_figure")
-        figure = figures[name]()
-        buttons("Picture", figure, PICTURES)
-        buttons("Numbers", figure, NUMBERS, figure.refusal)
+        make, ask = figures[name]
+        figure = (make := partial(make, ask()) if ask else make)()
+        buttons("Picture", figure.stem, make, PICTURES)
+        buttons("Numbers", figure.stem, make, NUMBERS, figure.refusal)
         html_button("export_html")
 
 
-def buttons(label: str, figure: Figure, kinds: dict[str, str], refusal: str | None = None) -> None:
+def buttons(
+    label: str,
+    stem: str,
+    make: Callable[[], Figure],
+    kinds: dict[str, str],
+    refusal: str | None = None,
+) -> None:
+    """They hold no figure, as Streamlit keeps them for as long as the session."""
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.text(label, width=66)
         for kind, mime in kinds.items():
             st.download_button(
                 kind.upper(),
-                partial(figure.to_bytes, kind),
-                f"{figure.stem}.{kind}",
+                memory.lent(partial(lambda kind: make().to_bytes(kind), kind)),
+                f"{stem}.{kind}",
                 mime,
                 on_click="ignore",
                 disabled=bool(refusal),
@@ -92,7 +119,7 @@ def html_button(key: str = "html") -> bool:
         name, make = offered
         st.download_button(
             "Interactive web page",
-            make,
+            memory.lent(make),
             f"{name}.html",
             "text/html",
             key=key,

@@ -1,9 +1,12 @@
 """About how much memory a value keeps alive, found quickly enough to ask at every key."""
 
+import gc
 import sys
 from collections import Counter
+from functools import partial
 from io import BytesIO
 from itertools import islice
+from types import CellType, FunctionType, MethodType
 from typing import Any
 
 import numpy as np
@@ -52,6 +55,10 @@ def inside(part: Any) -> tuple[list[Any], float]:
     if isinstance(part, dict):
         some = list(islice(part.values(), 500))
         return some, len(part) / max(len(some), 1)
+    if isinstance(part, FunctionType):
+        return list(part.__closure__ or ()), 1
+    if isinstance(part, partial | MethodType | CellType):
+        return gc.get_referents(part), 1
     if type(part).__module__.startswith(FOLLOWED) and not is_network(part):
         return list(getattr(part, "__dict__", {}).values()), 1
     return [], 1

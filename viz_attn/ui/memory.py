@@ -85,6 +85,11 @@ def kept() -> Kept:
     return LENT.get(None) or st.session_state.setdefault(KEY, Kept())
 
 
+def lent(function: Callable[[], T]) -> Callable[[], T]:
+    """The function with this visitor's results, for Streamlit to call outside any run."""
+    return using(kept())(function)
+
+
 @contextmanager
 def using(results: Kept) -> Iterator[None]:
     """Lend a visitor's results to a thread that has no session."""

@@ -6,6 +6,7 @@ from weakref import WeakValueDictionary
 
 import streamlit as st
 
+from viz_attn.errors import InputError
 from viz_attn.hub import offered
 from viz_attn.hub.held import HeldModels
 from viz_attn.models.transformer import Transformer
@@ -49,6 +50,15 @@ def check_typed_name() -> None:
 @st.cache_resource(show_spinner=False)
 def loaded() -> HeldModels:
     return HeldModels()
+
+
+def model_named(name: str) -> Transformer:
+    """One that a page has shown, for use outside a run. It may have had to make room since."""
+    if model := loaded().get(name):
+        return model
+    if folder := offered.folder_of(name):
+        return loaded().load(name, folder)
+    raise InputError(f"{name} is no longer on this computer.")
 
 
 def get_transformer(name: str) -> Transformer | None:

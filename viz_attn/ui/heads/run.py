@@ -8,7 +8,7 @@ from viz_attn.models.transformer import Transformer
 from viz_attn.results.maps import AttentionMaps
 from viz_attn.ui.explorer import explorer_of, show_heads
 from viz_attn.ui.memory import remembered
-from viz_attn.ui.transformers import loaded
+from viz_attn.ui.transformers import model_named
 
 MASKS = {"causal": "causal mask", "none": "no mask"}
 
@@ -53,8 +53,7 @@ class Run:
 def show_run(run: Run, options: Switches) -> Gaze:
     name, how = run.model.name, run.how  # a session must not keep an unloaded model alive
 
-    def of_text(text: str) -> Explorer | None:
-        model = loaded().get(name)
-        return Run(model, text, **how).explorer(options) if model else None
+    def of_text(text: str = run.text) -> Explorer:
+        return Run(model_named(name), text, **how).explorer(options)
 
     return show_heads(run.explorer(options), "explorer", of_text)
