@@ -19,7 +19,7 @@ INTERRUPTED = 128 + signal.SIGINT  # the exit status that shells expect
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("table", metavar="TABLE", help="CSV, TSV, Excel or JSON Lines")
+    parser.add_argument("table", metavar="TABLE", help="CSV, TSV, Excel, Parquet or JSON")
     parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="a .keras file")
     parser.add_argument("--epochs", type=int, help="at most this many; by default 4 to 30")
     parser.add_argument("--seed", type=int, default=0, help="the same seed gives the same model")

@@ -35,6 +35,7 @@ class Scoring(Rounds):
         model = self.classifier.model
         encoded = model.tokenizer.encode_many(texts)
         self.probabilities[rows] = self.classifier.output.probabilities(model.logits(encoded.rows))
+        self.learned[rows] = self.classifier.learned.among(texts)
         self.tokens += encoded.tokens
         self.unknown += encoded.unknown
         kept = ((model.kept(ids), ids) for ids in encoded.rows)
@@ -44,10 +45,8 @@ class Scoring(Rounds):
     def evaluation(self, labels: Sequence[Label] | None, given: Mapped | None = None) -> Evaluation:
         """Of the texts that are done. `given` is as the `mapping` of `evaluate`."""
         names, rows, labels = self.classifier.class_names, self.rows, labels or []
-        mapping, independent = (
-            match_labels(labels, names, given),
-            self.classifier.independent_labels,
-        )
+        mapping = match_labels(labels, names, given)
+        independent = self.classifier.independent_labels
         numbers = {label: names.index(name) for label, name in mapping.items() if name}
         said = [labels[row] for row in rows.tolist()] if labels else [None] * len(rows)
         several = independent and any(isinstance(label, list) for label in labels)

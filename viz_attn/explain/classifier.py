@@ -1,7 +1,7 @@
 """A classifier of texts: any kind of model, and the names of its classes."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from os import PathLike
 from typing import Any
@@ -16,6 +16,7 @@ from viz_attn.models.output import OUTPUTS, Output
 from viz_attn.models.protocol import PADDING, Attended, Model
 from viz_attn.results.explanation import Explanation
 from viz_attn.results.trust_check import TrustCheck
+from viz_attn.text.learned import LearnedTexts
 from viz_attn.text.tokens import Span, Tokens
 
 UNCHECKED = "This model is unchecked: no example has confirmed the settings it was given."
@@ -26,6 +27,7 @@ class Classifier:
     model: Model
     class_names: tuple[str, ...]
     unchecked: bool = False  # it rests on settings that no example has confirmed
+    learned: LearnedTexts = field(default_factory=LearnedTexts)
 
     def predict(self, texts: Iterable[str]) -> FloatArray:
         """Probabilities (texts, classes)."""
@@ -79,12 +81,14 @@ class Classifier:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write one self-contained .keras file. A file already there is replaced only when done."""
-        self.model.save(path, {"class_names": self.class_names, "unchecked": self.unchecked})
+        facts = {"class_names": self.class_names, "unchecked": self.unchecked}
+        self.model.save(path, facts | {"learned": self.learned.saved})
 
     @classmethod
     def restore(cls, model: Model, facts: dict[str, Any]) -> "Classifier":
         """From a reopened model, and the facts that were saved with it."""
-        return cls(model, tuple(facts.pop("class_names")), **facts)
+        learned = LearnedTexts(facts.pop("learned", ""))
+        return cls(model, tuple(facts.pop("class_names")), learned=learned, **facts)
 
     def _explanation(self, everything: Tokens, run: Attended) -> Explanation:
         fed, kept = run.places != PADDING, self.model.kept(everything.ids)

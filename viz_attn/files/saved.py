@@ -10,6 +10,7 @@ from viz_attn.errors import InputError
 from viz_attn.files.contents import Contents, Json, blame
 from viz_attn.files.writing import write_whole
 from viz_attn.text.keras_words import SPLITS, KerasWords
+from viz_attn.text.learned import LearnedTexts
 from viz_attn.text.tokens import Subwords
 
 FORMAT = 2  # 1 knew only tanh cells, three poolings and plain multi-head layers
@@ -51,7 +52,9 @@ def check_metadata(contents: Contents) -> None:
         ids = {"KerasWords": word_ids, "Subwords": subword_ids}[kind](options)
         names = saved.pop("class_names")
         "".join(names).encode()  # fails unless they are strings that a page can show
+        learned = LearnedTexts(saved.pop("learned", "")).hashes
         problems = {
+            "learned": (learned[1:] <= learned[:-1]).any(),
             "tokenizer": not all(type(i) is int and 0 <= i < rows for i in ids),
             "class_names": type(names) is not list or len(names) != max(2, config["classes"]),
             **{side: saved.pop(side) not in ("pre", "post") for side in ("padding", "truncating")},

@@ -14,6 +14,7 @@ from viz_attn.arrays import FloatArray, IntArray
 from viz_attn.errors import InputError
 from viz_attn.explain.classifier import Classifier
 from viz_attn.results.explanation import Explanation
+from viz_attn.text.learned import LearnedTexts
 from viz_attn.text.wording import counted
 from viz_attn.training.options import Options
 from viz_attn.training.report import Check, Ending, Report, duration, score
@@ -136,6 +137,7 @@ class Training:
         self.trainer.model.network.set_weights(self.kept)
         self.update(ending=ending, seconds_left=0.0, example=self.explain_example())
         parts = {part.name: getattr(best, part.name) for part in fields(best)}
+        parts["learned"] = LearnedTexts.of(self.rows.texts[row] for row in self.training)
         self.model = Trained(**parts, report=self.report)
         del self.trainer, self.kept  # several times the model's own memory
         return self.report

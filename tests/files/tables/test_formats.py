@@ -232,6 +232,12 @@ def test_addresses_and_mentions_are_no_labels(read, end):
     assert read("\n".join(["text", *lines])).texts == lines
 
 
+@pytest.mark.parametrize("header", ["", "text\n", "Sentence@Sentiment\n"])
+def test_tagged_lines_have_a_header_only_if_it_is_plain(read, header):
+    table = read(header + "So it is@odd\n" + "So good@good\nSo bad@bad\n" * 6)
+    assert table.labels == ["odd", *["good", "bad"] * 6]
+
+
 def test_prices_are_no_labels(read):
     texts = [f"Buy some @ {100 + i % 2}" for i in range(9)]
     assert read(written([["label", "text"], *(["a", text] for text in texts)])).texts == texts

@@ -142,6 +142,7 @@ def test_texts_that_hold_dates_are_texts(read):
 
 def test_a_first_text_with_a_rare_label_is_no_header(read):
     assert len(read("It was odd.,odd", "It was good.,a", "It was bad.,b", "It was fine.,a")) == 4
+    assert len(read("So good,Good.", *["So bad,bad", "So very good,good"] * 2)) == 5
 
 
 @pytest.mark.parametrize(("yes", "no"), [(1, 0), ("1.0", "0.0"), ("TRUE", "FALSE"), ("x", "")])

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 from viz_attn.errors import InputError
 from viz_attn.files.tables.columns import spread
+from viz_attn.text.labels import label_key
 from viz_attn.text.wording import rows_that
 
 SEPARATORS = "\t;,|"
@@ -112,7 +113,7 @@ def without_swallowed(rows: list[list[str]]) -> tuple[list[list[str]], list[str]
 
 def marks(cells: list[str]) -> set[tuple[int, str]]:
     """The short cells with their places, counted from either end. Any id in front is alike."""
-    keys = [cell.strip().casefold() for cell in cells]
+    keys = [label_key(cell[:100]) for cell in cells]
     placed = {(at, key) for i, key in enumerate(keys) for at in (i, i - len(keys))}
     ids = {(0, "an id") for key in keys[:1] if key.isdecimal()}
     return {(at, key) for at, key in placed if 0 < len(key) < 40} | ids

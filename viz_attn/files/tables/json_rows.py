@@ -19,10 +19,10 @@ def values_in(name: str, text: str) -> Iterator[Any]:
         try:
             value, place = decoder.raw_decode(text, start.start())
         except (ValueError, RecursionError) as error:
-            line = text.count("\n", 0, start.start()) + 1
+            line = text.count("\n", 0, getattr(error, "pos", start.start())) + 1
             raise InputError(
-                f"The JSON that begins on line {line:,} of {name} is cut off or is not valid. "
-                "Write one whole object on each line."
+                f"The JSON is cut off or not valid at line {line:,} of {name}. Correct it there, "
+                "or save it again."
             ) from error
         yield value
 

@@ -145,11 +145,13 @@ def all_recur(cells: Sequence[str]) -> bool:
 
 def like_the_rest(row: Row, rest: Sequence[Row]) -> bool:
     """Whether it has a number, or a cell that recurs in its column."""
+    if {TEXT_NAMES[0], LABEL_NAMES[0]} <= {*map(label_key, row)}:
+        return False
     if any(NUMBER.fullmatch(cell) for cell in row):
         return not any(label_key(cell) in (TEXT_NAMES[0], LABEL_NAMES[0]) for cell in row)
 
     def placed(cells: Row) -> set[tuple[int, str]]:
-        return set(enumerate(cell.strip().casefold() for cell in cells))
+        return set(enumerate(label_key(cell[:100]) + cell[100:] for cell in cells))
 
     own = {(i, cell) for i, cell in placed(row) if cell not in ("", TEXT_NAMES[0], LABEL_NAMES[0])}
     return any(own & placed(other) for other in spread(rest, SAMPLE) if other != row)

@@ -4,10 +4,11 @@ import json
 import re
 from collections.abc import Sequence
 
-from viz_attn.files.tables.columns import TEXT_NAMES, Column, spread
+from viz_attn.files.tables.columns import LABEL_NAMES, TEXT_NAMES, Column, spread
 from viz_attn.files.tables.delimited import well_quoted
 from viz_attn.text.labels import label_key
 
+NAMES = ("text", "label")
 FASTTEXT = re.compile(r"(?<!\S)__label__(\S+)")
 # Neither an e-mail address, nor a mention, nor a last cell of its own.
 AFTER_AT = re.compile(r"(.*[^\s,;|])(?:@| @ )(-?\w[\w -]{0,40}\.?)\s*")
@@ -20,11 +21,15 @@ def tagged(lines: Sequence[str]) -> tuple[list[list[str]], tuple[str, ...] | Non
     if first[1:] and any(label_key(cell.strip('"')) in TEXT_NAMES for cell in first):
         return None  # a table with a header
     if sum(map(has_label_at_an_end, some)) > len(some) / 2:
-        return from_fasttext([*map(bare, lines)]), ("text", "label")
+        return from_fasttext([*map(bare, lines)]), NAMES
     labels = Column.of("", [found[2] for line in some if (found := AFTER_AT.fullmatch(line))])
     if labels.count > len(some) * 0.6 and 1 < labels.distinct <= max(3, labels.count / 3):
         rows = [bare(line).rsplit("@", 1) for line in lines]
-        return [[*row, "label"] if row == TEXT_NAMES[:1] else row for row in rows], None
+        top = next(row for row in rows if row[0].strip())
+        if label_key(top[0]) not in TEXT_NAMES and label_key(top[-1]) not in LABEL_NAMES:
+            return rows, NAMES
+        top += NAMES[len(top) :]  # a header, which may name only the texts
+        return rows, None
     return None
 
 

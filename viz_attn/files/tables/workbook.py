@@ -8,6 +8,7 @@ import io
 import json
 import zipfile
 from collections.abc import Iterator
+from functools import partial
 from xml.etree import ElementTree
 
 from python_calamine import (
@@ -30,17 +31,19 @@ def read(data: bytes, most_cells: int, wanted: str) -> str:
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
-    heights = {name: book.get_sheet_by_name(name).height for name in names} if names[1:] else {}
+    load = partial(book.get_sheet_by_name, load_merged_cells=False)
+    heights = {name: load(name).height for name in names} if names[1:] else {}
     names = [name for name in names if heights.get(name, 1)] or names or [sheets[0].name]
     named = (sheet.name for sheet in sheets if sheet.name.casefold() == wanted.casefold())
-    sheet = book.get_sheet_by_name(next(named, max(names, key=lambda name: heights.get(name, 0))))
+    name = next(named, max(names, key=lambda name: heights.get(name, 0)))
+    try:
+        sheet = load(name, load_merged_cells=True)
+        merged = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:
+        sheet, merged = load(name), list(merged_in_ods(data, name))
     cells = (sheet.total_height + 1) * (sheet.total_width + 1)
     rows = sheet.to_python(skip_empty_area=False) if cells <= most_cells else []
     texts = [list(map(written, row)) if row.count("") < len(row) else [] for row in rows]
-    try:
-        merged = sheet.merged_cell_ranges
-    except MergedCellsNotSupported:
-        merged = list(merged_in_ods(data, sheet.name))
     for (top, left), (bottom, _) in merged:  # a merged cell holds for each row beside it
         for row in texts[top + 1 : bottom + 1]:
             if row[left:] and texts[top]:

@@ -77,7 +77,8 @@ def source_of(work: Work, row: int) -> str:
     if table.labels:
         names = ", ".join(names_of(table.labels[row]))
         about.append(f"labelled {names}" if names else "no label")
-    return caption_of(*about)
+    learned = work.classifier.learned.among([table.texts[row]]).item()
+    return caption_of(*about, *["learned from"] * learned)
 
 
 def cards(work: Work, rows: list[int], read: list[int], view: Texts) -> str:
