@@ -89,7 +89,7 @@ def epochs(texts: Sequence[str], groups: IntArray) -> Iterator[Classifier]:
     members = csr_array(np.eye(2 * len(CORPORA), dtype=np.float32)[groups])
     vectors = WordVectors(words, NETWORK["embedding_dim"], None, rows, members, random)
     vectors.meaning[2:, :MEANING] = SPREAD * fitting.principal(character_means(words[2:]), MEANING)
-    learner = Learner(NETWORK | {"vocab_size": len(words)}, 0.003, PUSH, random)
+    learner = Learner(NETWORK | {"vocab_size": len(words)}, 0.003, True, random)
     model = BiRNNModel(learner.network, tokenizer)
     classifier = Classifier(model, corpora.CLASS_NAMES)
 
@@ -103,7 +103,9 @@ def epochs(texts: Sequence[str], groups: IntArray) -> Iterator[Classifier]:
             x = vectors.look_up(ids.ravel(), members[np.repeat(batch, ids.shape[1])])
             present = (ids != 0) & (random.random(ids.shape) >= 0.1)
             targets = 0.025 + 0.95 * np.eye(2)[groups[batch] % 2]
-            _, by_x = learner.step(x.reshape(*ids.shape, -1), present, targets, np.ones(len(ids)))
+            _, by_x = learner.step(
+                x.reshape(*ids.shape, -1), present, targets, np.ones(len(ids)), PUSH
+            )
             vectors.learn(ids.ravel(), by_x.reshape(ids.size, -1))
         learner.network.embedding.set_weights([vectors.table()])
         yield classifier

@@ -42,6 +42,18 @@ def test_chinese_with_a_small_class():
     assert "Averaged over the classes, it is 100.0% against 50.0%" in model.report.summary
 
 
+def test_a_faint_signal_is_learned_and_not_drowned_by_the_adversarial_push():
+    """Each word leans 3 to 2 toward a class, so a text's 15 words are right 79% of the time."""
+    rng, sides = random.Random(0), [[f"{side}{i}" for i in range(10)] for side in "жю"]
+    labels = [int(rng.random() < 0.45) for _ in range(700)]
+    texts = [
+        " ".join(rng.choice(sides[label ^ (rng.random() < 0.4)]) for _ in range(15))
+        for label in labels
+    ]
+    model = viz_attn.train(texts[:300], labels[:300], epochs=8, **SMALL | {"adversarial": None})
+    assert np.mean(model.predict(texts[300:]).argmax(1) == labels[300:]) > 0.68
+
+
 def test_a_seed_repeats_the_run_and_leaves_global_randomness_alone():
     state = np.random.get_state()[1].copy()
     first, same, other = (

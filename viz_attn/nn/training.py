@@ -23,7 +23,7 @@ class Learner:
     """`network` is the model so far: a running mean of the weights that descent has visited."""
 
     def __init__(
-        self, architecture: dict[str, Any], rate: float, push: float, random: np.random.Generator
+        self, architecture: dict[str, Any], rate: float, pushed: bool, random: np.random.Generator
     ) -> None:
         try:
             self.network = BiRNNAttention(embedding_initializer="zeros", **architecture)
@@ -33,7 +33,7 @@ class Learner:
             raise InputError(f"These options don't make a model: {error}") from error
         wordless: dict[str, Any] = architecture | {"vocab_size": 1}
         self.scout = BiRNNAttention(**wordless)  # the weights that descent moves
-        self.push, self.random, self.steps = push, random, 0
+        self.pushed, self.random, self.steps = pushed, random, 0
         self.weights = self.scout.weights[1:]
         for weight, mean in zip(self.weights, self.network.weights[1:], strict=True):
             if weight.name in RANDOM_AT_FIRST:  # Keras's own seed is shared by the whole process
@@ -47,6 +47,7 @@ class Learner:
             tf.TensorSpec([None, None], tf.bool),
             tf.TensorSpec([None, architecture["classes"]]),
             tf.TensorSpec([None]),
+            tf.TensorSpec([]),
             tf.TensorSpec([], tf.int32),
             tf.TensorSpec([]),
         )
@@ -55,12 +56,17 @@ class Learner:
         return int(self.random.integers(2**31))
 
     def step(
-        self, x: FloatArray, present: BoolArray, targets: FloatArray, importance: FloatArray
+        self,
+        x: FloatArray,
+        present: BoolArray,
+        targets: FloatArray,
+        importance: FloatArray,
+        push: float,
     ) -> tuple[FloatArray, FloatArray]:
         """Learn from embeddings (B, T, D). Gives the logits before that, and ∂loss/∂x."""
         self.steps += 1
         share = 8 / (7 + self.steps)  # the mean reaches back over about an eighth of all steps
-        return self._step(x, present, targets, importance, self.seed(), share)
+        return self._step(x, present, targets, importance, push, self.seed(), share)
 
     def _descend(
         self,
@@ -68,6 +74,7 @@ class Learner:
         present: Tensor,
         targets: Tensor,
         importance: Tensor,
+        push: Tensor,
         seed: Tensor,
         share: Tensor,
     ) -> tuple[Tensor, Tensor]:
@@ -89,10 +96,10 @@ class Learner:
 
         seen = dropped(x, 0)
         logits, loss = run(seen)
-        if self.push:  # adversarial training (Miyato et al. 2017): learn from the worst nearby x
+        if self.pushed:  # adversarial training (Miyato et al. 2017): the worst x within `push`
             [worse] = tf.gradients(loss, seen)
             _, loss = run(
-                seen + tf.stop_gradient(self.push * tf.math.l2_normalize(worse, [1, 2], 1e-30))
+                seen + tf.stop_gradient(push * tf.math.l2_normalize(worse, [1, 2], 1e-30))
             )
         by_x, *gradients = tf.gradients(loss, [x, *(weight.value for weight in self.weights)])
         self.optimizer.apply(gradients)

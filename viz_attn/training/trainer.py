@@ -20,6 +20,7 @@ from viz_attn.training.vectors import WordVectors
 SMOOTHING = 0.05  # of the targets, which keeps the model from certainty
 WORD_DROPOUT = 0.1
 USUAL_PUSH, SMALL_TABLE = 0.7, 15_000
+FULL_SKILL = 0.15  # at which the push is whole
 
 
 class Trainer:
@@ -39,7 +40,9 @@ class Trainer:
         push = options.adversarial
         if push is None:  # it nearly doubles the work, which only a small table repays
             push = USUAL_PUSH if len(chosen) < SMALL_TABLE else 0
-        self.learner = Learner(architecture, options.learning_rate, push, random)
+        self.push, self.skill = push, 0.0
+        self.prior = rows.targets[chosen].mean(0)  # (classes,)
+        self.learner = Learner(architecture, options.learning_rate, push > 0, random)
         self.model = BiRNNModel(
             self.learner.network, tokenizer, options.padding, options.truncating
         )
@@ -75,9 +78,21 @@ class Trainer:
         targets = self.truth(batch)[:, -self.model.outputs :]
         spread = 2 if self.sigmoids else targets.shape[1]
         smoothed = targets * (1 - SMOOTHING) + SMOOTHING / spread
-        logits, by_x = self.learner.step(x, present, smoothed, self.importance[batch])
+        push = self.push * min(max(self.skill / FULL_SKILL, 0), 1)
+        logits, by_x = self.learner.step(x, present, smoothed, self.importance[batch], push)
+        self.skill += 0.2 * (self.skill_on(batch, logits) - self.skill)
         self.vectors.learn(ids.ravel(), by_x.reshape(ids.size, -1))
         return logits
+
+    def skill_on(self, rows: IntArray, logits: FloatArray) -> float:
+        """How far the answers follow the labels: 1 if fully, and 0 on average if they are fixed.
+
+        The push grows with this. At full strength from the start it can outweigh a faint signal,
+        and then the lowest loss is that of ignoring the text, which no push can raise.
+        """
+        truth, p = self.truth(rows), self.classifier.output.probabilities(logits)
+        covariance = ((truth - self.prior) * (p - self.prior)).mean(0).sum()
+        return float(covariance / max(self.prior @ (1 - self.prior), 1e-6))
 
     def publish(self) -> None:
         """Bring `classifier` up to date."""
