@@ -58,7 +58,9 @@ def choose_vocabulary(data: Path) -> list[str]:
         words = splitter.pre_tokenizer.pre_tokenize_str(splitter.normalizer.normalize_str(text))
         counts.update({word for word, _ in words})
     bert = AutoTokenizer.from_pretrained(ENCODER).get_vocab()
-    pieces = [p for p in sorted(bert, key=bert.get) if re.fullmatch(r"(##)?[a-z0-9]+|[!-~£€]", p)]
+    pieces = [
+        p for p in sorted(bert, key=bert.__getitem__) if re.fullmatch(r"(##)?[a-z0-9]+|[!-~£€]", p)
+    ]
     emoji = [word for word in counts if is_emoji(word)]
     words = [word for word, _ in counts.most_common() if word.isascii()]
     return list(dict.fromkeys(["[PAD]", "[UNK]", *pieces, *emoji, *words]))[:VOCABULARY_SIZE]

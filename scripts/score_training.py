@@ -17,7 +17,7 @@ def splits(data: Path, corpus: str) -> tuple[Rows, Rows]:
     """The published train and test splits. Spam has none, so a random fifth is held out."""
     if corpus == "spam":
         table = viz_attn.read_table(data / "as-saved" / "spam.csv")
-        rows = list(zip(table.texts, table.labels or [], strict=True))
+        rows = list(zip(table.texts, map(str, table.labels or []), strict=True))
         random.Random(0).shuffle(rows)
         return rows[len(rows) // 5 :], rows[: len(rows) // 5]
     train, test = (corpora.table(data / corpus / f"{part}.tsv.gz") for part in ("train", "test"))

@@ -7,38 +7,40 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 import jieba
 import numpy as np
 from huggingface_hub import hf_hub_download
 from safetensors.numpy import load_file
-from scipy.sparse import csr_array
 from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers
 
 from scripts import corpora, fitting, score
 from viz_attn.arrays import FloatArray, IntArray
 from viz_attn.explain.classifier import Classifier
-from viz_attn.models.birnn import BiRNNModel
-from viz_attn.nn.training import Learner
 from viz_attn.text.tokens import Subwords
-from viz_attn.training.vectors import SPREAD, WordVectors
+from viz_attn.training.options import Options
+from viz_attn.training.rows import Rows, incidence
+from viz_attn.training.trainer import Trainer
+from viz_attn.training.vectors import SPREAD
 from viz_attn.training.vocabulary import words_of
 
 ENCODER = "google-bert/bert-base-chinese"
 WORD = r"[一-鿿]{1,4}|[0-9]|[^\w\s]"  # no Latin letters: English must come out as unknown
 CORPORA = ("online-shopping", "waimai")
-NETWORK: dict[str, Any] = {
-    "embedding_dim": 136,
-    "embedding_dtype": "float16",
-    "units": 96,
-    "pooling_options": {"size": 48},
-    "classes": 2,
-    "dropout": 0.2,
-}
+OPTIONS = Options.of(
+    {
+        "embedding_dim": 136,
+        "units": 96,
+        "pooling_options": {"size": 48},
+        "maxlen": None,
+        "pretrained": False,
+        "learning_rate": 0.003,
+        "adversarial": 0.5,
+    }
+)
 PHRASES = 24_000  # pairs of words, such as 不好吃, whose evidence is not that of their parts
 MEANING = 128  # of a vector's numbers; the rest are its evidence
-EPOCHS, TAKEAWAY_REPEATS, LONGEST, PUSH = 6, 2, 160, 0.5
+EPOCHS, TAKEAWAY_REPEATS, LONGEST = 6, 2, 160
 
 
 def segmenter(texts: Sequence[str]) -> Subwords:
@@ -79,36 +81,25 @@ def lessons(data: Path) -> tuple[list[str], IntArray]:
     return [text for text, _ in rows], np.array([group for _, group in rows])
 
 
-def epochs(texts: Sequence[str], groups: IntArray) -> Iterator[Classifier]:
+def epochs(texts: list[str], groups: IntArray) -> Iterator[Classifier]:
     """The model after each pass. It learns as `viz_attn.train` does, with evidence for each group.
 
     A takeaway review judges a mixed opinion more harshly, so its words are counted apart.
     """
-    random, tokenizer = np.random.default_rng(0), segmenter(texts)
-    words, rows = words_of(tokenizer), [r[:LONGEST] for r in tokenizer.encode_many(texts).rows]
-    members = csr_array(np.eye(2 * len(CORPORA), dtype=np.float32)[groups])
-    vectors = WordVectors(words, NETWORK["embedding_dim"], None, rows, members, random)
-    vectors.meaning[2:, :MEANING] = SPREAD * fitting.principal(character_means(words[2:]), MEANING)
-    learner = Learner(NETWORK | {"vocab_size": len(words)}, 0.003, True, random)
-    model = BiRNNModel(learner.network, tokenizer)
-    classifier = Classifier(model, corpora.CLASS_NAMES)
-
-    chosen = np.repeat(np.arange(len(rows)), np.where(groups < 2, 1, TAKEAWAY_REPEATS))
-    lengths = np.array([len(rows[i]) for i in chosen])
+    targets = incidence([[group % 2] for group in groups], 2)
+    kinds = incidence([[group] for group in groups], 2 * len(CORPORA))
+    rows = Rows(texts, targets, corpora.CLASS_NAMES, False, np.arange(len(texts)), [])
+    chosen = np.repeat(rows.groups, np.where(groups < 2, 1, TAKEAWAY_REPEATS))
+    tokenizer = segmenter(texts)
+    trainer = Trainer(rows, chosen, OPTIONS, np.random.default_rng(0), tokenizer, kinds)
+    trainer.ids = [ids[:LONGEST] for ids in trainer.ids]  # only in training: the model reads more
+    meaning = fitting.principal(character_means(words_of(tokenizer)[2:]), MEANING)
+    trainer.vectors.meaning[2:, :MEANING] = SPREAD * meaning
     for _ in range(EPOCHS):
-        by_length = chosen[np.argsort((lengths + 8) * random.uniform(1, 1.2, len(chosen)))]
-        batches = np.array_split(by_length, len(chosen) // 64)
-        for batch in (batches[i] for i in random.permutation(len(batches))):
-            ids = model.pad([rows[i] for i in batch])
-            x = vectors.look_up(ids.ravel(), members[np.repeat(batch, ids.shape[1])])
-            present = (ids != 0) & (random.random(ids.shape) >= 0.1)
-            targets = 0.025 + 0.95 * np.eye(2)[groups[batch] % 2]
-            _, by_x = learner.step(
-                x.reshape(*ids.shape, -1), present, targets, np.ones(len(ids)), PUSH
-            )
-            vectors.learn(ids.ravel(), by_x.reshape(ids.size, -1))
-        learner.network.embedding.set_weights([vectors.table()])
-        yield classifier
+        for batch in trainer.batches(64):
+            trainer.step(batch)
+        trainer.publish()
+        yield trainer.classifier
 
 
 def main() -> None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from viz_attn.arrays import BoolArray, FloatArray, IntArray
 from viz_attn.errors import InputError
@@ -25,15 +26,26 @@ FULL_SKILL = 0.15  # at which the push is whole
 
 class Trainer:
     def __init__(
-        self, rows: Rows, chosen: IntArray, options: Options, random: np.random.Generator
+        self,
+        rows: Rows,
+        chosen: IntArray,
+        options: Options,
+        random: np.random.Generator,
+        tokenizer: Subwords | None = None,
+        kinds: csr_array | None = None,
     ) -> None:
-        """Only the `chosen` rows are learned from, be it words, counts or weights."""
+        """Only the `chosen` rows are learned from, be it words, counts or weights.
+
+        A word's evidence is counted in `kinds` (rows, kinds), which by default are the classes.
+        """
         self.rows, self.chosen, self.random = rows, chosen, random
+        self.kinds = rows.targets if kinds is None else kinds
         architecture = options.network | outputs(rows, options.network)
         counts = vocabulary.stretches([rows.texts[i] for i in chosen])
         language = "chinese" if vocabulary.mostly_chinese(counts) else "english"
         donor = bundled(language)[0] if options.pretrained else None
-        tokenizer = vocabulary.fit_tokenizer(counts, known(donor), architecture["vocab_size"])
+        size = architecture["vocab_size"]
+        tokenizer = tokenizer or vocabulary.fit_tokenizer(counts, known(donor), size)
         words = vocabulary.words_of(tokenizer)
 
         architecture["vocab_size"] = len(words)
@@ -56,7 +68,7 @@ class Trainer:
         self.first = firsts[groups]  # of each row's repeats: the one that evidence is counted in
         once = np.unique(self.first[chosen])
         texts, width = [self.ids[i] for i in once], architecture["embedding_dim"]
-        self.vectors = WordVectors(words, width, donor, texts, rows.targets[once], random)
+        self.vectors = WordVectors(words, width, donor, texts, self.kinds[once], random)
 
         # A row of a class a hundredth the size counts ten times: heard, but not overrated.
         sizes = rows.targets[chosen].sum(0) + 1
@@ -72,7 +84,7 @@ class Trainer:
     def step(self, batch: IntArray) -> FloatArray:
         """Learn from these rows. Gives the logits that they had before."""
         ids = self.model.pad([self.ids[i] for i in batch])  # (B, T)
-        own = self.rows.targets[np.repeat(self.first[batch], ids.shape[1])]
+        own = self.kinds[np.repeat(self.first[batch], ids.shape[1])]
         x = self.vectors.look_up(ids.ravel(), own).reshape(*ids.shape, -1)
         present = (ids != 0) & (self.random.random(ids.shape) >= WORD_DROPOUT)
         targets = self.truth(batch)[:, -self.model.outputs :]
