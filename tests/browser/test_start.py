@@ -41,9 +41,9 @@ def test_deep_links_work_from_the_first_visit_and_the_page_does_not_wait_for_ten
 
 @pytest.mark.network
 def test_the_installed_command_serves_the_app_outside_the_checkout(open_page, tmp_path):
-    """From a git URL, of which pip builds a wheel."""
+    """From the working tree, of which pip builds a wheel."""
     site, pip = tmp_path / "site", [sys.executable, "-m", "pip", "--quiet"]
-    install = ["install", "--no-deps", "--target", site, f"git+{ROOT.as_uri()}"]
+    install = ["install", "--no-deps", "--target", site, ROOT]
     subprocess.run([*pip, *install], check=True)
     with serve([site / "bin/viz-attn"], tmp_path, PYTHONPATH=str(site)) as address:
         page = open_page(address, text="a lovely film")

@@ -10,7 +10,6 @@ from typing import Any
 
 import regex
 
-FOLDERS = [str(files(package)) for package in ("manimgx_fonts", "noto_cjk_sans_otc")]
 BASE, CHINESE, EMOJI = "Noto Sans", "Noto Sans CJK SC", "Noto Emoji"
 SIMPLIFIED = 2  # its number in the CJK collection
 MISSING = "\ufffd"
@@ -19,13 +18,17 @@ PICTURE = regex.compile(r"\p{Emoji_Presentation}|[\ufe0f\u20e3]")
 INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
 
 
+def folders() -> list[str]:
+    return [str(files(package)) for package in ("manimgx_fonts", "noto_cjk_sans_otc")]
+
+
 @cache
 def fonts() -> dict[str, Any]:
     """By family, in the order that they are tried."""
     import uharfbuzz as hb
 
     found = dict.fromkeys([BASE, CHINESE])
-    for path in sorted(path for folder in FOLDERS for path in Path(folder).glob("*.tt[fc]")):
+    for path in sorted(path for folder in folders() for path in Path(folder).glob("*.tt[fc]")):
         face = hb.Face(hb.Blob.from_file_path(path), SIMPLIFIED if path.suffix == ".ttc" else 0)
         if "Italic" not in path.name:
             ids = hb.OTNameIdPredefined

@@ -54,7 +54,7 @@ def render(spec: Spec, kind: str) -> bytes:
 
 
 def convert(function: str, **arguments: Any) -> bytes:
-    return apart(CONVERT, function, arguments, fonts.FOLDERS)
+    return apart(CONVERT, function, arguments, fonts.folders())
 
 
 def apart(function: str, *arguments: object) -> bytes:
