@@ -1,20 +1,21 @@
 """What does the model say of my text, which words did it, and can I trust that?"""
 
-from dataclasses import replace
-
 import streamlit as st
 
 from viz_attn.ui import export
 from viz_attn.ui.classifier import controls, details, examples, exports, heatmap, notes, studies
+from viz_attn.ui.classifier.view import ClassifierView
 from viz_attn.ui.classifiers import classifier_picker, get_classifier, titles
 from viz_attn.ui.text_box import answered, text_box
+from viz_attn.ui.view import view_of
 
+view = view_of(ClassifierView)
 st.html(heatmap.STYLE)
 with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="bottom"):
     name = classifier_picker()
-    examples.example_buttons()
+    examples.example_buttons(view)
 text = text_box(examples.opening_text(name))
-struck = heatmap.struck_words(text)
+heatmap.settle_struck(view, text)
 
 classifier = get_classifier(name)
 with notes.offering_another_model(name, text):
@@ -22,23 +23,22 @@ with notes.offering_another_model(name, text):
 
 with st.container(horizontal=True, vertical_alignment="center"):
     headline = st.container(key="headline")
-    label = controls.label_picker(classifier)
-    measure = controls.measure_picker()
+    controls.label_picker(view, classifier)
+    controls.measure_picker(view=view)
 picture, sentences = st.container(), st.container(key="notes", gap="xsmall")
 with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
-    parts = details.part_picker()
+    details.part_picker(view)
     with st.container(horizontal=True, vertical_alignment="center", width="content"):
-        even = controls.what_if(struck)
+        controls.what_if(view)
         export.place()
 
-scene = heatmap.Scene(classifier, text, struck, label, measure, even)
-study = scene.study
-with headline:
-    st.html(scene.prediction())
+scene = heatmap.Scene(view, classifier, titles()[name], text)
+shown = scene.shown
+headline.html(shown.prediction)
 with picture:
     heatmap.show_heatmap(scene)
 answered()
 with sentences:
-    notes.show_notes(name, study)
-exports.offer_view(titles()[name], scene)
-details.show_parts(parts, replace(scene.shown, name=titles()[name]), measure)
+    notes.show_notes(name, shown.study)
+exports.offer_texts(shown, view.colour)
+details.show_parts(view, shown)

@@ -6,6 +6,7 @@ from hypothesis import settings
 from playwright.sync_api import expect
 
 from benchmarks import harness
+from tests.tabs import Tab
 
 IN_CI = bool(os.environ.get("CI"))
 os.environ["VIZ_ATTN_PRELOAD"] = ""  # a test's server loads only what its pages ask for
@@ -32,6 +33,12 @@ def store_folder(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("VIZ_ATTN_STORE", str(folder := tmp_path_factory.mktemp("store")))
         yield folder
+
+
+@pytest.fixture
+def open_link():
+    """`open_link("heads", layer=1)` opens that link as a new visitor, with no browser."""
+    return Tab
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from streamlit.testing.v1 import AppTest
 
 import viz_attn
 from viz_attn.sharing import packing
@@ -78,16 +77,13 @@ def test_a_stored_table():
 
 
 @pytest.fixture
-def visit(monkeypatch):
+def visit(open_link):
     """The address after a new visitor has opened a link, which must draw no complaint."""
-    monkeypatch.setattr("streamlit.page_link", lambda *_, **__: None)  # finds no page in AppTest
 
     def opened(page, query):
-        app = AppTest.from_string("import app\napp.main()", default_timeout=300)
-        app.switch_page(str(HERE.parents[1] / "pages" / f"{page}.py")).query_params = dict(query)
-        assert not app.run().exception
-        assert not [warning.value for warning in app.warning if "link" in warning.value]
-        return app.query_params
+        tab = open_link(page, **query)
+        assert not [warning.value for warning in tab.app.warning if "link" in warning.value]
+        return tab.address
 
     return opened
 

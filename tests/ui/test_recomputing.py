@@ -8,7 +8,7 @@ from benchmarks.harness import ROOT
 from viz_attn.nn import runner
 
 UNFOLDED = {  # page → session keys that unfold its costly parts, and then cheap changes
-    "classifier": ({"/more": ["bars", "words", "trust", "compare"]}, {"/colour": "contribution"}),
+    "classifier": ({}, {}),
     "heads": ({"heads/steps": True, "heads/guesses": True}, {"heads/aside": True}),
     "masks": ({"masks/jobs": True, "masks/bug": True}, {"masks/how": True}),
     "positions": ({}, {"positions/views": ["similarity"]}),

@@ -1,5 +1,6 @@
 """The classifiers that a visitor can choose from: the bundled ones, and their own."""
 
+import re
 from dataclasses import dataclass
 
 import streamlit as st
@@ -8,16 +9,17 @@ from viz_attn.explain.classifier import Classifier
 from viz_attn.loading import load_classifier
 from viz_attn.sharing import fingerprint
 from viz_attn.sharing.store import ID
-from viz_attn.ui import link
+from viz_attn.ui import link, widgets
 from viz_attn.ui.engine import ON_ITS_WAY, wait_for_keras
 from viz_attn.ui.share import things
+from viz_attn.ui.view import View, visitor
 
 TITLES = {
     "english": "English reviews",
     "english-raffel": "English, with the classic faults",
     "chinese": "中文 reviews",
 }
-OWN_NAMES = ("yours", "trained", "previous")
+OWN_NAMES = re.compile(r"yours|previous|trained(-\d+)?")
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Own:
 
 def own() -> dict[str, Own]:
     """This visitor's models, by name. They live in the session, out of others' reach."""
-    return st.session_state.setdefault("own_classifiers", {})
+    return visitor().own
 
 
 def add_classifier(name: str, model: Own) -> None:
@@ -38,36 +40,35 @@ def add_classifier(name: str, model: Own) -> None:
 
 
 def choose(name: str) -> None:
-    st.session_state["classifier"] = link.view().kept["classifier"] = name
+    visitor().classifier = name
 
 
 def titles() -> dict[str, str]:
-    return TITLES | {name: model.title for name, model in own().items()}
+    return TITLES | {name: model.title for name, model in list(own().items())}
 
 
 def classifier_picker() -> str:
     """The name of the chosen classifier. Picking it loads nothing."""
-    key, names = bind_classifier("model", "english", "classifier"), titles()
-    return st.selectbox("Model", names, format_func=names.__getitem__, key=key, width=280)
+    return pick_classifier(visitor(), "classifier", "Model")
 
 
-def bind_classifier(name: str, default: str, key: str) -> str:
-    """As `link.bind`. A visitor's own model goes by its id in the store, once it has one."""
-    unread = link.view().unread
-    written = unread.get(name, "")
-    anothers = written not in own() and (written in OWN_NAMES or ID.fullmatch(written))
-    if anothers and (thing := things.receive(name, "classifier")):
-        unread[name] = adopt(thing)
-    link.bind(name, default, titles(), key)
-    if model := own().get(st.session_state[key]):
-        link.carry(name, link.Thing("classifier", model.title, model.classifier))
-    return key
+def pick_classifier(view: View, name: str, label: str, default: str | None = None) -> str:
+    """In a link, a visitor's own model goes by its id in the store, once it has one."""
+    unread, written = link.current().unread, link.name_in_address(view, name)
+    linked = "" if view.has(name) else unread.get(written, "")
+    anothers = linked not in own() and (OWN_NAMES.fullmatch(linked) or ID.fullmatch(linked))
+    if anothers and (thing := things.receive(written, "classifier")):
+        unread[written] = adopt(thing)
+    chosen = widgets.select(view, name, label, titles(), default, width=280)
+    if model := own().get(chosen):
+        link.carry(written, link.Thing("classifier", model.title, model.classifier))
+    return chosen
 
 
 def adopt(thing: link.Thing) -> str:
     """Offer a shared model on every page, and return its name there."""
     known = (name for name, model in list(own().items()) if model.classifier is thing.value)
-    name = next(known, link.view().ids[thing.value])
+    name = next(known, link.current().ids[thing.value])
     own().setdefault(name, Own(thing.title, thing.value))
     return name
 

@@ -36,8 +36,7 @@ class Host {
   }
 
   async fetch(question) {
-    const { line, key } = this.page;
-    const response = await ask(line, key, { view: this.view, ...question });
+    const response = await ask(this.page.key, { view: this.view, ...question });
     return response && new Uint8Array(await response.arrayBuffer());
   }
 

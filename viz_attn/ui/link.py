@@ -1,22 +1,23 @@
-"""The state of a view, kept in the address bar.
+"""The views on screen, as an address.
 
-A link is read when the visitor arrives by it, or by Back and Forward. From then on the session
-leads, and the address follows it after every run. An address says what it had to leave out.
+A link is read on the first visit to its page, and fills in only what the visitor has not chosen.
+From then on the session leads, through Back and Forward too, and the address follows every run.
 """
 
 from collections.abc import Callable, Container
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from types import UnionType
+from typing import Any, NamedTuple, get_args, get_origin
 from weakref import WeakKeyDictionary
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from viz_attn.sharing import address
 from viz_attn.sharing.address import Query, Stored, decode, encode
 from viz_attn.text.wording import joined
 
-Valid = Container[Any] | Callable[[Any], bool] | None
+Allowed = Container[Any] | Callable[[Any], bool] | None
+Valid = Allowed
 
 
 class Thing(NamedTuple):
@@ -28,9 +29,10 @@ class Thing(NamedTuple):
 
 
 @dataclass
-class View:
+class Link:
     page: str | None = None
-    unread: Query = field(default_factory=dict)  # in the link, and not yet bound
+    visited: dict[str, Query] = field(default_factory=dict)  # a page → its `unread`
+    unread: Query = field(default_factory=dict)  # in the link, and not yet settled
     refused: dict[str, str] = field(default_factory=dict)  # a part of the link → why, if known
     warnings: list[str] = field(default_factory=list)  # about the link as a whole
     opened_as: Query | None = None  # the view that the link led to
@@ -53,19 +55,82 @@ class View:
         return titles | self.values | ids | self.unread
 
 
-def view() -> View:
-    return st.session_state.setdefault("view", View())
+def current() -> Link:
+    return st.session_state.setdefault("link", Link())
 
 
-def read(page: str) -> None:
+view = current
+
+
+def read(page: str, query: Query) -> None:
     """Begin a run of this page."""
-    state, context = view(), get_script_run_ctx()
-    if page != state.page or (context and context.is_history_navigation):
-        found = address.read(st.query_params.to_dict())
-        state.unread, state.refused, state.warnings = found.query, found.lost, found.warnings
-        state.stored, state.opened_as = found.stored or state.stored, None
-        state.page, state.shown, state.received = page, set(), {}
-    state.bound, state.values, state.things = {}, {}, {}
+    link = current()
+    if page != link.page or page not in link.visited:
+        found = address.read({} if page in link.visited else query)
+        link.unread = link.visited.setdefault(page, found.query)
+        link.refused, link.warnings = found.lost, found.warnings
+        link.stored, link.opened_as = found.stored or link.stored, None
+        link.page, link.shown, link.received = page, set(), {}
+    link.bound, link.values, link.things = {}, {}, {}
+
+
+def settle(
+    view: Any, name: str, allowed: Allowed = None, default: Any = None, ready: bool = True
+) -> Any:
+    """A field's value, which this puts in the address: the visitor's, the link's, or the default.
+
+    `allowed` holds or tests the values of the field's type that make sense, and `default` is for
+    one that depends on the model or the data. Until the data is `ready`, the link's value waits.
+    """
+    link, written = current(), name_in_address(view, name)
+    if view.has(name):
+        link.unread.pop(written, None)
+    elif ready and written in link.unread:
+        linked = parsed(link.unread[written], view.__dataclass_fields__[name].type)
+        if linked is None or not allows(allowed, linked):
+            refuse(written)
+        else:
+            setattr(view, name, linked)
+            del link.unread[written]
+    value = getattr(view, name)
+    if not (view.has(name) and allows(allowed, value)):
+        value = getattr(type(view), name) if default is None else default
+        if ready:
+            setattr(view, name, value)
+    link.values[written] = encode(value)
+    return value
+
+
+def name_in_address(view: Any, name: str) -> str:
+    return view.__dataclass_fields__[name].metadata.get("name", name)
+
+
+def allows(allowed: Allowed, value: Any) -> bool:
+    return allowed is None or (allowed(value) if callable(allowed) else value in allowed)
+
+
+def parsed(written: str, kind: Any) -> Any:
+    """A value of this type, or None."""
+    origin = get_origin(kind) or kind
+    value = decode(written, list if origin is tuple else origin)
+    return frozen(value) if fits(value, kind) else None
+
+
+def frozen(value: Any) -> Any:
+    return tuple(map(frozen, value)) if isinstance(value, list) else value
+
+
+def fits(value: Any, kind: Any) -> bool:
+    """Whether this JSON is of that type."""
+    origin, parts = get_origin(kind) or kind, get_args(kind)
+    if origin is UnionType:
+        return any(fits(value, part) for part in parts)
+    if type(value) is not (list if origin is tuple else origin):
+        return False
+    if origin is tuple:
+        parts = parts[:1] * len(value) if ... in parts else parts
+        return len(value) == len(parts) and all(map(fits, value, parts))
+    return origin is not dict or all(fits(each, parts[1]) for each in value.values())
 
 
 def bind(name: str, default: Any, valid: Valid = None, key: str | None = None) -> str:
@@ -152,8 +217,8 @@ def problems() -> str:
     return " ".join(filter(None, sentences))
 
 
-def write() -> Query:
-    """End a run: put the view in the address bar, and return that address."""
+def write() -> tuple[Query, bool]:
+    """End a run. Returns its address, and whether the address bar is to follow."""
     state = view()
     values = {name: st.session_state[key] for name, key in state.bound.items()}
     state.kept |= {state.bound[name]: value for name, value in values.items()}
@@ -163,6 +228,4 @@ def write() -> Query:
     # A link with a problem stays until the visitor changes something, so a reload tries it again.
     untouched = state.opened_as in (None, query)
     state.opened_as = query if untouched else {}
-    if not (untouched and (state.refused or state.warnings)) and query != st.query_params.to_dict():
-        st.query_params.from_dict(query)
-    return query
+    return query, not (untouched and (state.refused or state.warnings))

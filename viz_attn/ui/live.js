@@ -1,22 +1,107 @@
 // What the text box and the pictures share. It outlives them, as the visitor goes from page to page.
-const live = (window.vizAttnLive ??= {
-  line: null, // the secret that live.py knows this visitor by
-  replacements: null, // how often the server has replaced the text
-  text: "",
-  edits: 0, // so far; each is known by its number
-  settled: 0, // the last one that the server's own text has replaced
-  previewed: 0, // the last one that the picture drew without the page
-  preview: null, // the picture's: takes a text, and gives a function that draws it, or nothing
-});
+const live = (window.vizAttnLive ??= new (class {
+  line = null; // the secret that live.py knows this visitor by
+  outbox = []; // events that no run has heard yet, each [number, name, value]
+  count = 0; // of events so far. The next three are numbers of events:
+  sent = 0; // the last that was sent
+  edit = 0; // the last change to the text
+  previewed = 0; // the last edit that the picture drew without the page
+  text = "";
+  own = false; // whether that is the visitor's, or the page's example
+  preview = null; // the picture's: takes a text, and gives a function that draws it, or nothing
+
+  /** A reload is the same visit, and gets its text back. A link that is opened is a new one. */
+  constructor() {
+    this.visit = (history.state && (history.state.visit ?? this.stored("visit"))) ?? String(Math.random());
+    this.stored("visit", this.visit);
+    history.replaceState({ visit: this.visit }, "");
+    const text = this.stored(this.visit);
+    if (text !== null) Object.assign(this, { text, own: true, edit: Infinity });
+  }
+
+  stored(name, value) {
+    try {
+      if (value !== undefined) sessionStorage.setItem(`viz-attn ${name}`, value);
+      return sessionStorage.getItem(`viz-attn ${name}`);
+    } catch {
+      return null; // a frame on another site may have no storage
+    }
+  }
+
+  hold(text, own) {
+    Object.assign(this, { text, own });
+    if (own) this.stored(this.visit, text);
+  }
+
+  /** An edit waits to be sent, and takes the place of the one before it. */
+  type(text) {
+    this.hold(text, true);
+    if (this.outbox.at(-1)?.[1] === "text") this.outbox.pop();
+    this.outbox.push([(this.edit = ++this.count), "text", text]);
+  }
+
+  /** Call the function that Python has set with `live.on`. Returns the number of this event. */
+  tell(name, value) {
+    this.outbox.push([++this.count, name, value]);
+    this.send();
+    return this.count;
+  }
+
+  /** Tell what `read` finds where a press begins, as a redraw may replace that before it ends. */
+  onPress(root, name, read) {
+    const tell = (value) => (value ?? null) !== null && this.tell(name, value);
+    root.onpointerdown = (down) => void (root.press = down.button === 0 && { down, value: read(down) });
+    root.onpointerup = ({ x, y }) => {
+      const { down, value } = root.press || {};
+      root.press = null;
+      if (down && Math.hypot(x - down.x, y - down.y) < 10) tell(value);
+    };
+    root.onclick = (click) => void (click.detail === 0 && tell(read(click))); // by the keyboard
+  }
+
+  send() {
+    if (this.sent === this.count || !this.post) return;
+    this.sent = this.count;
+    this.wait();
+    this.post(this.outbox);
+  }
+
+  /** Send, but let the page finish its picture first. */
+  sendInTurn() {
+    this.due = Boolean(this.waiting);
+    if (!this.due) this.send();
+  }
+
+  leave() {
+    this.send();
+    this.wait();
+  }
+
+  wait() {
+    clearTimeout(this.waiting);
+    this.due = false;
+    this.waiting = setTimeout(() => this.endWait(), 3000);
+  }
+
+  endWait() {
+    this.waiting = clearTimeout(this.waiting);
+    if (this.due) this.sendInTurn();
+  }
+
+  answered(heard) {
+    if (heard >= this.edit) document.body.classList.remove("va-typing");
+    if (heard >= this.sent) this.endWait();
+  }
+})());
 
 /** The answer of the function that Python has set to listen for this picture, if there is one. */
-async function ask(line, picture, question) {
-  const request = { method: "POST", headers: { "x-line": line }, body: JSON.stringify({ picture, ...question }) };
+async function ask(picture, question) {
+  const request = { method: "POST", headers: { "x-line": live.line }, body: JSON.stringify({ picture, ...question }) };
   const response = await fetch("live", request).catch(() => null);
   return response?.status === 200 ? response : null;
 }
 
 /** Whether the page ran on an older text than the picture already shows. */
-function outrun({ replacements, edit }) {
-  return replacements === live.replacements && edit < live.previewed;
+function outrun({ heard }) {
+  return heard < live.previewed;
 }

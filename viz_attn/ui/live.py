@@ -1,12 +1,16 @@
-"""A direct line from a picture in the browser to the Python that draws it.
+"""The two ways from a picture in the browser to the Python that draws it.
 
-A run of a whole page costs tens of milliseconds, and Streamlit cancels it when the next begins. A
-picture that must follow every key asks here instead, and the page runs once typing pauses.
+What the visitor types and presses comes by post: numbered, and sent again until a run has heard it.
+So each is acted on once and in order, however many runs Streamlit cancels.
+
+A run of a whole page costs tens of milliseconds. A picture that must follow every key asks on a
+direct line instead, and the page runs once typing pauses.
 """
 
-import json
 import secrets
+import threading
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 from weakref import WeakValueDictionary
@@ -31,14 +35,23 @@ class Line:
     kept: memory.Kept
     secret: str = field(default_factory=secrets.token_urlsafe)
     answers: dict[str, Answer] = field(default_factory=dict)
+    handlers: dict[str, Callable[[Any], object]] = field(default_factory=dict)
+    heard: int = 0  # the number of the last event
+    hearing: threading.Lock = field(default_factory=threading.Lock)  # a cancelled run may linger
 
-    def reply(self, body: bytes) -> bytes | None:
-        try:
-            question = json.loads(body)
-            with memory.using(self.kept):
-                return self.answers[question["picture"]](question)
-        except (InputError, json.JSONDecodeError, LookupError):  # the page knows what to say
-            return None
+    def reply(self, question: dict[str, Any]) -> bytes | None:
+        answer = self.answers.get(question["picture"])
+        with memory.using(self.kept), suppress(InputError):  # the page knows what to say
+            return answer(question) if answer else None
+        return None
+
+    def hear(self, events: list[tuple[int, str, Any]]) -> None:
+        with self.hearing:
+            for number, name, value in events:
+                if number > self.heard:
+                    self.heard = number
+                    if name in self.handlers:
+                        self.handlers[name](value)
 
 
 LINES: WeakValueDictionary[str, Line] = WeakValueDictionary()  # each ends with its session
@@ -52,9 +65,13 @@ def line() -> Line:
 
 
 def stamp() -> dict[str, Any]:
-    """For a component: its line, and which text this run is of. The browser may have a newer."""
-    counts = {name: st.session_state.get(name, 0) for name in ("replacements", "edit")}
-    return counts | {"line": line().secret}
+    """For a component: its line, and how much this run knows. The browser may be further."""
+    return {"line": line().secret, "heard": line().heard}
+
+
+def on(name: str, handler: Callable[[Any], object]) -> None:
+    """`handler` gets each value of `live.tell(name, value)`, before the page runs."""
+    line().handlers[name] = handler
 
 
 def listen(picture: str, answer: Answer) -> None:
@@ -66,10 +83,14 @@ async def respond(request: Request) -> Response:
     if not (found := LINES.get(request.headers.get("x-line", ""))):
         return Response(status_code=404)
     try:
-        body = await request.body()
-    except ClientDisconnect:  # the tab was closed between two keys
-        return Response(status_code=400)
-    reply = await run_in_threadpool(found.reply, body)
+        question = await request.json()
+    except (ClientDisconnect, ValueError):  # the tab may be closed between two keys
+        question = None
+    match question:
+        case {"picture": str()} if isinstance(question.get("text", ""), str):
+            reply = await run_in_threadpool(found.reply, question)
+        case _:
+            return Response(status_code=400)
     uncompressed = {"content-encoding": "identity"}  # gzip would take longer than the model
     return Response(reply, 200 if reply else 204, uncompressed, "application/octet-stream")
 

@@ -12,7 +12,7 @@ HERE = Path(__file__).parent
 
 
 def run(pages: list[Any]) -> None:
-    from viz_attn.ui import text_box  # components can register only once the server runs
+    from viz_attn.ui import post  # components can register only once the server runs
     from viz_attn.ui.share import frame as share
 
     page = st.navigation(pages, position="hidden" if st.context.is_embedded else "top")
@@ -20,8 +20,8 @@ def run(pages: list[Any]) -> None:
     if not st.context.is_embedded:
         st.logo((HERE / "logo.svg").read_text())
     st.html(HERE / "shell.css")
-    corner = share.begin(page.url_path)
-    text_box.prepare()
+    post.receive(page.url_path, [each.url_path for each in pages])
+    corner = share.begin()
     export.prepare()
     notices = st.container(key="notices")
     try:
@@ -30,4 +30,3 @@ def run(pages: list[Any]) -> None:
         st.container(border=True, key="message").text(str(error))
     export.finish()
     share.end(corner, notices, page.title)
-    text_box.answered()

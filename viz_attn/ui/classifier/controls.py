@@ -1,52 +1,38 @@
 """The Classifier page's switches."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
+from functools import partial
 
 import streamlit as st
 
 from viz_attn.explain.classifier import Classifier
 from viz_attn.explain.study import MEASURES, title_of
-from viz_attn.text.tokens import Span
-from viz_attn.ui import link
-from viz_attn.ui.classifier.heatmap import restore_words
+from viz_attn.ui import widgets
+from viz_attn.ui.classifier.view import ClassifierView
+from viz_attn.ui.view import View, view_of
 
 
-def measure_picker(offered: Collection[str] = MEASURES) -> str:
-    key = link.bind("colour", "attention", offered)
-    st.segmented_control(
-        "Colour by",
-        offered,
-        required=True,
-        format_func=title_of,
-        key=key,
-        label_visibility="collapsed",
-        wrap=True,
+def measure_picker(offered: Collection[str] = MEASURES, view: View | None = None) -> str:
+    titles = {name: title_of(name) for name in offered}
+    view = view or view_of(ClassifierView, "dataset")
+    return widgets.choice(
+        view, "colour", "Colour by", titles, label_visibility="collapsed", wrap=True
     )
-    return st.session_state[key]
 
 
-def label_picker(classifier: Classifier) -> str | None:
-    """Which of several independent labels to explain. None is the likeliest."""
-    if not classifier.independent_labels:
-        return None
-    options = ["", *classifier.class_names]
-    label = st.selectbox(
-        "Label to explain",
-        options,
-        format_func=lambda name: name or "The likeliest label",
-        key=link.bind("label", "", options),
-        label_visibility="collapsed",
-        width=200,
-    )
-    return label or None
+def label_picker(view: ClassifierView, classifier: Classifier) -> None:
+    if classifier.independent_labels:
+        labels = {"": "The likeliest label"} | {name: name for name in classifier.class_names}
+        widgets.select(
+            view, "label", "Label to explain", labels, label_visibility="collapsed", width=200
+        )
+    else:
+        view.reset("label")
 
 
-def what_if(struck: Sequence[Span]) -> bool:
-    """Whether attention is to be spread evenly."""
+def what_if(view: ClassifierView) -> None:
     with st.container(horizontal=True, vertical_alignment="center", width="content"):
-        even = st.toggle("Spread attention evenly", key=link.bind("even", False))
-        if struck:
-            st.button(
-                "Restore words", icon=":material/undo:", type="tertiary", on_click=restore_words
-            )
-    return even
+        widgets.value(view, "even", "Spread attention evenly")
+        if view.struck:
+            restore = partial(view.reset, "struck")
+            st.button("Restore words", icon=":material/undo:", type="tertiary", on_click=restore)

@@ -13,18 +13,21 @@ from viz_attn.charts.export.figure import Figure
 from viz_attn.charts.export.texts import Shown, Texts
 from viz_attn.errors import InputError
 from viz_attn.explain.study import MEASURES, title_of
-from viz_attn.ui import classifiers, export, link
-from viz_attn.ui.classifier.exports import offer_comparison
+from viz_attn.ui import classifiers, export, link, widgets
+from viz_attn.ui.classifier.exports import offer_texts
+from viz_attn.ui.classifier.notes import verdict_on
 from viz_attn.ui.classifier.studies import get_check, get_scores, get_study
+from viz_attn.ui.classifier.view import ClassifierView
 from viz_attn.ui.escaping import plain
+from viz_attn.ui.view import visitor
 
 
-def bar_chart(shown: Shown, measure: str) -> None:
+def bar_chart(view: ClassifierView, shown: Shown) -> None:
     from viz_attn.charts import classifier as charts
 
-    e, row = shown.explanation, MEASURES[measure]
+    e, row = shown.explanation, MEASURES[view.colour]
     labels, unit = (e.words, "Word") if row.of_words else (e.tokens, "Token")
-    chart, note = charts.bars(labels, shown.study.measured(measure).values, unit, row.title)
+    chart, note = charts.bars(labels, shown.study.measured(view.colour).values, unit, row.title)
     st.vega_lite_chart(spec=chart, width="stretch")
     if note:
         st.caption(note)
@@ -32,11 +35,11 @@ def bar_chart(shown: Shown, measure: str) -> None:
     export.offer("Bar chart", partial(Figure.of_chart, *about, chart, "position", "label", "value"))
 
 
-def word_by_word(shown: Shown, measure: str) -> None:
+def word_by_word(view: ClassifierView, shown: Shown) -> None:
     import pandas as pd
 
     study = shown.study
-    names = study.at_hand(measure)
+    names = study.at_hand(view.colour)
     columns = {title_of(name): study.scores(name) for name in names}
     table = pd.DataFrame({"Word": study.explanation.words} | columns)
     numbers = dict.fromkeys(columns, st.column_config.NumberColumn(format="%.4f"))
@@ -47,7 +50,7 @@ def word_by_word(shown: Shown, measure: str) -> None:
     st.caption(" ".join(filter(None, notes)))
 
 
-def trust_check(shown: Shown, measure: str) -> None:
+def trust_check(view: ClassifierView, shown: Shown) -> None:
     from viz_attn.charts import classifier as charts
 
     check = get_check(study := shown.study)
@@ -57,8 +60,7 @@ def trust_check(shown: Shown, measure: str) -> None:
     chart = charts.deletion_curves(check, in_margin=study.explanation.confidence > 0.98)
     st.altair_chart(chart)
     title, columns = "Trust check", ("method", "deleted", "probability", "margin")
-    verdict = [] if study.explanation.mostly_unknown else [check.sentence, check.remark]
-    caption = " ".join([f"{shown.headline}.", *verdict, *shown.notes])
+    caption = " ".join([f"{shown.headline}.", *verdict_on(study), *shown.notes])
     export.offer(title, partial(Figure.of_chart, title, caption, chart, *columns))
     note = (
         f"What is left of {plain(study.explanation.prediction)} as each method's top words are"
@@ -80,48 +82,44 @@ def trust_check(shown: Shown, measure: str) -> None:
     st.caption(note)
 
 
-def compare(shown: Shown, measure: str) -> None:
-    first = st.session_state["classifier"]
-    other = "english-raffel" if first == "english" else first
-    model_key = classifiers.bind_classifier("other_model", other, f"other_model/{first}")
-    names = classifiers.titles()
+def compare(view: ClassifierView, shown: Shown) -> None:
+    """Until the visitor chooses a second model, the two sides differ in one thing only."""
+    first = visitor().classifier
+    text = link.settle(view, "other_text")
+    if view.other_model == view.suggested:
+        view.reset("other_model")
+    view.suggested = "english-raffel" if first == "english" and not text else first
     with st.container(horizontal=True):
-        name = st.selectbox(
-            "Second model", names, format_func=names.__getitem__, key=model_key, width=280
-        )
-        text = st.text_input(
-            "Second text", placeholder="The same text", live=True, key=link.bind("other_text", "")
-        )
+        name = classifiers.pick_classifier(view, "other_model", "Second model", view.suggested)
+        hint = "The same text"
+        widgets.value(view, "other_text", "Second text", st.text_input, placeholder=hint, live=True)
     columns, both = st.columns(2, border=True), [shown]
-    label = st.session_state.get("/label") or None if name == first else None
+    label = view.label or None if name == first else None
     try:
         study = get_study(classifiers.get_classifier(name), text or shown.explanation.text, label)
-        get_scores(study, measure)
+        get_scores(study, view.colour)
     except InputError as error:
         columns[1].text(str(error))
     else:
-        both.append(
-            Shown(study, names[name])
-            if text
-            else Shown(study, names[name], shown.text, shown.struck)
-        )
-    view = Texts(both, measure)
-    heatmaps, legend = view.drawn()
+        title = classifiers.titles()[name]
+        both.append(Shown(study, title) if text else Shown(study, title, shown.text, shown.struck))
+    texts = Texts(both, view.colour)
+    heatmaps, legend = texts.drawn()
     for column, each, heatmap in zip(columns, both, heatmaps, strict=False):
         column.caption(plain(each.name))
         column.html(each.prediction + heatmap)
         if each.explanation.notes:
             column.caption(plain(" ".join(each.explanation.notes)))
     st.html(legend)
-    offer_comparison(view)
+    offer_texts(shown, view.colour, texts)
 
 
-def how_this_works(shown: Shown, measure: str) -> None:
+def how_this_works(view: ClassifierView, shown: Shown) -> None:
     st.markdown(shown.study.model.description)
     st.markdown(Path(__file__).with_name("how_this_works.md").read_text("utf-8"))
 
 
-PARTS: dict[str, tuple[str, Callable[[Shown, str], None]]] = {
+PARTS: dict[str, tuple[str, Callable[[ClassifierView, Shown], None]]] = {
     "bars": ("Bar chart", bar_chart),
     "words": ("Word by word", word_by_word),
     "trust": ("Trust check", trust_check),
@@ -130,20 +128,13 @@ PARTS: dict[str, tuple[str, Callable[[Shown, str], None]]] = {
 }
 
 
-def part_picker() -> list[str]:
-    key = link.bind("more", ["bars"], lambda names: set(names) <= set(PARTS))
-    return st.pills(
-        "More",
-        PARTS,
-        selection_mode="multi",
-        format_func=lambda name: PARTS[name][0],
-        key=key,
-        label_visibility="collapsed",
-    )
+def part_picker(view: ClassifierView) -> None:
+    titles = {name: title for name, (title, _) in PARTS.items()}
+    widgets.choice(view, "more", "More", titles, st.pills, label_visibility="collapsed")
 
 
-def show_parts(names: list[str], shown: Shown, measure: str) -> None:
+def show_parts(view: ClassifierView, shown: Shown) -> None:
     """The part that was unfolded last comes first, where the visitor is looking."""
-    for name in reversed(dict.fromkeys(names)):
+    for name in reversed(dict.fromkeys(view.more)):
         with st.container(key=f"part_{name}"):
-            PARTS[name][1](shown, measure)
+            PARTS[name][1](view, shown)

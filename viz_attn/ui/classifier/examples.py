@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import streamlit as st
 
-from viz_attn.ui import classifiers
-from viz_attn.ui.text_box import set_text
+from viz_attn.ui import live
+from viz_attn.ui.classifier.view import ClassifierView
+from viz_attn.ui.view import visitor
 
 
 class Example(NamedTuple):
@@ -48,15 +49,17 @@ def opening_text(model: str) -> str:
     return EXAMPLES["中文"].text if model == "chinese" else OPENING
 
 
-def example_buttons() -> None:
+def example_buttons(view: ClassifierView) -> None:
+    """A press comes by post, so that it keeps its place among the visitor's keys."""
+
+    def show(name: str) -> None:
+        visitor().update(classifier=EXAMPLES[name].model, text=EXAMPLES[name].text)
+        view.reset("struck")
+
+    live.on("example", show)
     with st.container(
         horizontal=True, vertical_alignment="center", width="content", key="examples"
     ):
         st.caption("Try", width="content")
         for name, example in EXAMPLES.items():
-            st.button(name, type="tertiary", help=example.lesson, on_click=show, args=[example])
-
-
-def show(example: Example) -> None:
-    classifiers.choose(example.model)
-    set_text(example.text)
+            st.button(name, type="tertiary", help=example.lesson)

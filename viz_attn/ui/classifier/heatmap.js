@@ -26,15 +26,13 @@ function draw(root, { prediction, html }) {
   };
 }
 
-export default function ({ data, parentElement, setTriggerValue }) {
+export default function ({ data, parentElement }) {
   const root = parentElement.querySelector(".va-root");
   if (!outrun(data) || !root.pictures) root.pictures = data;
   draw(root, root.pictures);
-  root.onclick = ({ target }) => {
-    if (target.dataset.span) setTriggerValue("word", JSON.parse(target.dataset.span));
-  };
+  live.onPress(root, "word", ({ target }) => JSON.parse(target.dataset.span ?? null));
   live.preview = async (text) => {
-    const pictures = root.isConnected && (await (await ask(data.line, "heatmap", { text }))?.json());
+    const pictures = root.isConnected && (await (await ask("heatmap", { text }))?.json());
     return pictures && (() => draw(root, (root.pictures = pictures)));
   };
 }

@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,29 +12,28 @@ import streamlit as st
 
 from viz_attn import charts
 from viz_attn.charts.export.texts import Shown, Texts
+from viz_attn.errors import InputError
 from viz_attn.explain.classifier import Classifier
-from viz_attn.explain.study import Study
 from viz_attn.text.tokens import Span
 from viz_attn.ui import link, live
 from viz_attn.ui.assets import component
 from viz_attn.ui.classifier.studies import get_scores, get_study
+from viz_attn.ui.classifier.view import ClassifierView
+from viz_attn.ui.view import visitor
 
 STYLE = Path(charts.__file__).with_name("text.css")
 HEATMAP = component(Path(__file__), '<div class="va-root"></div>', isolate_styles=False)
 
 
-def struck_words(text: str) -> list[Span]:
-    """The stretches of this text that the visitor has struck out. Editing the text clears them."""
+def settle_struck(view: ClassifierView, text: str) -> None:
+    """Editing the text brings its words back."""
 
-    def valid(spans: list[list[int]]) -> bool:
-        edges = [edge for start, end in sorted(spans) for edge in (start, end)]
-        return all(type(e) is int and 0 <= e <= len(text) for e in edges) and edges == sorted(edges)
+    def apart(spans: Sequence[Span]) -> bool:
+        edges = [0, *(edge for span in sorted(spans) for edge in span), len(text)]
+        return edges == sorted(edges)
 
-    if st.session_state.get("struck_text") != text:
-        st.session_state["struck_text"], st.session_state["struck"] = text, []
-    return [
-        (start, end) for start, end in st.session_state[link.bind("struck", [], valid, "struck")]
-    ]
+    view.based_on(text, "struck")
+    link.settle(view, "struck", apart)
 
 
 def blanked(text: str, spans: Sequence[Span]) -> str:
@@ -42,59 +43,56 @@ def blanked(text: str, spans: Sequence[Span]) -> str:
     return text
 
 
-def restore_words() -> None:
-    st.session_state["struck"] = []
-
-
 @dataclass(frozen=True)
 class Scene:
-    """All that the picture depends on."""
+    """The page's view, of this text by this model."""
 
+    view: ClassifierView
     classifier: Classifier
+    title: str
     text: str
-    struck: Sequence[Span]
-    label: str | None
-    measure: str
-    even: bool
-
-    @property
-    def study(self) -> Study:
-        classifier = self.classifier.evenly if self.even else self.classifier
-        return get_study(classifier, blanked(self.text, self.struck), self.label)
 
     @property
     def shown(self) -> Shown:
-        actual = get_study(self.classifier, self.text, self.label).explanation
-        changed = self.even or self.struck
-        return Shown(self.study, "", self.text, self.struck, actual if changed else None)
-
-    def prediction(self) -> str:
-        return self.shown.prediction
+        view, label = self.view, self.view.label or None
+        classifier = self.classifier.evenly if view.even else self.classifier
+        study = get_study(classifier, blanked(self.text, view.struck), label)
+        actual = get_study(self.classifier, self.text, label).explanation
+        before = actual if view.even or view.struck else None
+        return Shown(study, self.title, self.text, view.struck, before)
 
     def pictures(self) -> dict[str, str]:
-        get_scores(self.study, self.measure)
-        [html], legend = Texts([self.shown], self.measure).drawn("Click a word to strike it out.")
-        return {"prediction": self.prediction(), "html": html + legend}
+        shown, measure = self.shown, self.view.colour
+        get_scores(shown.study, measure)
+        [html], legend = Texts([shown], measure).drawn("Click a word to strike it out.")
+        return {"prediction": shown.prediction, "html": html + legend}
 
     def preview(self, question: dict[str, Any]) -> bytes | None:
         """The pictures of a newer text, unless they need work that a visitor may want to stop."""
-        newer = replace(self, text=question["text"], struck=())
-        if self.measure in newer.study.at_hand():
+        view = copy(self.view)
+        view.reset("struck")
+        newer = replace(self, view=view, text=question.get("text", ""))
+        if view.colour in newer.shown.study.at_hand():
             return json.dumps(newer.pictures()).encode()
         return None
 
+    def toggle(self, pressed: list[int]) -> None:
+        """Strike a word out, or bring it back. The text may be newer than this scene."""
+        view, span, text = self.view, tuple(pressed), visitor().text or self.text
+        view.based_on(text, "struck")
+        if span in view.struck:
+            view.struck = tuple(other for other in view.struck if other != span)
+            return
+        with suppress(InputError):  # the page says why it has no words
+            study = get_study(self.classifier, blanked(text, view.struck), None)
+            words = {(start, end) for start, end in study.explanation.word_spans if start < end}
+            if words == {span}:
+                st.toast("One word has to stay.")
+            else:
+                view.struck = tuple(sorted({*view.struck, *(words & {span})}))
+
 
 def show_heatmap(scene: Scene) -> None:
-    explanation = scene.study.explanation
-
-    def toggle() -> None:
-        span, spans = st.session_state["heatmap"].get("word"), st.session_state["struck"]
-        if span in spans:
-            st.session_state["struck"] = [other for other in spans if other != span]
-        elif span and sum(start < end for start, end in explanation.word_spans) > 1:
-            st.session_state["struck"] = sorted([*spans, span])
-        elif span:
-            st.toast("One word has to stay.")
-
     live.listen("heatmap", scene.preview)
-    HEATMAP(key="heatmap", data=scene.pictures() | live.stamp(), on_word_change=toggle)
+    live.on("word", scene.toggle)
+    HEATMAP(key="heatmap", data=scene.pictures() | live.stamp())

@@ -21,12 +21,19 @@ ICONS = {
 }
 
 
+def verdict_on(study: Study) -> list[str]:
+    """The verdict and a remark on it, unless the model could hardly read the text."""
+    if study.explanation.mostly_unknown:
+        return []
+    check = get_check(study)
+    return [check.sentence, check.remark]
+
+
 def show_notes(name: str, study: Study) -> None:
     explanation = study.explanation
-    if not explanation.mostly_unknown:
-        check = get_check(study)
-        remark = check.remark and f"  \n:small[{check.remark}]"
-        st.markdown(f"{ICONS.get(check.verdict, NEUTRAL)} {plain(check.sentence)}{remark}")
+    if verdict := verdict_on(study):
+        icon, (sentence, remark) = ICONS.get(get_check(study).verdict, NEUTRAL), verdict
+        st.markdown(f"{icon} {plain(sentence)}" + (remark and f"  \n:small[{remark}]"))
     if explanation.notes:
         st.markdown(f"{WARNING} {plain(' '.join(explanation.notes))}")
     if explanation.mostly_unknown:

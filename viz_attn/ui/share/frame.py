@@ -1,22 +1,18 @@
 """What sharing adds to every run: the button, the link's problems, and a warning on leaving."""
 
-from pathlib import Path
+from urllib.parse import urlencode
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from viz_attn.ui import classifiers, link, visits
-from viz_attn.ui.assets import component
+from viz_attn.ui import classifiers, link, post, visits
 from viz_attn.ui.escaping import plain
 from viz_attn.ui.share import dialog, things, withdrawal
 
-GUARD = component(Path(__file__).with_name("guard"))
 
-
-def begin(page: str) -> DeltaGenerator:
-    """Read the link and draw the button. Returns the corner that it stands in."""
-    link.read(page)
-    if keys := link.view().unread.pop("withdraw", None):  # taken out, so that no link repeats it
+def begin() -> DeltaGenerator:
+    """Draw the button. Returns the corner that it stands in."""
+    if keys := link.current().unread.pop("withdraw", None):  # taken out, so that no link repeats it
         withdrawal.ask(keys.split(","))
     if st.context.is_embedded:
         return st.container(key="embedded", width="content")
@@ -26,13 +22,12 @@ def begin(page: str) -> DeltaGenerator:
 
 
 def end(corner: DeltaGenerator, notices: DeltaGenerator, title: str) -> None:
-    address = link.write()
+    address, follow = link.write()
     if problems := link.problems():
         notices.warning(plain(problems))
     visits.note(has_work := ("long" in address and "shared" not in address) or unstored())
     with corner:
-        if has_work:
-            GUARD(key="guard")
+        post.send("address", address=urlencode(address) if follow else None, guard=has_work)
         if st.context.is_embedded:
             url = dialog.url_of(address)
             st.link_button("Open in viz-attn", url, type="tertiary", icon=":material/open_in_new:")
@@ -44,9 +39,10 @@ def end(corner: DeltaGenerator, notices: DeltaGenerator, title: str) -> None:
 
 def unstored() -> bool:
     """Whether a reload would lose a model, a file or a training run."""
-    view, job = link.view(), st.session_state.get("job")
+    view, job = link.current(), st.session_state.get("job")
     return (
         any(own.classifier not in view.ids for own in list(classifiers.own().values()))
         or any(thing and not view.id_of(thing) for thing in things.held().values())
+        or any(not view.id_of(thing) for thing in things.everything())
         or bool(job and not job.done.is_set())
     )

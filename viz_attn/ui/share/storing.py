@@ -8,7 +8,7 @@ from viz_attn.errors import InputError
 from viz_attn.sharing import packing
 from viz_attn.sharing.address import Query, Stored
 from viz_attn.sharing.store import Item, Store, id_of
-from viz_attn.ui.link import Thing, View
+from viz_attn.ui.link import Link, Thing
 
 Keys = dict[str, tuple[str, str]]  # an id → its key, and what it is
 
@@ -18,7 +18,7 @@ def own_keys() -> Keys:
     return st.session_state.setdefault("stored keys", {})
 
 
-def waiting(view: View) -> list[Thing]:
+def waiting(view: Link) -> list[Thing]:
     """What is on screen and not in the store. One model can stand under two names."""
     things = {thing.value: thing for thing in view.things.values() if thing.value is not None}
     return [thing for thing in things.values() if not view.id_of(thing)]
@@ -29,7 +29,7 @@ def named(thing: Thing | Item) -> str:
     return f"The {kind.noun if kind else 'item'} “{thing.title}”"
 
 
-def store_view(view: View, page: str, keys: Keys) -> None:
+def store_view(view: Link, page: str, keys: Keys) -> None:
     """All of it or nothing. It draws nothing, where a click could cut it short."""
     store, new, visitor = Store(), Keys(), st.context.ip_address
 
@@ -57,13 +57,13 @@ def title_of(page: str, query: Query) -> str:
     return f"{page}: {text[:40]}{'…' * (len(text) > 40)}" if text else page
 
 
-def forget_withdrawn(view: View) -> None:
+def forget_withdrawn(view: Link) -> None:
     """Another tab, or whoever shared it, may have withdrawn what this session counts on."""
     ids = {view.id_of(thing) for thing in view.things.values()} | {view.stored and view.stored.id}
     forget(view, {id for id in ids if isinstance(id, str) and not Store().has(id)})
 
 
-def forget(view: View, ids: set[str]) -> None:
+def forget(view: Link, ids: set[str]) -> None:
     for value in [value for value, id in view.ids.items() if id in ids]:
         del view.ids[value]
     if view.stored and view.stored.id in ids:

@@ -12,6 +12,7 @@ from viz_attn.sharing.store import ID, Store
 from viz_attn.ui import link
 from viz_attn.ui.engine import wait_for_keras
 from viz_attn.ui.link import Thing
+from viz_attn.ui.view import View, visitor
 
 NOT_SHARED = (
     "That was an upload or a trained model, which stays in its own tab, until a reload, unless it "
@@ -34,6 +35,23 @@ def hold(name: str, thing: Thing | None) -> None:
     held()[name] = thing
     if thing:
         link.carry(name, thing)
+
+
+def everything() -> list[Thing]:
+    """What the visitor has open, on any page."""
+    values = (value for view in visitor().views.values() for value in vars(view).values())
+    return [value for value in values if isinstance(value, Thing)]
+
+
+def settle(view: View, name: str, *kinds: str) -> Thing | None:
+    """As `link.settle`, for a field that holds a thing of one of these kinds, or None."""
+    written = link.name_in_address(view, name)
+    if not view.has(name) and (shared := receive(written, *kinds)):
+        setattr(view, name, shared)
+    link.current().unread.pop(written, None)
+    if thing := getattr(view, name):
+        link.carry(written, thing)
+    return thing
 
 
 def receive(name: str, *kinds: str, current: Thing | None = None) -> Thing | None:

@@ -1,0 +1,103 @@
+"""The Classifier page's state and links."""
+
+import json
+import re
+
+import pytest
+
+import viz_attn
+from viz_attn.text.wording import percent
+from viz_attn.ui.classifier.examples import EXAMPLES, OPENING
+
+TEXT = "Dull, dull jokes and a clumsy ending, sadly."
+JOKES, CLUMSY = [11, 16], [23, 29]
+
+
+@pytest.fixture(scope="module")
+def english():
+    return viz_attn.load_classifier()
+
+
+def check_picture(tab, study, measure="attention"):
+    data, result = tab.data("heatmap"), study.explanation
+    assert f"{result.prediction} {percent(result.confidence)}" in data["prediction"]
+    shown = [float(value) for value in re.findall(r'data-value="([^"]+)"', data["html"])]
+    assert shown == pytest.approx(study.scores(measure), abs=6e-4)
+
+
+@pytest.mark.parametrize("measure", ["contribution", "leave_one_out", "integrated_gradients"])
+def test_a_link_or_a_button_picks_the_measure(open_link, english, measure):
+    check_picture(open_link("classifier", text=TEXT, colour=measure), english.study(TEXT), measure)
+    tab = open_link("classifier").type(TEXT).choose("Colour by", measure)
+    check_picture(tab, english.study(TEXT), measure)
+    assert tab.address["colour"] == measure
+
+
+def test_the_switch_spreads_attention_evenly(open_link, english):
+    tab = open_link("classifier", text=TEXT).choose("Spread attention evenly", True)
+    check_picture(tab, english.evenly.study(TEXT))
+    assert tab.address["even"] == "true"
+
+
+def test_presses_count_once_each_and_in_their_order_among_the_keys(open_link, english):
+    tab = open_link("classifier")
+    tab.tell(("text", TEXT), ("word", JOKES), ("word", CLUMSY), ("word", JOKES)).run()
+    assert json.loads(tab.address["struck"]) == [CLUMSY]
+    check_picture(tab, english.study(TEXT.replace("clumsy", "")))
+    assert tab.tell(("word", JOKES), ("text", f"{TEXT}!")).address["struck"] == "[]"
+    assert tab.tell(("word", [12, 20])).address["struck"] == "[]"  # of an older text's picture
+    tab.tell(("text", TEXT), ("example", "中文"))
+    assert (tab.address["model"], tab.address["text"]) == EXAMPLES["中文"][:2]
+    assert tab.widget("Model").value == "chinese"
+
+
+def test_one_word_has_to_stay(open_link):
+    tab = open_link("classifier", text="so good").tell(("word", [0, 2]), ("word", [3, 7]))
+    assert tab.address["struck"] == "[[0,2]]" and "One word has to stay" in tab.words
+    assert tab.click("Restore words").address["struck"] == "[]"
+
+
+def test_a_text_in_another_script_is_offered_its_model(open_link):
+    tab = open_link("classifier", text="这家店的服务非常好")
+    assert "Most of this text is unknown" in tab.words
+    assert tab.click("Switch to 中文 reviews").address["model"] == "chinese"
+    assert "positive" in tab.data("heatmap")["prediction"]
+
+
+def test_a_damaged_link_says_what_it_could_not_restore_and_stays_until_a_change(open_link, english):
+    damaged = {"model": "/etc/passwd", "struck": "[[5,900]]", "more": "{", "even": "1"}
+    tab = open_link("classifier", text=TEXT, **damaged)
+    for name, value in damaged.items():
+        assert f"{name}={value}" in tab.words
+    check_picture(tab, english.study(TEXT))
+    assert tab.run().address == {"text": TEXT} | damaged
+    assert tab.type("fine").address["model"] == "english"
+
+
+def test_a_comparison_differs_in_one_thing_until_a_second_model_is_chosen(open_link):
+    tab = open_link("classifier", more='["compare"]')
+    assert tab.address["other_model"] == "english-raffel"
+    assert tab.choose("Second text", TEXT).address["other_model"] == "english"
+    assert tab.choose("Model", "chinese").address["other_model"] == "chinese"
+    tab.choose("Second model", "english-raffel").choose("Model", "english")
+    assert tab.address["other_model"] == "english-raffel"
+    assert "other_model" not in tab.choose("More", []).address
+
+
+def test_an_older_history_entry_undoes_nothing(open_link):
+    tab = open_link("classifier", text=TEXT)
+    entry = tab.address
+    tab.choose("Colour by", "contribution").go("masks").type("my own").go("classifier", **entry)
+    assert (tab.address["text"], tab.address["colour"]) == ("my own", "contribution")
+    assert tab.go("heads", text="older", layer="2").address["text"] == "my own"
+    assert tab.address["layer"] == "2"  # an entry from before a reload is all there is to go by
+    assert open_link("classifier").address["text"] == OPENING
+
+
+def test_a_tab_that_is_older_than_its_session_is_resumed_from_what_it_holds(open_link):
+    held = {"page": "", "query": "text=so+good&struck=[[0,2]]&even=true&embed=true"}
+    tab = open_link("classifier", model="chinese").tell(("resume", held | {"text": "so good"}))
+    assert tab.address.items() >= {"model": "english", "struck": "[[0,2]]", "even": "true"}.items()
+    assert "embed" not in tab.address
+    tab.tell(("resume", held | {"text": "not so good"}))
+    assert (tab.address["text"], tab.address["struck"]) == ("not so good", "[]")

@@ -1,0 +1,44 @@
+// The browser's end of the post, and the only writer of the address bar. Streamlit's own would add
+// a history entry for each change, and to whichever page is showing when the change arrives.
+const WRITE_MS = 150; // browsers refuse more than about ten addresses a second
+const RESEND_MS = 2000; // what is sent without a connection is lost
+
+function pageInAddress() {
+  const last = location.pathname.split("/").findLast(Boolean);
+  return live.pages.includes(last) ? last : "";
+}
+
+function start() {
+  // An edit that is sent while the page changes calls that off. So it goes now, or after the answer.
+  addEventListener("click", ({ target }) => target.closest("a") && live.leave(), true);
+  addEventListener("popstate", () => live.leave());
+  addEventListener("beforeunload", (event) => live.guard && event.preventDefault());
+  setInterval(() => live.outbox[0]?.[0] <= live.sent && live.post(live.outbox), RESEND_MS);
+  live.onPress(document, "example", ({ target }) => target.closest(".st-key-examples button")?.textContent);
+}
+
+function receipt({ line, heard, pages }, post) {
+  const known = live.line;
+  Object.assign(live, { line, pages, post, outbox: live.outbox.filter(([number]) => number > heard) });
+  if (!known) start();
+  if (known ? line !== known : live.own) {
+    live.edit = live.tell("resume", { page: pageInAddress(), query: location.search.slice(1), text: live.own ? live.text : null });
+  }
+}
+
+function write({ page, address, heard }) {
+  live.writing = null;
+  if (address === null || page !== pageInAddress() || heard < live.count) return;
+  const embedding = [...new URLSearchParams(location.search)].filter(([name]) => name.startsWith("embed"));
+  const query = [address, String(new URLSearchParams(embedding))].filter(Boolean).join("&");
+  history.replaceState({ visit: live.visit }, "", location.pathname + (query && `?${query}`));
+}
+
+export default function ({ data, setStateValue }) {
+  if (data.pages) return receipt(data, (events) => setStateValue("events", events));
+  if (data.line !== live.line) return;
+  live.answered(data.heard);
+  if (!("address" in data)) return;
+  Object.assign(live, { guard: data.guard, last: data });
+  live.writing ??= setTimeout(() => write(live.last), WRITE_MS);
+}
