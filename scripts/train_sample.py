@@ -4,12 +4,12 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-import corpora
 import keras
 import numpy as np
 import tensorflow as tf
 from keras import layers
 
+from scripts import corpora
 from viz_attn.arrays import IntArray
 from viz_attn.loading import BUNDLED
 from viz_attn.nn import RaffelPooling
