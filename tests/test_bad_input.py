@@ -75,9 +75,7 @@ def test_spoiled_transformers(tmp_path):
         for _, tensors in Tensors(folder, family, blueprint):
             assert all(np.isfinite(tensor).all() for tensor in tensors)
         assert np.isfinite([blueprint.epsilon, *blueprint.rotary]).all()
-        read_tokenizer(folder, config["model_type"], blueprint.vocab_size).encode(
-            "The café 猫 <new>"
-        )
+        read_tokenizer(folder, config).encode("The café 猫 <new>")
 
     sets = [sorted(set(f.iterdir()) - {f / "expected.npz"}) for f in CHECKPOINTS]
     assert_some_are_refused(attempt, spoiled_copies(sets, 2 * COUNT, tmp_path))

@@ -21,8 +21,15 @@ class Blueprint:
     gated: bool = False
     scaled: bool = True
     rotary: tuple[float, ...] = ()  # angles per position; without them, a learned table
-    segments: bool = False  # BERT adds a vector that stands for "first sentence"
+    uncounted_id: int | None = None  # RoBERTa's padding: its position is its id, and others' follow
+    segments: int = 0  # BERT adds a vector for "first text" or "second text"
+    unbiased: tuple[str, ...] = ()  # the parts of a block that have no bias
     next_word: str | None = None  # the part that scores the next word: "words" or "unembedding"
+
+    @property
+    def first_position(self) -> int:
+        """The row of the learned table that the first token gets."""
+        return 0 if self.uncounted_id is None else self.uncounted_id + 1
 
     @property
     def megabytes(self) -> float:
@@ -30,5 +37,5 @@ class Blueprint:
         attention = 2 * (self.heads + self.key_heads) * self.head_size
         block = attention + (3 if self.gated else 2) * self.mlp_size
         words = self.vocab_size * (2 if self.next_word == "unembedding" else 1)
-        table = 0 if self.rotary else self.positions
+        table = 0 if self.rotary else self.first_position + self.positions + self.segments
         return 4 * self.width * (self.layers * block + words + table) / 1e6

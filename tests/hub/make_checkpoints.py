@@ -1,14 +1,13 @@
 """Makes the small random checkpoints beside it, and records what transformers computes for each.
 
-    pip install torch transformers && python tests/hub/make_checkpoints.py
+    pip install torch transformers && python -m tests.hub.make_checkpoints
 
-Each differs from the others in its family, its options and how it is stored. Names after the
-command make only those.
+Each differs from the others in its family, its options and how it is stored. One that is there
+already is only recorded again: delete its folder to have it made anew.
 """
 
 import json
-import shutil
-import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +16,9 @@ import transformers as hf
 from safetensors.torch import load_file, save_file
 from tokenizers import BertWordPieceTokenizer, ByteLevelBPETokenizer, SentencePieceUnigramTokenizer
 
-HERE = Path(__file__).parent / "checkpoints"
+from tests.hub.variants import CHECKPOINTS, TEXTS, VARIANTS, changed
+
+PAIR = ("The cat sat", "the dog sat too!")
 TEXT = "The cat sat on the mat, and the Café's cat sat too!  猫 <new>"
 CORPUS = ["The cat sat on the mat, and the dog sat too!"] * 3
 
@@ -106,39 +107,93 @@ def write_model(name, folder, vocab_size):
     else:
         model.to(torch.float16).save_pretrained(folder)
     (folder / "generation_config.json").unlink(missing_ok=True)
-    model = kind.from_pretrained(folder, dtype=torch.float32, attn_implementation="eager")
     if name == "bert":  # as the first BERT checkpoints spell them
         tensors = load_file(folder / "model.safetensors")
         for new, old in [("Norm.weight", "Norm.gamma"), ("Norm.bias", "Norm.beta")]:
             tensors = {key.replace(new, old): value.clone() for key, value in tensors.items()}
         save_file(tensors, folder / "model.safetensors")
-    return model
 
 
-def record(name, model, ids):
-    def weights(**options):
-        return torch.cat(model(ids, output_attentions=True, **options).attentions).half()
+def opened(name, folder):
+    model = CASES[name][0].from_pretrained(folder, dtype=torch.float32, attn_implementation="eager")
+    return model, hf.AutoTokenizer.from_pretrained(folder)
 
-    found = {"text": TEXT, "ids": ids[0], "weights": weights()}
+
+def encoded(tokenizer, text, **options):
+    return tokenizer(*[text] if isinstance(text, str) else text, return_tensors="pt", **options)
+
+
+def attention(model, inputs, **options):
+    return torch.cat(model(**{**inputs, **options}, output_attentions=True).attentions)
+
+
+def padded(model, tokenizer):
+    """Three pads on the right, which nothing hides."""
+    if not tokenizer.pad_token:
+        end = tokenizer.eos_token or tokenizer.convert_ids_to_tokens(model.config.eos_token_id)
+        tokenizer.pad_token = end
+    length = encoded(tokenizer, PAIR[0]).input_ids.shape[1] + 3
+    options = {"padding": "max_length", "max_length": length, "padding_side": "right"}
+    return encoded(tokenizer, PAIR[0], return_attention_mask=False, **options)
+
+
+def record(name, model, tokenizer):
+    inputs, pair = encoded(tokenizer, TEXT), encoded(tokenizer, PAIR)
+    ids = inputs.input_ids
+    found = {"text": TEXT, "ids": ids[0], "weights": attention(model, inputs), "pair": PAIR}
+    found |= {"pair_ids": pair.input_ids[0], "pair_weights": attention(model, pair)}
+    found["padded"] = attention(model, padded(model, tokenizer))
+    if "roberta" in name:
+        left = torch.nn.functional.pad(pair.input_ids, (2, 0), value=tokenizer.pad_token_id)
+        found["left_padded"] = attention(model, {"input_ids": left})
     if model.can_generate():
         found["next"] = model(ids).logits[0, -1].softmax(-1)
     if name == "gpt2":
+        found |= record_generation(model, encoded(tokenizer, PAIR[0]).input_ids)
         visible = (torch.rand(ids.shape[1], ids.shape[1]) < 0.5) | torch.eye(ids.shape[1]).bool()
         found["mask"] = visible.tril()
-        found["masked"] = weights(attention_mask=torch.where(found["mask"], 0, -1e30)[None, None])
+        added = torch.where(found["mask"], 0, -1e30)[None, None]
+        found["masked"] = attention(model, inputs, attention_mask=added)
         model.transformer.h[1].attn.c_proj.weight[:4] = 0
         found["next_without_layer_1_head_0"] = model(ids).logits[0, -1].softmax(-1)
     return found
 
 
+def record_generation(model, prompt):
+    """Each step's attention, and that of one pass over all the tokens that were read."""
+    options = {"output_attentions": True, "return_dict_in_generate": True, "do_sample": False}
+    made = model.generate(prompt, max_new_tokens=3, **options)
+    found = {f"step_{i}": torch.stack(layers) for i, layers in enumerate(made.attentions)}
+    return found | {"generated": attention(model, {"input_ids": made.sequences[:, :-1]})}
+
+
+def record_variant(model, tokenizer):
+    """For each text, its ids and the last row of the last head."""
+    inputs = [*(encoded(tokenizer, text) for text in TEXTS), padded(model, tokenizer)]
+    found = {
+        "ids": [each.input_ids[0].tolist() for each in inputs],
+        "rows": [rounded(attention(model, each)[-1, -1, -1]) for each in inputs],
+    }
+    if model.can_generate():
+        found["next"] = rounded(model(**inputs[0]).logits[0, -1].softmax(-1)[:12])
+    return found
+
+
+def rounded(values):
+    return [round(value, 7) for value in values.tolist()]
+
+
 if __name__ == "__main__":
     torch.manual_seed(0)
     torch.set_grad_enabled(False)
-    for name in sys.argv[1:] or CASES:
-        folder = HERE / name
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir(parents=True)
-        tokenizer = write_tokenizer(name, folder)
-        model = write_model(name, folder, len(tokenizer))
-        ids = tokenizer(TEXT, return_tensors="pt").input_ids
-        np.savez_compressed(folder / "expected.npz", **record(name, model, ids))
+    for name in CASES:
+        if not (folder := CHECKPOINTS / name).exists():
+            folder.mkdir()
+            write_model(name, folder, len(write_tokenizer(name, folder)))
+        np.savez_compressed(folder / "expected.npz", **record(name, *opened(name, folder)))
+    lines = []
+    for title, (name, changes) in VARIANTS.items():
+        with tempfile.TemporaryDirectory() as folder:
+            found = record_variant(*opened(name, changed(folder, name, changes)))
+        lines.append(f"{json.dumps(title)}: {json.dumps(found)}")
+    CHECKPOINTS.with_name("variants.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")

@@ -1,17 +1,17 @@
 """Our transformer against the transformers library, on the checkpoints of make_checkpoints.py."""
 
 import json
-import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
 from safetensors.numpy import load_file, save_file
 
+from tests.hub.variants import CHECKPOINTS, SETTINGS, TEXTS, VARIANTS, WEIGHTS, changed
 from viz_attn import InputError, load_transformer
 from viz_attn.hub.tokenizer import read_tokenizer
 
-CHECKPOINTS = Path(__file__).parent / "checkpoints"
+RECORDED = json.loads(CHECKPOINTS.with_name("variants.json").read_text())
+DISTILBERT = {"model_type": "distilbert", "vocab_size": 100}
 NAMES = sorted(folder.name for folder in CHECKPOINTS.iterdir())
 
 
@@ -19,23 +19,27 @@ NAMES = sorted(folder.name for folder in CHECKPOINTS.iterdir())
 def copy(tmp_path):
     """A checkpoint to spoil, with these changes to its config."""
 
-    def copied(name, **changes):
-        folder = Path(shutil.copytree(CHECKPOINTS / name, tmp_path / name))
-        config = json.loads((folder / "config.json").read_text())
-        (folder / "config.json").write_text(json.dumps(config | changes))
-        return folder
+    return lambda name, **changes: changed(tmp_path, name, {"config.json": changes})
 
-    return copied
+
+def assert_close(found, expected):
+    """As close as the README says."""
+    np.testing.assert_allclose(found, expected, rtol=0, atol=1e-5)
 
 
 def assert_matches(model, name):
     expected = np.load(CHECKPOINTS / name / "expected.npz")
-    text = str(expected["text"])
+    text, pair = str(expected["text"]), tuple(expected["pair"].tolist())
     np.testing.assert_array_equal(model.tokenize(text).ids, expected["ids"])
-    np.testing.assert_allclose(model.attend(text).weights, expected["weights"], atol=4e-4)
+    assert_close(model.attend(text).weights, expected["weights"])
+    np.testing.assert_array_equal(model.tokenize(pair).ids, expected["pair_ids"])
+    assert_close(model.attend(pair).weights, expected["pair_weights"])
+    assert_close(model.attend(model.tokenize(pair[0], right=3)).weights, expected["padded"])
+    if "left_padded" in expected:
+        assert_close(model.attend(model.tokenize(pair, left=2)).weights, expected["left_padded"])
     assert model.guesses_next_word == ("next" in expected)
     if model.guesses_next_word:
-        np.testing.assert_allclose(model.next_probabilities(text), expected["next"], rtol=1e-3)
+        assert_close(model.next_probabilities(text), expected["next"])
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -43,14 +47,62 @@ def test_ids_weights_and_guesses_match(name):
     assert_matches(load_transformer(CHECKPOINTS / name), name)
 
 
+@pytest.mark.parametrize("title", VARIANTS)
+def test_what_the_files_record_is_read_as_transformers_reads_it(tmp_path, title):
+    model, expected = load_transformer(changed(tmp_path, *VARIANTS[title])), RECORDED[title]
+    read = [*map(model.tokenize, TEXTS), model.tokenize("The cat sat", right=3)]
+    assert [tokens.ids.tolist() for tokens in read] == expected["ids"]
+    for tokens, row in zip(read, expected["rows"], strict=True):
+        assert_close(model.attend(tokens).weights[-1, -1, -1], row)
+    if "next" in expected:
+        assert_close(model.next_probabilities(TEXTS[0])[:12], expected["next"])
+
+
 def test_masks_and_switched_off_heads_act_inside_the_model():
     model = load_transformer(str(CHECKPOINTS / "gpt2"))
     expected = np.load(CHECKPOINTS / "gpt2" / "expected.npz")
     text = str(expected["text"])
-    masked = model.attend(text, mask=expected["mask"]).weights
-    np.testing.assert_allclose(masked, expected["masked"], atol=4e-4)
+    assert_close(model.attend(text, mask=expected["mask"]).weights, expected["masked"])
     without = model.next_probabilities(text, off=[(1, 0)])
-    np.testing.assert_allclose(without, expected["next_without_layer_1_head_0"], rtol=1e-3)
+    assert_close(without, expected["next_without_layer_1_head_0"])
+
+
+def with_tensors(folder, name, *keys):
+    return changed(folder, name, {WEIGHTS: lambda found: found | dict.fromkeys(keys, np.ones(8))})
+
+
+@pytest.mark.parametrize(
+    ("name", "key"),
+    [
+        ("bert", "bert.encoder.layer.0.output.adapter.down.weight"),
+        ("bert", "embeddings.word_embeddings.weight"),  # a second encoder's
+        ("gpt2", "transformer.h.0.attn.c_attn.lora_A.default.weight"),
+        ("qwen2", "model.layers.0.self_attn.q_norm.weight"),
+        ("qwen2", "model.layers.0.self_attn.o_proj.bias"),
+        ("mistral", "model.layers.0.self_attn.q_proj.bias"),
+        ("mistral", "lm_head.bias"),
+        ("gpt2", "lm_head.bias"),
+    ],
+)
+def test_a_tensor_that_we_would_leave_out_is_refused(tmp_path, name, key):
+    with pytest.raises(InputError, match=f"1 tensor .* such as .*{key}"):
+        load_transformer(with_tensors(tmp_path, name, key))
+
+
+@pytest.mark.parametrize(
+    ("name", "keys"),
+    [
+        (
+            "bert",
+            ["bert.embeddings.position_ids", "bert.pooler.dense.bias", "cls.predictions.bias"],
+        ),
+        ("distilbert", ["pre_classifier.bias", "vocab_projector.bias"]),
+        ("gpt2", ["h.0.attn.bias", "transformer.h.0.attn.masked_bias"]),
+        ("qwen2", ["model.layers.0.self_attn.rotary_emb.inv_freq", "score.weight"]),
+    ],
+)
+def test_task_heads_and_buffers_change_nothing(tmp_path, name, keys):
+    assert_matches(load_transformer(with_tensors(tmp_path, name, *keys)), name)
 
 
 def test_an_older_config_saved_on_windows_gives_the_same(copy):
@@ -62,7 +114,9 @@ def test_an_older_config_saved_on_windows_gives_the_same(copy):
 
 
 def test_a_sliding_window_limits_the_text_to_where_it_has_no_effect(copy):
-    assert load_transformer(copy("llama", model_type="mistral", sliding_window=9)).max_tokens == 9
+    mistral = copy("mistral", sliding_window=9, use_sliding_window=False)  # only Qwen2 asks that
+    assert load_transformer(mistral).max_tokens == 9
+    assert load_transformer(copy("qwen2", sliding_window=9)).max_tokens == 48
 
 
 @pytest.mark.parametrize(
@@ -81,6 +135,15 @@ def test_a_sliding_window_limits_the_text_to_where_it_has_no_effect(copy):
         ("llama", {"rope_parameters": {"rope_theta": float("nan")}}, "no usable angles"),
         ("llama", {"rope_parameters": {"rope_type": "linear", "factor": 0}}, "wrong kind"),
         ("bert", {"num_hidden_layers": 4}, "no encoder.layer.3"),
+        ("bert", {"num_hidden_layers": 2}, "16 tensors .* bert.encoder.layer.2"),
+        ("bert", {"is_causal": True}, "is_causal"),
+        ("gpt2", {"is_causal": False}, "is_causal"),
+        ("gpt2", {"transformers_weights": "other.safetensors"}, "transformers_weights"),
+        ("bert", {"tokenizer_class": "BertJapaneseTokenizer"}, "BertJapaneseTokenizer"),
+        ("xlm-roberta", {"model_type": "roberta", "pad_token_id": -1}, "pad_token_id"),
+        ("distilbert", {"tokenizer_class": "PhobertTokenizer"}, "PhobertTokenizer"),
+        ("distilbert", {"tokenizer_class": "GPT2Tokenizer"}, "GPT2Tokenizer doesn't read it"),
+        ("llama", {"attention_bias": True}, "no layers.0.self_attn.q_proj.bias"),
         ("bert", {"intermediate_size": 16}, r"\(8, 12\).*\(8, 16\)"),
         ("bert", {"vocab_size": 20}, "tokenizer that was saved with"),
         ("bert", {"vocab_size": 10**9}, "32,001 MB of memory"),
@@ -106,6 +169,7 @@ def test_what_we_would_get_wrong_is_refused_by_name(copy, name, changes, message
         ("gpt2", "tokenizer.json", None, "no tokenizer.json"),
         ("gpt2", "tokenizer.json", "{", "tokenizer.json can't be used"),
         ("bert", "tokenizer_config.json", '{"tokenizer_class": "PhobertTokenizer"}', "Phobert"),
+        ("gpt2", "tokenizer_config.json", '{"auto_map": {"AutoTokenizer": ["a.B"]}}', "auto_map"),
         ("llama", "model-00002-of-00003.safetensors", None, "no model-00002"),
         ("llama", "model.safetensors.index.json", '{"weight_map": {"a": "../x"}}', "beside it"),
     ],
@@ -135,6 +199,7 @@ def test_unusable_numbers_are_refused(copy, spoil, message):
 def with_tokenizer(folder, edit):
     edit(definition := json.loads((folder / "tokenizer.json").read_text("utf-8")))
     (folder / "tokenizer.json").write_text(json.dumps(definition))
+    (folder / SETTINGS).write_text('{"tokenizer_class": "TokenizersBackend"}')  # used as saved
     return folder
 
 
@@ -152,7 +217,7 @@ def test_a_tokenizer_that_panics_is_refused(copy):
 
 def test_a_tokenizer_that_fails_only_on_some_texts_says_so(copy):
     folder = with_tokenizer(copy("distilbert"), lambda t: t["model"].update(unk_token="absent"))
-    tokenizer = read_tokenizer(folder, "distilbert", 100)
+    tokenizer = read_tokenizer(folder, DISTILBERT)
     assert tokenizer.encode("cat").labels == ("[CLS]", "cat", "[SEP]")
     for read, text in (tokenizer.encode, "☃"), (tokenizer.encode_many, ["☃"]):
         with pytest.raises(InputError, match="tokenizer is faulty"):
@@ -164,8 +229,8 @@ def test_a_broken_record_of_an_added_token_is_the_tokenizers_fault(copy, change)
     def edit(definition):
         definition["post_processor"]["special_tokens"]["[CLS]"] |= change
 
-    with pytest.raises(InputError, match="tokenizer is faulty"):
-        read_tokenizer(with_tokenizer(copy("distilbert"), edit), "distilbert", 100).encode("cat")
+    with pytest.raises(InputError, match=r"tokenizer is faulty|tokenizer\.json can't be used"):
+        read_tokenizer(with_tokenizer(copy("distilbert"), edit), DISTILBERT).encode("cat")
 
 
 @pytest.mark.parametrize("name", ["config.json", "tokenizer.json"])

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from safetensors.numpy import load_file
 from scipy.special import softmax
+from tokenizers import Tokenizer
 
 from viz_attn import InputError, load_transformer
 from viz_attn.hub.loading import TINY
@@ -98,6 +99,43 @@ def test_a_long_text_is_cut_but_keeps_its_closing_token(bert):
     assert maps.spans[-2:] == ((180, 183), (183, 183))
 
 
+@pytest.mark.parametrize(
+    ("name", "typed", "tokens"),
+    [
+        ("bert", "the cat [SEP] sat", "[CLS] the cat [SEP] sat [SEP]"),
+        ("roberta", "The cat</s></s>The", "<s> The cat </s> </s> The </s>"),
+        ("roberta", "The cat </s> </s> The", "<s> The cat </s> </s> The </s>"),
+        ("roberta", "The cat </s> The", "<s> The cat </s> </s> The </s>"),
+    ],
+)
+def test_one_typed_separator_makes_a_pair_and_the_figure_says_so(name, typed, tokens):
+    model = load_transformer(CHECKPOINTS / name)
+    maps, pair = model.attend(typed), model.attend((typed[:7], typed[-3:]))
+    assert maps.tokens == pair.tokens == tuple(tokens.split())
+    np.testing.assert_array_equal(maps.weights, pair.weights)
+    for each in maps, pair:
+        assert each.text[slice(*each.spans[-2])] == typed[-3:]
+    assert typed[slice(*maps.spans[3])] == maps.tokens[3]
+    assert b"read as a pair" in maps.by_word().figure().to_bytes("json")
+
+
+@pytest.mark.parametrize("text", ["cat [SEP]", " [SEP] cat", "the [SEP] cat [SEP] sat"])
+def test_other_typed_separators_are_only_tokens(bert, text):
+    assert bert.tokenize(text).segments is None
+    assert not bert.attend(text).notes
+
+
+@given(st.integers(1, 60), st.integers(1, 60))
+def test_a_long_pair_is_cut_as_the_tokenizers_library_cuts_it(bert, first, second):
+    pair = ("cat " * first, "sat " * second)
+    reference = Tokenizer.from_str(bert.tokenizer.definition)
+    reference.enable_truncation(48)
+    expected, tokens = reference.encode(*pair), bert.tokenize(pair)
+    assert (tokens.ids.tolist(), tokens.segments.tolist()) == (expected.ids, expected.type_ids)
+    assert len(tokens.unread.split()) == max(first + second - 45, 0)
+    assert ("stopped after 48 tokens" in tokens.notes[-1]) == (first + second > 45)
+
+
 def test_the_maps_stay_within_their_limit(tiny, monkeypatch):
     monkeypatch.setenv("VIZ_ATTN_MAX_MAPS_MB", "1")
     assert 0.98e6 < tiny.attend(TEXT * 20).weights.nbytes <= 1e6
@@ -119,6 +157,10 @@ def test_the_tables_are_the_checkpoints(bert, tiny):
     np.testing.assert_array_equal(vectors, words[tokens.ids])
     np.testing.assert_array_equal(bert.position_table, positions)
     assert tiny.position_table is None
+    stored = load_file(CHECKPOINTS / "roberta" / "model.safetensors")
+    after_padding = stored["roberta.embeddings.position_embeddings.weight"][2:]
+    roberta = load_transformer(CHECKPOINTS / "roberta")
+    np.testing.assert_array_equal(roberta.position_table, after_padding)
 
 
 def test_visitors_may_share_a_model(tiny):
@@ -133,6 +175,9 @@ def test_visitors_may_share_a_model(tiny):
     [
         (lambda model: model.attend(""), "nothing here"),
         (lambda model: model.attend(" \n"), "nothing here"),
+        (lambda model: model.attend(("cat", " ")), "neither may be empty"),
+        (lambda model: model.attend(("a", "b", "c")), "tuple of two"),
+        (lambda model: model.attend(("cat", None)), "must be a string"),
         (lambda model: model.attend(None), "must be a string"),
         (lambda model: model.attend("cat", np.ones((2, 2))), r"need \(3, 3\)"),
         (lambda model: model.attend("cat", off=[(3, 0)]), "layers 0 to 2"),

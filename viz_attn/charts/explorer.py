@@ -93,7 +93,7 @@ class Explorer:
             "order": self.order,
             "sorted": sort and _sorted_by(sort, scores),
             "model": name,
-            "notes": [*notes, *_notes(options, off)],
+            "notes": [*notes, *maps.notes, *_notes(options, off)],
             "keyed": [MASKED._asdict()],
             "heads": [
                 {

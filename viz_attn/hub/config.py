@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from tokenizers import Tokenizer
+
 from viz_attn.arrays import FloatArray
 from viz_attn.blueprint import Blueprint
 from viz_attn.errors import InputError
@@ -29,11 +31,23 @@ def from_torch(part: str, array: FloatArray) -> FloatArray:
 
 
 @dataclass(frozen=True)
+class TokenizerClass:
+    """transformers takes only the vocabulary from a model's files. Its class does the rest."""
+
+    model: type  # WordPiece, BPE or Unigram
+    defaults: Config  # for tokenizer_config.json
+    assemble: Callable[[Tokenizer, Config], None]  # sets the steps around the model
+
+
+@dataclass(frozen=True)
 class Family:
     blueprint: Callable[[Config], Blueprint]
     outer: dict[str, str]  # our name for a part outside the blocks → a checkpoint's
     blocks: str  # a checkpoint's name for the list of blocks
     block: dict[str, str]  # as `outer`, within one block
+    unused: str  # a pattern for the tensors that change no attention: task heads, and buffers
+    tokenizer: str  # the tokenizer's class, unless the files name one
+    overrules: bool = False  # that class is used whichever they name
     convert: Callable[[str, FloatArray], FloatArray] = from_torch  # a part's tensor → ours
 
     def names(self, blueprint: Blueprint) -> Iterator[tuple[str, str, str]]:
@@ -64,6 +78,11 @@ def read_json(path: Path) -> dict[str, Any]:
     if not isinstance(found, dict):
         raise InputError(f"{path.name} must hold one JSON object. Save the model again.")
     return found
+
+
+def aliased(c: Config, **aliases: str) -> Config:
+    """transformers also takes these other names for an option, and prefers them."""
+    return c | {option: c[alias] for option, alias in aliases.items() if alias in c}
 
 
 def next_word(c: Config, tied: bool) -> str | None:

@@ -16,9 +16,9 @@ TINY = Path(__file__).parents[1] / "bundled" / "tiny"
 def read_transformer(folder: Path, name: str) -> Transformer:
     """The model in a folder, as transformers saves one. Nothing in it runs as code."""
     config = read_json(folder / "config.json")
-    family, blueprint = family_of(config), blueprint_of(config)
-    tensors = Tensors(folder, family, blueprint)
-    tokenizer = read_tokenizer(folder, config["model_type"], blueprint.vocab_size)
+    tensors = Tensors(folder, family_of(config), blueprint_of(config))
+    blueprint = tensors.blueprint
+    tokenizer = read_tokenizer(folder, config)
     from viz_attn.nn.forward import filled
 
     return Transformer(name, blueprint, tokenizer, filled(blueprint, tensors))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +12,11 @@ from viz_attn.arrays import FloatArray, usable
 from viz_attn.blueprint import Blueprint
 from viz_attn.errors import InputError
 from viz_attn.hub.config import TABLES, Family, read_json
+from viz_attn.hub.families import affordable
+from viz_attn.text.wording import counted
 
 SINGLE, INDEX = "model.safetensors", "model.safetensors.index.json"
+HEAD = "lm_head.weight"
 
 
 def weight_files(folder: Path) -> list[str]:
@@ -33,12 +37,12 @@ def plain(name: str) -> str:
 
 
 class Tensors:
-    """Checks at once that nothing is missing, then reads one part at a time."""
+    """Checks at once that nothing is missing or left over, then reads one part at a time."""
 
     def __init__(self, folder: Path, family: Family, blueprint: Blueprint) -> None:
         import ml_dtypes  # noqa: F401 (teaches NumPy bfloat16, and is slow to import)
 
-        self.family, self.blueprint = family, blueprint
+        self.family, left = family, []
         self.places: dict[str, tuple[safe_open, str]] = {}
         for name in weight_files(folder):
             if not (folder / name).is_file():
@@ -50,35 +54,50 @@ class Tensors:
                 file = safe_open(folder / name, "numpy")
             except (SafetensorError, OSError) as error:
                 raise InputError(f"{name} is damaged or incomplete: {error}.") from error
-            self.places |= {plain(key): (file, key) for key in file.keys()}  # noqa: SIM118
-        for *_, name in family.names(blueprint):
-            self._require(f"{name}.weight")
+            for key in file.keys():  # noqa: SIM118
+                left += [key] * (plain(key) in self.places)  # as in a pair of encoders
+                self.places.setdefault(plain(key), (file, key))
+        self.blueprint = self._tie(blueprint, f"{family.outer['words']}.weight")
+        used = set()
+        for part, _, name in family.names(self.blueprint):
+            used |= {self._require(f"{name}.{kind}") for kind in self._kinds(part)}
+        left += [key for name, (_, key) in self.places.items() if name not in used]
+        if left := sorted(key for key in left if not re.fullmatch(family.unused, plain(key))):
+            raise InputError(
+                f"The weights hold {counted(len(left), 'tensor')} that config.json doesn't call "
+                f"for, such as {left[0][:200]}, so the model may compute something that we don't. "
+                "Use the config saved with them, and merge any adapter into its base model."
+            )
 
     def __iter__(self) -> Iterator[tuple[str, list[FloatArray]]]:
         for part, path, name in self.family.names(self.blueprint):
-            yield path, [self.family.convert(part, array) for array in self._part(part, name)]
+            arrays = [self._read(f"{name}.{kind}") for kind in self._kinds(part)]
+            if part in self.blueprint.unbiased:
+                arrays.append(np.zeros(len(arrays[0]), np.float32))
+            yield path, [self.family.convert(part, array) for array in arrays]
 
-    def _part(self, part: str, name: str) -> list[FloatArray]:
-        weight = self._read(f"{name}.weight")
-        if part == "segments":
-            return [weight[:1]]
-        if part == "positions":
-            return [weight[-self.blueprint.positions :]]
-        if part in TABLES or (part.endswith("norm") and self.blueprint.rms_norm):
-            return [weight]
-        if self.blueprint.rotary and f"{name}.bias" not in self.places:
-            return [weight, np.zeros(len(weight), np.float32)]
-        return [weight, self._read(f"{name}.bias")]
+    def _tie(self, blueprint: Blueprint, words: str) -> Blueprint:
+        """Tied tables may be saved under either name. Two that differ aren't tied after all."""
+        if blueprint.next_word != "words" or HEAD not in self.places:
+            return blueprint
+        self.places.setdefault(words, self.places[HEAD])
+        tied = np.array_equal(self._read(words), self._read(HEAD))
+        return blueprint if tied else affordable(replace(blueprint, next_word="unembedding"))
 
-    def _require(self, name: str) -> None:
+    def _kinds(self, part: str) -> tuple[str, ...]:
+        rms = part.endswith("norm") and self.blueprint.rms_norm
+        alone = rms or part in TABLES or part in self.blueprint.unbiased
+        return ("weight",) if alone else ("weight", "bias")
+
+    def _require(self, name: str) -> str:
         if name not in self.places:
             raise InputError(
                 f"The weights have no {name}, which config.json calls for. Use the config that was "
                 "saved with them, and merge any adapter into its base model."
             )
+        return name
 
     def _read(self, name: str) -> FloatArray:
-        self._require(name)
         file, key = self.places[name]
         if (kind := file.get_slice(key).get_dtype()) not in ("F64", "F32", "F16", "BF16"):
             raise InputError(f"{key} is stored as {kind}. Quantised weights aren't supported.")

@@ -3,29 +3,17 @@
 from pathlib import Path
 from typing import Any
 
-from tokenizers import (
-    AddedToken,
-    Tokenizer,
-    decoders,
-    models,
-    normalizers,
-    pre_tokenizers,
-    processors,
-)
-from tokenizers.implementations import BertWordPieceTokenizer
+from tokenizers import AddedToken, Tokenizer, models, processors
 
 from viz_attn.errors import InputError
-from viz_attn.hub.config import read_json, small
-from viz_attn.text.tokens import Subwords, failing_as
+from viz_attn.hub.config import Config, TokenizerClass, read_json, small
+from viz_attn.hub.families import AS_SAVED, TOKENIZERS, family_of
+from viz_attn.text.tokens import TransformerSubwords, failing_as
 
 VOCABULARIES = (("tokenizer.json",), ("vocab.txt",), ("vocab.json", "merges.txt"))  # best first
-SETTINGS = ("tokenizer_config.json", "added_tokens.json")
-OLD_CLASSES = ("Bert", "DistilBert", "GPT2", "Roberta")  # those that the old files describe fully
-BERT_OPTIONS = {
-    "do_lower_case": "lowercase",
-    "strip_accents": "strip_accents",
-    "tokenize_chinese_chars": "handle_chinese_chars",
-}
+SETTINGS = ("tokenizer_config.json", "special_tokens_map.json", "added_tokens.json")
+ROLES = [f"{role}_token" for role in ("bos", "eos", "unk", "sep", "pad", "cls", "mask")]
+FLAGS = ("content", "single_word", "lstrip", "rstrip", "normalized", "special")
 
 
 def vocabulary_files(present: list[str]) -> tuple[str, ...]:
@@ -38,65 +26,110 @@ def vocabulary_files(present: list[str]) -> tuple[str, ...]:
     )
 
 
-def read_tokenizer(folder: Path, family: str, vocab_size: int) -> Subwords:
+def read_tokenizer(folder: Path, config: Config) -> TransformerSubwords:
+    """`config` is the model's, which has been checked."""
     files = vocabulary_files([path.name for path in folder.iterdir()])
-    paths = [small(folder / name) for name in files]
-    settings, added = (read_json(folder / n) if (folder / n).exists() else {} for n in SETTINGS)
+    given, special, added = (
+        read_json(folder / n) if (folder / n).exists() else {} for n in SETTINGS
+    )
     with failing_as(f"{' with '.join(files)} can't be used"):
-        if files == ("tokenizer.json",):
-            backend = Tokenizer.from_str(paths[0].read_text("utf-8-sig"))
-        else:
-            backend = from_old_files(paths, family, settings)
+        name, kind = class_of(given, config)
+        backend = read_vocabulary([small(folder / file) for file in files])
+        if not isinstance(backend.model, kind.model) or (
+            kind is AS_SAVED and files != VOCABULARIES[0]
+        ):
+            raise ValueError(f"a {name} doesn't read it. Save the tokenizer again.")
         # Before anything calls `to_str`, which counts up to the highest id.
-        if (known := max(backend.get_vocab(False).values()) + 1) > vocab_size:
+        if (known := max(backend.get_vocab(False).values()) + 1) > (rows := config["vocab_size"]):
             raise InputError(
-                f"The tokenizer has {known:,} tokens, but the model has {vocab_size:,}. "
+                f"The tokenizer has {known:,} tokens, but the model has {rows:,}. "
                 "Use the tokenizer that was saved with this model."
             )
-        if files != ("tokenizer.json",):
-            add_tokens(backend, settings, added)
-        apply_settings(backend, settings)
-        tokenizer = Subwords(backend.to_str())
-    tokenizer.backend.encode_special_tokens = False  # people type [MASK] on purpose
+        if "added_tokens_decoder" in given:  # which took the place of the two older files
+            special, added = {}, {}
+        settings = kind.defaults | given | special
+        add_tokens(backend, settings, added)
+        settings |= {role: token(settings[role]).content for role in ROLES if settings.get(role)}
+        if files != VOCABULARIES[0]:
+            add_ends(backend, settings)
+        kind.assemble(backend, settings)
+        keep_spaces(backend.post_processor)
+        segmented = "token_type_ids" in settings.get("model_input_names", ())
+        tokenizer = TransformerSubwords(
+            backend.to_str(), pad_id(backend, settings, config), segmented
+        )
+        tokenizer.backend.encode_special_tokens = bool(settings.get("split_special_tokens"))
     return tokenizer
 
 
-def apply_settings(backend: Tokenizer, settings: dict[str, Any]) -> None:
-    if isinstance(backend.normalizer, normalizers.BertNormalizer):
-        for theirs in BERT_OPTIONS.keys() & settings.keys():
-            setattr(backend.normalizer, BERT_OPTIONS[theirs], settings[theirs])
-    if isinstance(backend.pre_tokenizer, pre_tokenizers.ByteLevel):
-        backend.pre_tokenizer.add_prefix_space |= bool(settings.get("add_prefix_space"))
-    if hasattr(backend.post_processor, "trim_offsets"):
-        backend.post_processor.trim_offsets = False  # or a token of spaces would have no span
-
-
-def from_old_files(paths: list[Path], family: str, settings: dict[str, Any]) -> Tokenizer:
-    kind = settings.get("tokenizer_class") or "Bert"
-    if kind.removesuffix("Fast").removesuffix("Tokenizer") not in OLD_CLASSES:
-        raise ValueError(f"{kind} is supported only through a tokenizer.json.")
-    if len(paths) == 1:
-        words = paths[0].read_text("utf-8-sig").removesuffix("\n").split("\n")
-        return Tokenizer.from_str(
-            BertWordPieceTokenizer({word: i for i, word in enumerate(words)}).to_str()
+def class_of(settings: Config, config: Config) -> tuple[str, TokenizerClass]:
+    family = family_of(config)
+    named = settings.get("tokenizer_class") or config.get("tokenizer_class")
+    name = (named if named and not family.overrules else family.tokenizer).removesuffix("Fast")
+    if name not in TOKENIZERS or settings.get("auto_map"):
+        raise InputError(
+            f"This model's tokenizer is {name[:80]}, whose code we don't have. If its "
+            'tokenizer.json does all the same, set "tokenizer_class" to "TokenizersBackend" in '
+            "tokenizer_config.json, and leave out any auto_map."
         )
-    backend = Tokenizer(models.BPE.from_file(*map(str, paths)))
-    backend.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
-    backend.decoder = decoders.ByteLevel()
-    known = backend.get_vocab()
-    special = ["<|endoftext|>"]
-    if family == "roberta":
-        end, start = ((name, known[name]) for name in ("</s>", "<s>"))
-        backend.post_processor = processors.RobertaProcessing(end, start, add_prefix_space=False)
-        special = ["<s>", "</s>", "<pad>", "<unk>", "<mask>"]
-    backend.add_special_tokens(
-        [AddedToken(name, lstrip=name == "<mask>") for name in special if name in known]
+    return name, TOKENIZERS[name]
+
+
+def read_vocabulary(paths: list[Path]) -> Tokenizer:
+    if len(paths) == 2:
+        return Tokenizer(models.BPE.from_file(*map(str, paths)))
+    text = paths[0].read_text("utf-8-sig")
+    if paths[0].suffix == ".json":
+        return Tokenizer.from_str(text)
+    words = text.removesuffix("\n").split("\n")
+    return Tokenizer(models.WordPiece({word.rstrip(): i for i, word in enumerate(words)}))
+
+
+def token(saved: str | Config) -> AddedToken:
+    fields = {"content": saved} if isinstance(saved, str) else saved
+    return AddedToken(
+        **{"special": True} | {flag: fields[flag] for flag in FLAGS if flag in fields}
     )
-    return backend
 
 
-def add_tokens(backend: Tokenizer, settings: dict[str, Any], added: dict[str, int]) -> None:
-    """Tokens that fine-tuning put after the vocabulary. Added in order, they regain their ids."""
-    tokens = {i: {"content": name} for name, i in added.items()}
-    tokens |= {int(i): token for i, token in settings.get("added_tokens_decoder", {}).items()}
-    backend.add_tokens([AddedToken(**tokens[i]) for i in sorted(tokens)])
+def add_tokens(backend: Tokenizer, settings: Config, added: dict[str, int]) -> None:
+    """Those that are read whole. Added in order, the ones after the vocabulary regain their ids."""
+    named = [settings.get(key) for key in [*ROLES, *(k for k in settings if k.endswith("_token"))]]
+    extra = settings.get("extra_special_tokens") or settings.get("additional_special_tokens") or []
+    listed = [*named, *(extra.values() if isinstance(extra, dict) else extra)]
+    special = [token(saved) for saved in listed if saved and isinstance(saved, str | dict)]
+    names = {each.content for each in special}
+    numbered = {i: AddedToken(name, special=name in names) for name, i in added.items()}
+    numbered |= backend.get_added_tokens_decoder()
+    numbered |= {int(i): token(t) for i, t in settings.get("added_tokens_decoder", {}).items()}
+    tokens: dict[str, AddedToken] = {}
+    for each in [*(numbered[i] for i in sorted(numbered)), *special]:
+        tokens.setdefault(each.content, each)
+    backend.add_tokens(list(tokens.values()))
+
+
+def add_ends(backend: Tokenizer, settings: Config) -> None:
+    """What a tokenizer.json would have recorded."""
+    start, end = (
+        [settings[role]] if settings.get(f"add_{role}") and settings.get(role) else []
+        for role in ("bos_token", "eos_token")
+    )
+    first, second = ([*start, text, *end] for text in ("$A", "$B"))
+    marks = [(name, backend.token_to_id(name)) for name in {*start, *end}]
+    backend.post_processor = processors.TemplateProcessing(first, first + second, marks)
+
+
+def keep_spaces(step: Any) -> None:
+    """Or a token of spaces would have no span."""
+    for each in step if isinstance(step, processors.Sequence) else [step]:
+        if hasattr(each, "trim_offsets"):
+            each.trim_offsets = False
+
+
+def pad_id(backend: Tokenizer, settings: Config, config: Config) -> int:
+    """A language model often has no padding token, and is given its end token."""
+    pad, end = (
+        backend.token_to_id(settings.get(role) or "") for role in ("pad_token", "eos_token")
+    )
+    ids = pad, config.get("pad_token_id"), end, config.get("eos_token_id"), 0
+    return next(i for i in ids if type(i) is int and i in range(config["vocab_size"]))

@@ -14,13 +14,10 @@ from viz_attn.blueprint import Blueprint
 from viz_attn.errors import InputError
 from viz_attn.results.maps import AttentionMaps
 from viz_attn.settings import limit
-from viz_attn.text.tokens import Subwords, Tokens
+from viz_attn.text.tokens import PAD, Text, Tokens, TransformerSubwords
 
 if TYPE_CHECKING:
     from viz_attn.nn.forward import Forward, Inputs
-
-PAD = "[PAD]"  # the label of padding, whatever the model calls it
-PAD_NAMES = (PAD, "<pad>", "<|finetune_right_pad_id|>", "<|endoftext|>", "</s>")
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,10 +39,10 @@ class Guess:
 
 class Transformer:
     """Every method that reads a text also takes the `mask`, `v_mask`, `q_mask` and `off` of
-    `attend`, and reads at most `max_tokens` tokens."""
+    `attend`, and reads at most `max_tokens` tokens. A text may be a pair: a tuple of two."""
 
     def __init__(
-        self, name: str, blueprint: Blueprint, tokenizer: Subwords, forward: "Forward"
+        self, name: str, blueprint: Blueprint, tokenizer: TransformerSubwords, forward: "Forward"
     ) -> None:
         self.name, self.blueprint, self.tokenizer = name, blueprint, tokenizer
         self.layers, self.heads = blueprint.layers, blueprint.heads
@@ -64,41 +61,28 @@ class Transformer:
     @property
     def position_table(self) -> FloatArray | None:
         """The learned vector of each position (positions, width). A rotary model has none."""
-        every = np.arange(self.blueprint.positions)
+        every = np.arange(self.blueprint.positions) + self.blueprint.first_position
         return None if self.rotary else self.forward.rows("positions", every)
 
-    def tokenize(self, text: str, left: int = 0, right: int = 0, most: int | None = None) -> Tokens:
+    def tokenize(
+        self, text: Text, left: int = 0, right: int = 0, most: int | None = None
+    ) -> Tokens:
         """The tokens that are read, at `most` so many, with padding on the `left` and `right`.
 
         A text that is cut short keeps its closing token, such as [SEP].
         """
-        tokens = self.tokenizer.encode(text)
-        typed = typed_positions(tokens)
-        if not len(typed):
-            raise InputError("There is nothing here that the model reads. Type a few words.")
-        closing = np.arange(typed[-1] + 1, len(tokens))
-        room = min(self.max_tokens - left - right, most or len(tokens)) - len(closing)
-        if min(left, right) < 0 or room <= typed[0]:
-            raise InputError(f"{self.name} reads {self.max_tokens:,} tokens. Use less padding.")
-        kept = min(typed[-1] + 1, room)
-        tokens = tokens.take(np.r_[:kept, closing])
-        end = tokens.spans[kept - 1][1]
+        if min(left, right) < 0:
+            raise InputError("Padding is a number of tokens, 0 or more.")
+        room = max(self.max_tokens - left - right, 0)
+        tokens = self.tokenizer.encode(text, min(room, most or room))
         if (outside := tokens.ids >= self.blueprint.vocab_size).any():
             label = tokens.labels[outside.argmax()]
             raise InputError(f"The tokenizer knows {label!r}, but the model has no vector for it.")
-        known = (self.tokenizer.backend.token_to_id(name) for name in PAD_NAMES)
-        pad_id = next((i for i in known if i is not None and i < self.blueprint.vocab_size), 0)
-        return Tokens(
-            text,
-            np.pad(tokens.ids, (left, right), constant_values=pad_id),
-            ((0, 0),) * left + tokens.spans[:kept] + ((end, end),) * (len(closing) + right),
-            (PAD,) * left + tokens.labels + (PAD,) * right,
-            np.pad(tokens.unknown, (left, right)),
-        )
+        return tokens.padded(left, right, self.tokenizer.pad_id)
 
     def attend(
         self,
-        text: str | Tokens,
+        text: Text | Tokens,
         mask: masks.Mask = None,
         *,
         v_mask: ArrayLike | None = None,
@@ -113,28 +97,27 @@ class Transformer:
         """
         tokens, fed = self._inputs(text, mask, v_mask, q_mask, off)
         weights = self.forward.weights(fed)
-        return AttentionMaps(
-            tokens.text, tokens.labels, tokens.spans, weights, fed.visible, tokens.unknown
-        )
+        read = tokens.text, tokens.labels, tokens.spans
+        return AttentionMaps(*read, weights, fed.visible, tokens.unknown, notes=tokens.notes)
 
-    def head_vectors(self, text: str | Tokens, layer: int, head: int, **how: Any) -> HeadVectors:
+    def head_vectors(self, text: Text | Tokens, layer: int, head: int, **how: Any) -> HeadVectors:
         self._check(layer, head)
         queries, keys, values = self.forward.vectors(self._inputs(text, **how)[1], layer)
         scale = self.forward.block.attention.scale
         return HeadVectors(queries[head], keys[head], values[head], scale)
 
-    def attention_output(self, text: str | Tokens, layer: int, **how: Any) -> FloatArray:
+    def attention_output(self, text: Text | Tokens, layer: int, **how: Any) -> FloatArray:
         """What one layer's attention returns, after its output layer: (tokens, width)."""
         self._check(layer, 0)
         return self.forward.output(self._inputs(text, **how)[1], layer)
 
-    def next_probabilities(self, text: str | Tokens, **how: Any) -> FloatArray:
+    def next_probabilities(self, text: Text | Tokens, **how: Any) -> FloatArray:
         """How likely each token is to come next: (vocabulary,)."""
         if not self.guesses_next_word:
             raise InputError(f"{self.name} doesn't guess the next word. Choose a language model.")
         return self.forward.next_probabilities(self._inputs(text, **how)[1])
 
-    def next_words(self, text: str | Tokens, count: int = 5, **how: Any) -> list[Guess]:
+    def next_words(self, text: Text | Tokens, count: int = 5, **how: Any) -> list[Guess]:
         """The likeliest next tokens, best first."""
         probabilities = self.next_probabilities(text, **how)
         best = np.argsort(-probabilities)[:count].tolist()
@@ -145,15 +128,15 @@ class Transformer:
         once, twice = (self.tokenizer.backend.decode([token_id] * n, False) for n in (1, 2))
         return twice[len(once) :]
 
-    def embed(self, text: str) -> tuple[Tokens, FloatArray]:
+    def embed(self, text: Text) -> tuple[Tokens, FloatArray]:
         """The typed tokens, and their vectors before any position is added: (tokens, width)."""
         tokens = self.tokenize(text)
-        tokens = tokens.take(typed_positions(tokens))
+        tokens = tokens.take(np.flatnonzero([start < end for start, end in tokens.spans]))
         return tokens, self.forward.rows("words", tokens.ids)
 
     def _inputs(
         self,
-        text: str | Tokens,
+        text: Text | Tokens,
         mask: masks.Mask = None,
         v_mask: ArrayLike | None = None,
         q_mask: ArrayLike | None = None,
@@ -171,12 +154,20 @@ class Transformer:
             layer, head = pair
             self._check(layer, head)
             head_mask[layer, head] = False
+        segments = np.zeros(n, np.int32) if tokens.segments is None else tokens.segments
+        segments = segments.clip(max=max(self.blueprint.segments - 1, 0))  # some have only one
+        answering = masks.checked(q_mask, (n,), "q_mask")
+        positions = self._positions(tokens).astype(np.int32)
+        return tokens, Inputs(tokens.ids, positions, segments, visible, answering, head_mask)
+
+    def _positions(self, tokens: Tokens) -> IntArray:
+        if (pad := self.blueprint.uncounted_id) is not None:
+            counted = tokens.ids != pad
+            return pad + counted * np.cumsum(counted)
         # Counting starts after the left padding, so that hidden padding changes nothing.
         pairs = enumerate(zip(tokens.labels, tokens.spans, strict=True))
         first = next((i for i, pair in pairs if pair != (PAD, (0, 0))), 0)
-        positions = np.maximum(np.arange(n, dtype=np.int32) - first, 0)
-        answering = masks.checked(q_mask, (n,), "q_mask")
-        return tokens, Inputs(tokens.ids, positions, visible, answering, head_mask)
+        return np.maximum(np.arange(len(tokens)) - first, 0)
 
     def _check(self, layer: int, head: int) -> None:
         whole = all(np.issubdtype(type(number), np.integer) for number in (layer, head))
@@ -185,7 +176,3 @@ class Transformer:
                 f"There is no layer {layer}, head {head}. {self.name} has layers 0 to "
                 f"{self.layers - 1} and heads 0 to {self.heads - 1}."
             )
-
-
-def typed_positions(tokens: Tokens) -> IntArray:
-    return np.flatnonzero([start < end for start, end in tokens.spans])

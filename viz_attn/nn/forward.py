@@ -4,7 +4,9 @@ All blocks are alike, so one is traced, once, for texts of any length, and the o
 their parameters. That makes the first picture of a 30-layer model as quick as the later ones.
 """
 
+import threading
 from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any
@@ -19,11 +21,15 @@ from viz_attn.blueprint import Blueprint
 from viz_attn.errors import InputError
 from viz_attn.nn.transformer import TransformerNetwork
 
+# Long texts take turns: one uses every core, and several at once only multiply the memory.
+LONG_TOKENS, LONG_TURN = 256, threading.Lock()
+
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
     ids: IntArray  # (T,)
     positions: IntArray  # (T,)
+    segments: IntArray  # (T,)
     visible: BoolArray  # (T, T)
     q_mask: BoolArray  # (T,)
     head_mask: BoolArray  # (layers, heads)
@@ -58,7 +64,7 @@ class Forward:
         weights = tf.TensorSpec([1, b.heads, None, None])
         visible = tf.TensorSpec([None, None], tf.bool)
 
-        self._embed = traced(lambda ids, at: network.embed(ids[None], at), whole, whole)
+        self._embed = traced(lambda ids, *rest: network.embed(ids[None], *rest), *[whole] * 3)
         self._look = self._for_any_block(self._look_around, x, whole, visible)
         self._advance = self._for_any_block(
             self.block.advance, x, weights, vectors, tf.TensorSpec([1, None], tf.bool), flags
@@ -92,13 +98,14 @@ class Forward:
 
     def _stream(self, fed: Inputs, layers: int, found: FloatArray | None = None) -> Tensor:
         """x after so many blocks, whose weights go into `found`."""
-        x = self._embed(fed.ids, fed.positions)
-        for layer, parameters in enumerate(self.parameters[:layers]):
-            weights, _, _, values = self._look_from(fed, layer, x)
-            if found is not None:
-                found[layer] = np.asarray(weights)[0]
-            masks = fed.q_mask[None], fed.head_mask[layer]
-            x = self._advance(parameters, x, weights, values, *masks)
+        x = self._embed(fed.ids, fed.positions, fed.segments)
+        with LONG_TURN if len(fed.ids) > LONG_TOKENS else nullcontext():
+            for layer, parameters in enumerate(self.parameters[:layers]):
+                weights, _, _, values = self._look_from(fed, layer, x)
+                if found is not None:
+                    found[layer] = np.asarray(weights)[0]
+                masks = fed.q_mask[None], fed.head_mask[layer]
+                x = self._advance(parameters, x, weights, values, *masks)
         return x
 
     def _look_from(self, fed: Inputs, layer: int, x: Tensor) -> tuple[Tensor, ...]:

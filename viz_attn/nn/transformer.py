@@ -91,14 +91,15 @@ class TransformerBlock(layers.Layer):
 
 
 class TransformerNetwork(keras.Model):
-    """Ids (B, T) → the stream after the last block (B, T, width), under the model's own mask."""
+    """Unpadded texts' ids (B, T) → the stream after the last block (B, T, width)."""
 
     def __init__(self, blueprint: Blueprint, initializer: Any = "zeros") -> None:
         super().__init__()
         self.blueprint = b = blueprint
         self.words = table(b.vocab_size, b.width, initializer)
-        self.positions = None if b.rotary else table(b.positions, b.width, initializer)
-        self.segments = table(1, b.width, initializer) if b.segments else None
+        rows = b.first_position + b.positions
+        self.positions = None if b.rotary else table(rows, b.width, initializer)
+        self.segments = table(b.segments, b.width, initializer) if b.segments else None
         self.blocks = [TransformerBlock(b, initializer) for _ in range(b.layers)]
         self.outer_norm = norm(b)
         if b.next_word == "unembedding":
@@ -106,20 +107,20 @@ class TransformerNetwork(keras.Model):
         self.built = True
 
     def call(self, ids: Tensor) -> Tensor:
-        positions = ops.arange(ops.shape(ids)[1])
+        positions = ops.arange(ops.shape(ids)[1]) + self.blueprint.first_position
         a_mask = "history_only" if self.blueprint.causal else None
-        x = self.embed(ids, positions)
+        x = self.embed(ids, positions, ops.zeros_like(ids))
         for block in self.blocks:
             queries, keys, values = block.vectors(x, positions)
             x = block.advance(x, block.attention.weigh(queries, keys, a_mask=a_mask), values)
         return x
 
-    def embed(self, ids: Tensor, positions: Tensor) -> Tensor:
+    def embed(self, ids: Tensor, positions: Tensor, segments: Tensor) -> Tensor:
         x = self.words(ids)
         if self.positions is not None:
             x += self.positions(positions)
         if self.segments is not None:
-            x += self.segments.embeddings
+            x += self.segments(segments)
         return x if self.blueprint.norm_first else self.outer_norm(x)
 
     def logits(self, x: Tensor) -> Tensor:

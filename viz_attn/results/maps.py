@@ -28,6 +28,7 @@ class AttentionMaps(Drawn):
     unknown: BoolArray | None = None  # (queries,); tokens that the model has no entry for
     output: FloatArray | None = None  # (queries, width); a bare layer's result
     source: Passage | None = None  # the keys, when they are another text: cross-attention
+    notes: tuple[str, ...] = ()  # on how the text or file was read, for every caption
 
     @classmethod
     def from_arrays(
@@ -82,6 +83,7 @@ class AttentionMaps(Drawn):
             np.logical_or.reduceat(np.logical_or.reduceat(self.visible, columns, axis=1), rows),
             unknown=None if self.unknown is None else np.logical_or.reduceat(self.unknown, rows),
             source=self.source and self.source.by_word(),
+            notes=self.notes,
         )
 
     def mean_of_heads(self) -> "AttentionMaps":

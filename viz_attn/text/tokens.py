@@ -1,9 +1,10 @@
 """Text as a model reads it: ids, each tied to the characters that it came from."""
 
 import json
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -15,7 +16,9 @@ from viz_attn.errors import InputError
 from viz_attn.settings import limit
 
 Span = tuple[int, int]
+Text = str | tuple[str, str]  # a pair is a tuple
 BATCH_TEXTS = 512  # the library keeps a hundred bytes for each token of a batch
+PAD = "[PAD]"  # the label of padding, whatever the model calls it
 FAULTY = "The model's tokenizer is faulty, and fails on this text"
 
 WORD = regex.compile(
@@ -34,6 +37,8 @@ class Tokens:
     spans: tuple[Span, ...]  # (start, end) in the text; an added token's is empty
     labels: tuple[str, ...]  # as typed; an added token has its name, such as [CLS]
     unknown: BoolArray  # (tokens,)
+    segments: IntArray | None = None  # (tokens,); only a pair has them: its token types
+    unread: str = ""  # what was cut off
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -44,7 +49,28 @@ class Tokens:
             return self
         spans = tuple(self.spans[i] for i in positions)
         labels = tuple(self.labels[i] for i in positions)
-        return Tokens(self.text, self.ids[positions], spans, labels, self.unknown[positions])
+        ids, unknown = self.ids[positions], self.unknown[positions]
+        segments = None if self.segments is None else self.segments[positions]
+        return Tokens(self.text, ids, spans, labels, unknown, segments, self.unread)
+
+    def padded(self, left: int, right: int, pad_id: int) -> "Tokens":
+        sides, end = (left, right), self.spans[-1][1]
+        return replace(
+            self,
+            ids=np.pad(self.ids, sides, constant_values=pad_id),
+            spans=((0, 0),) * left + self.spans + ((end, end),) * right,
+            labels=(PAD,) * left + self.labels + (PAD,) * right,
+            unknown=np.pad(self.unknown, sides),
+            segments=None if self.segments is None else np.pad(self.segments, sides),
+        )
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a caption must say of how the text was read."""
+        cut = f"stopped after {len(self):,} tokens, leaving {len(self.unread):,} characters unread"
+        return ("read as a pair of texts",) * (self.segments is not None) + (cut,) * bool(
+            self.unread
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,16 +111,15 @@ class Subwords:
             ids = np.array(encoding.ids, np.int32)
             parts = encoding.offsets, encoding.special_tokens_mask, encoding.tokens
             found = list(zip(*parts, strict=True))
+        return self.tied(text, ids, found)
+
+    def tied(self, text: str, ids: IntArray, found: Iterable[tuple[Span, int, str]]) -> Tokens:
+        """`found` has each token's offsets in the text, whether it was added, and its name."""
         spans, labels, reached = [], [], 0
-        for (start, end), added, name in found:
-            typed = text[start:end]
-            if added:
-                start = end = reached
-            elif typed.strip():  # byte-level offsets include the space before a word
-                start, end = end - len(typed.lstrip()), start + len(typed.rstrip())
-            spans.append((start, end))
-            labels.append(name if added else text[start:end])
-            reached = end
+        for span, added, name in found:
+            start, reached = (reached, reached) if added else trimmed(text, span)
+            spans.append((start, reached))
+            labels.append(name if added else text[start:reached])
         return Tokens(text, ids, tuple(spans), tuple(labels), ids == self.unknown_id)
 
     def encode_many(self, texts: Sequence[str]) -> Encoded:
@@ -109,6 +134,86 @@ class Subwords:
 
     def get_config(self) -> dict[str, Any]:
         return {"definition": self.definition}
+
+
+class TransformerSubwords(Subwords):
+    """Reads pairs too, and special tokens that are typed: people write [MASK] on purpose.
+
+    One separator, typed between two texts, makes them a pair.
+    """
+
+    def __init__(self, definition: str, pad_id: int, segmented: bool) -> None:
+        super().__init__(definition)
+        self.pad_id, self.segmented = pad_id, segmented  # not every model is told a pair's types
+        self.backend.encode_special_tokens = False
+        # Around two empty texts: [CLS] [SEP] [SEP], or <s> </s> </s> </s>.
+        one, two = self.backend.encode("").tokens, self.backend.encode("", "").tokens
+        between = two[len(one) - 1 : -1]
+        self.separators = between if len(one) > 1 and set(between) == {one[-1]} else []
+
+    def encode(self, text: Text, most: int = sys.maxsize) -> Tokens:
+        """At `most` so many tokens, added ones included. A pair's longer text is cut first."""
+        whole, parts = self.split(text)
+        with failing_as(FAULTY):
+            encoding = self.backend.encode(*(whole[start:end] for start, end in parts))
+            ids, types = (np.array(each, np.int32) for each in (encoding.ids, encoding.type_ids))
+            found = zip(encoding.offsets, encoding.sequence_ids, encoding.tokens, strict=True)
+            offsets, sides, names = zip(*found, strict=True) if len(ids) else ((), (), ())
+        own = [[i for i, side in enumerate(sides) if side == n] for n in range(len(parts))]
+        if not all(own):
+            raise InputError("There is nothing here that the model reads. Type a few words.")
+        if (room := most - sides.count(None)) < len(parts):
+            raise InputError(f"{most:,} tokens leave no room for the text. Use less padding.")
+
+        spans: dict[int, Span] = {}  # of the tokens that were typed and are read
+        unread = []
+        for (at, end), places, kept in zip(parts, own, shares(map(len, own), room), strict=True):
+            spans |= {i: (at + offsets[i][0], at + offsets[i][1]) for i in places[:kept]}
+            unread += [whole[spans[places[kept - 1]][1] : end].strip()] * (kept < len(places))
+        if len(parts) == 2 and self.separators:
+            typed = regex.compile(regex.escape(self.separators[0]))
+            marks = (mark.span() for mark in typed.finditer(whole, parts[0][1], parts[1][0]))
+            spans |= dict(enumerate(marks, own[0][-1] + 1))
+        fed = [i for i, side in enumerate(sides) if side is None or i in spans]
+        rows = ((spans.get(i, (0, 0)), i not in spans, names[i]) for i in fed)
+        segments = types[fed] * self.segmented if len(parts) == 2 else None
+        return replace(self.tied(whole, ids[fed], rows), segments=segments, unread=" ".join(unread))
+
+    def split(self, text: Text) -> tuple[str, list[Span]]:
+        """One string to show, and where in it the text or the two texts lie."""
+        if isinstance(text, tuple):
+            if len(text) != 2 or not all(checked(part).strip() for part in text):
+                raise InputError("A pair is a tuple of two texts, and neither may be empty.")
+            whole = checked("\n".join(text))
+            return whole, [(0, len(text[0])), (len(text[0]) + 1, len(whole))]
+        if self.separators and (mark := self.separators[0]) in checked(text):
+            first, _, second = text.partition(mark)
+            for _ in self.separators[1:]:
+                second = second.lstrip().removeprefix(mark)
+            if first.strip() and second.strip() and mark not in second:
+                return text, [
+                    (0, len(first.rstrip())),
+                    (len(text) - len(second.lstrip()), len(text)),
+                ]
+        return text, [(0, len(checked(text)))]
+
+
+def shares(lengths: Iterable[int], room: int) -> list[int]:
+    """How many tokens of one or two texts are kept, as by transformers' "longest_first"."""
+    match list(lengths):
+        case [first, second] if first > second:
+            return shares([second, first], room)[::-1]
+        case [shorter, longer]:
+            return [kept := min(shorter, room // 2), min(longer, room - kept)]
+        case alone:
+            return [min(alone[0], room)]
+
+
+def trimmed(text: str, span: Span) -> Span:
+    """Without the space that a byte-level token has before its word, unless that is all of it."""
+    start, end = span
+    typed = text[start:end]
+    return (end - len(typed.lstrip()), start + len(typed.rstrip())) if typed.strip() else span
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import json
 
 from viz_attn.blueprint import Blueprint
 from viz_attn.errors import InputError
-from viz_attn.hub.config import Config, Family, choice
+from viz_attn.hub.config import Config, Family, TokenizerClass, choice
 from viz_attn.hub.families import bert, distilbert, gpt2, llama, roberta
 from viz_attn.settings import limit
 from viz_attn.text.wording import megabytes
@@ -13,18 +13,28 @@ FAMILIES = {  # by model_type
     "gpt2": gpt2.GPT2,
     "bert": bert.BERT,
     "distilbert": distilbert.DISTILBERT,
-    **dict.fromkeys(["roberta", "xlm-roberta", "camembert"], roberta.ROBERTA),
-    **dict.fromkeys(["llama", "mistral", "qwen2"], llama.LLAMA),
+    "roberta": roberta.ROBERTA,
+    "xlm-roberta": roberta.XLM_ROBERTA,
+    "camembert": roberta.XLM_ROBERTA,
+    "llama": llama.LLAMA,
+    "mistral": llama.MISTRAL,
+    "qwen2": llama.QWEN2,
+}
+AS_SAVED = TokenizerClass(object, {}, lambda backend, settings: None)  # tokenizer.json is all of it
+TOKENIZERS = dict.fromkeys(["TokenizersBackend", "PreTrainedTokenizer"], AS_SAVED) | {
+    name: kind
+    for family in (gpt2, bert, distilbert, roberta, llama)
+    for name, kind in family.TOKENIZERS.items()
 }
 ONLY = {  # options that change the mathematics, with the one value that we compute
     "auto_map": {},  # the model brings its own code
-    "is_causal": True,
     "partial_rotary_factor": 1,
     "position_embedding_type": "absolute",
     "pruned_heads": {},
     "quantization_config": {},
     "rope_interleaved": False,
     "scale_attn_by_inverse_layer_idx": False,
+    "transformers_weights": "model.safetensors",
     "use_bidirectional_attention": False,
 }
 
@@ -35,10 +45,7 @@ def family_of(config: Config) -> Family:
 
 def blueprint_of(config: Config) -> Blueprint:
     read = family_of(config).blueprint
-    for option, value in ONLY.items():
-        if config.get(option) not in (None, value):
-            found = json.dumps(config[option])[:80]
-            raise InputError(f"config.json sets {option} to {found}, which isn't supported.")
+    require(config, ONLY)
     try:
         blueprint = read(config)
     except InputError:
@@ -47,6 +54,7 @@ def blueprint_of(config: Config) -> Blueprint:
         raise InputError(f"config.json lacks {error}. Save the model again.") from error
     except (ArithmeticError, AttributeError, TypeError, ValueError) as error:
         raise InputError(f"config.json holds a value of the wrong kind: {error}.") from error
+    require(config, {"is_causal": blueprint.causal})
     odd = blueprint.rotary and blueprint.head_size % 2
     if odd or blueprint.heads % blueprint.key_heads or not blueprint.head_size:
         raise InputError("The numbers and sizes of heads in config.json don't fit together.")
@@ -54,6 +62,17 @@ def blueprint_of(config: Config) -> Blueprint:
         raise InputError(f"config.json needs an epsilon between 0 and 1, not {blueprint.epsilon}.")
     if not all(0 < angle < 1_000 for angle in blueprint.rotary):
         raise InputError("The rope_theta and its scaling in config.json give no usable angles.")
+    return affordable(blueprint)
+
+
+def require(config: Config, values: Config) -> None:
+    for option, value in values.items():
+        if config.get(option) not in (None, value):
+            found = json.dumps(config[option])[:80]
+            raise InputError(f"config.json sets {option} to {found}, which isn't supported.")
+
+
+def affordable(blueprint: Blueprint) -> Blueprint:
     if (mb := blueprint.megabytes) > (most := limit("transformers_mb")):
         raise InputError(
             f"This model needs {megabytes(mb)} of memory, and the limit is {most:,} MB. "

@@ -1,7 +1,9 @@
 """BERT: every token sees every other, and a norm follows each sublayer."""
 
+from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
+
 from viz_attn.blueprint import Blueprint
-from viz_attn.hub.config import Config, Family, activation, size
+from viz_attn.hub.config import Config, Family, TokenizerClass, activation, size
 
 OUTER = {
     "words": "embeddings.word_embeddings",
@@ -19,6 +21,7 @@ BLOCK = {
     "down": "output.dense",
     "mlp_norm": "output.LayerNorm",
 }
+UNUSED = r"(pooler|cls|lm_head|classifier|qa_outputs)\..+|embeddings\.(position|token_type)_ids"
 
 
 def blueprint(c: Config) -> Blueprint:
@@ -36,8 +39,28 @@ def blueprint(c: Config) -> Blueprint:
         epsilon=float(c.get("layer_norm_eps", 1e-12)),
         causal=bool(c.get("is_decoder")),
         norm_first=False,
-        segments=True,
+        segments=size(c, "type_vocab_size", 2),
     )
 
 
-BERT = Family(blueprint, OUTER, "encoder.layer", BLOCK)
+def word_pieces(backend: Tokenizer, settings: Config) -> None:
+    backend.model.unk_token = settings["unk_token"]
+    backend.normalizer = normalizers.BertNormalizer(
+        lowercase=settings.get("do_lower_case", True),
+        strip_accents=settings.get("strip_accents"),
+        handle_chinese_chars=settings.get("tokenize_chinese_chars", True),
+    )
+    backend.pre_tokenizer, backend.decoder = pre_tokenizers.BertPreTokenizer(), decoders.WordPiece()
+    backend.post_processor = processors.BertProcessing(*marks(backend, settings, "sep", "cls"))
+
+
+def marks(backend: Tokenizer, settings: Config, *roles: str) -> list[tuple[str, int]]:
+    """These special tokens, each with its id."""
+    names = [settings[f"{role}_token"] for role in roles]
+    return [(name, backend.token_to_id(name)) for name in names]
+
+
+SPECIAL = {f"{role}_token": f"[{role.upper()}]" for role in ("unk", "sep", "pad", "cls", "mask")}
+SEGMENTED = {"model_input_names": ["token_type_ids"]}
+TOKENIZERS = {"BertTokenizer": TokenizerClass(models.WordPiece, SPECIAL | SEGMENTED, word_pieces)}
+BERT = Family(blueprint, OUTER, "encoder.layer", BLOCK, UNUSED, "BertTokenizer")

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from viz_attn.blueprint import Blueprint
-from viz_attn.hub.config import Config, Family, activation, size
+from viz_attn.hub.config import Config, Family, activation, aliased, size
 from viz_attn.hub.families import bert
 
 OUTER = {part: name for part, name in bert.OUTER.items() if part != "segments"}
@@ -17,9 +17,11 @@ BLOCK = {
     "down": "ffn.lin2",
     "mlp_norm": "output_layer_norm",
 }
+UNUSED = rf"{bert.UNUSED}|(pre_classifier|vocab_(transform|layer_norm|projector))\..+"
 
 
 def blueprint(c: Config) -> Blueprint:
+    c = aliased(c, dim="hidden_size", n_heads="num_attention_heads", n_layers="num_hidden_layers")
     as_bert = {
         "vocab_size": c.get("vocab_size"),
         "hidden_size": size(c, "dim"),
@@ -29,8 +31,11 @@ def blueprint(c: Config) -> Blueprint:
         "max_position_embeddings": c.get("max_position_embeddings"),
     }
     return replace(
-        bert.blueprint(as_bert), segments=False, activation=activation(c, "activation", "gelu")
+        bert.blueprint(as_bert), segments=0, activation=activation(c, "activation", "gelu")
     )
 
 
-DISTILBERT = Family(blueprint, OUTER, "layer", BLOCK)
+TOKENIZERS = {
+    "DistilBertTokenizer": replace(bert.TOKENIZERS["BertTokenizer"], defaults=bert.SPECIAL)
+}
+DISTILBERT = Family(blueprint, OUTER, "layer", BLOCK, UNUSED, "BertTokenizer")

@@ -1,10 +1,11 @@
 """GPT-2: causal, with learned positions and a norm before each sublayer."""
 
 import numpy as np
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 
 from viz_attn.arrays import FloatArray
 from viz_attn.blueprint import Blueprint
-from viz_attn.hub.config import Config, Family, activation, next_word, size
+from viz_attn.hub.config import Config, Family, TokenizerClass, activation, aliased, next_word, size
 
 OUTER = {"words": "wte", "positions": "wpe", "outer_norm": "ln_f"}
 FUSED = ("attention.q_dense", "attention.k_dense", "attention.v_dense")  # side by side
@@ -15,9 +16,15 @@ BLOCK = dict.fromkeys(FUSED, "attn.c_attn") | {
     "up": "mlp.c_fc",
     "down": "mlp.c_proj",
 }
+UNUSED = (
+    r"lm_head\.weight|(score|classifier|qa_outputs|multiple_choice_head|v_head)\..+"
+    r"|h\.\d+\.attn\.(masked_)?bias"  # the causal mask
+)
 
 
 def blueprint(c: Config) -> Blueprint:
+    c = aliased(c, n_embd="hidden_size", n_head="num_attention_heads")
+    c = aliased(c, n_layer="num_hidden_layers", n_positions="max_position_embeddings")
     width, heads = size(c, "n_embd"), size(c, "n_head")
     return Blueprint(
         vocab_size=size(c, "vocab_size"),
@@ -42,4 +49,12 @@ def convert(part: str, array: FloatArray) -> FloatArray:
     return np.array_split(array, 3, axis=-1)[FUSED.index(part)] if part in FUSED else array
 
 
-GPT2 = Family(blueprint, OUTER, "h", BLOCK, convert)
+def byte_level(backend: Tokenizer, settings: Config) -> None:
+    backend.normalizer, backend.decoder = None, decoders.ByteLevel()
+    spaced = bool(settings.get("add_prefix_space"))
+    backend.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=spaced)
+
+
+ENDS = dict.fromkeys(["bos_token", "eos_token", "unk_token"], "<|endoftext|>")
+TOKENIZERS = {"GPT2Tokenizer": TokenizerClass(models.BPE, ENDS, byte_level)}
+GPT2 = Family(blueprint, OUTER, "h", BLOCK, UNUSED, "GPT2Tokenizer", convert=convert)

@@ -1,12 +1,14 @@
 """Llama, Mistral and Qwen2: causal, with rotary positions, RMS norms and a gated MLP."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
+from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers
 
 from viz_attn.blueprint import Blueprint
 from viz_attn.errors import InputError
-from viz_attn.hub.config import Config, Family, activation, choice, next_word, size
+from viz_attn.hub.config import Config, Family, TokenizerClass, activation, choice, next_word, size
 
 OUTER = {"words": "embed_tokens", "outer_norm": "norm"}
 BLOCK = {
@@ -20,14 +22,17 @@ BLOCK = {
     "up": "mlp.up_proj",
     "down": "mlp.down_proj",
 }
+UNUSED = r"lm_head\.weight|(score|qa_outputs|v_head)\..+|.*rotary_emb\.inv_freq"
+ATTENTION, MLP = tuple(f"attention.{x}_dense" for x in "qkvo"), ("gate", "up", "down")
+QWEN2_WORD = (
+    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n]*"
+    r"|\s*[\r\n]+|\s+(?!\S)|\s+"
+)
 
 
 def blueprint(c: Config) -> Blueprint:
     width, heads = size(c, "hidden_size"), size(c, "num_attention_heads")
     head_size = size(c, "head_dim", width // heads)
-    positions = size(c, "max_position_embeddings", 2048)
-    if c.get("use_sliding_window", c["model_type"] == "mistral"):
-        positions = min(positions, size(c, "sliding_window", positions))  # where it has no effect
     return Blueprint(
         vocab_size=size(c, "vocab_size"),
         width=width,
@@ -36,7 +41,7 @@ def blueprint(c: Config) -> Blueprint:
         key_heads=size(c, "num_key_value_heads", heads),
         head_size=head_size,
         mlp_size=size(c, "intermediate_size"),
-        positions=positions,
+        positions=size(c, "max_position_embeddings", 2048),
         activation=activation(c, "hidden_act", "silu"),
         epsilon=float(c.get("rms_norm_eps", 1e-6)),
         causal=True,
@@ -44,8 +49,25 @@ def blueprint(c: Config) -> Blueprint:
         rms_norm=True,
         gated=True,
         rotary=rotary(c, head_size),
+        unbiased=(() if c.get("attention_bias") else ATTENTION)
+        + (() if c.get("mlp_bias") else MLP),
         next_word=next_word(c, tied=False),
     )
+
+
+def windowed(c: Config, window: bool, unbiased: tuple[str, ...]) -> Blueprint:
+    """A sliding window has no effect on a text that fits in it, so no more is read."""
+    plain = blueprint({"max_position_embeddings": 32_768} | c)
+    reach = size(c, "sliding_window", 4096) if window and c.get("sliding_window", 1) else math.inf
+    return replace(plain, positions=int(min(plain.positions, reach)), unbiased=unbiased)
+
+
+def mistral(c: Config) -> Blueprint:
+    return windowed(c, True, ATTENTION + MLP)
+
+
+def qwen2(c: Config) -> Blueprint:
+    return windowed(c, bool(c.get("use_sliding_window")), ("attention.o_dense", *MLP))
 
 
 def rotary(c: Config, head_size: int) -> tuple[float, ...]:
@@ -63,10 +85,38 @@ def rotary(c: Config, head_size: int) -> tuple[float, ...]:
     if kind == "linear":
         angles = angles * (1 / rope["factor"])
     if kind == "llama3":  # fast pairs stay, slow pairs slow down further, and the rest blend
-        turns = angles * size(rope, "original_max_position_embeddings") / math.tau
+        trained = size(
+            rope | c, "original_max_position_embeddings", c.get("max_position_embeddings")
+        )
+        turns = angles * trained / math.tau
         edges = [float(rope[edge]) for edge in ("low_freq_factor", "high_freq_factor")]
         angles = angles * np.interp(turns, edges, [1 / rope["factor"], 1])
     return tuple(angles.tolist())  # "dynamic" changes them only past the last position
 
 
-LLAMA = Family(blueprint, OUTER, "layers", BLOCK)
+def sentence_pieces(backend: Tokenizer, settings: Config) -> None:
+    if isinstance(backend.decoder, decoders.ByteLevel):  # Llama 3's kind, under the old name
+        return
+    scheme = "always" if settings.get("legacy") else "first"
+    scheme = "never" if settings.get("add_prefix_space") is False else scheme
+    backend.normalizer, backend.model.byte_fallback = None, True
+    backend.pre_tokenizer = pre_tokenizers.Metaspace(prepend_scheme=scheme, split=False)
+
+
+def byte_level(backend: Tokenizer, settings: Config) -> None:
+    spaced = bool(settings.get("add_prefix_space"))
+    words = pre_tokenizers.Split(Regex(QWEN2_WORD), "isolated")
+    letters = pre_tokenizers.ByteLevel(add_prefix_space=spaced, use_regex=False)
+    backend.normalizer, backend.decoder = normalizers.NFC(), decoders.ByteLevel()
+    backend.pre_tokenizer = pre_tokenizers.Sequence([words, letters])
+
+
+LLAMA_ENDS = {"bos_token": "<s>", "eos_token": "</s>", "unk_token": "<unk>"}
+QWEN2_ENDS = dict.fromkeys(["eos_token", "unk_token", "pad_token"], "<|endoftext|>")
+TOKENIZERS = {
+    "LlamaTokenizer": TokenizerClass(models.BPE, LLAMA_ENDS, sentence_pieces),
+    "Qwen2Tokenizer": TokenizerClass(models.BPE, QWEN2_ENDS, byte_level),
+}
+LLAMA = Family(blueprint, OUTER, "layers", BLOCK, UNUSED, "TokenizersBackend")
+MISTRAL = replace(LLAMA, blueprint=mistral, overrules=True)
+QWEN2 = replace(LLAMA, blueprint=qwen2, tokenizer="Qwen2Tokenizer", overrules=True)
