@@ -48,6 +48,19 @@ def test_files_as_people_save_them_give_the_same_maps(file):
     assert (maps.weights[0, 0].tolist(), maps.tokens) == (WEIGHTS.tolist(), ("a", "é"))
 
 
+@pytest.mark.parametrize("kind", [str, bytes, object])
+def test_tokens_under_a_name_that_we_dont_know_are_not_passed_over(kind):
+    file = saved(weights=np.eye(2), tokens=["le", "chat"], source_tokens=np.array(["a", "b"], kind))
+    with pytest.raises(InputError, match=r"source_tokens.*key_tokens"):
+        load_maps(file)
+
+
+def test_the_figure_names_the_arrays_that_were_not_read():
+    maps = load_maps(saved(weights=np.eye(2), cross_attentions=np.eye(2), text="the cat"))
+    assert "not read from the file: “cross_attentions” and “text”" in maps.figure().caption
+    assert not load_maps(saved(weights=np.eye(2))).notes
+
+
 def test_a_pickle_is_refused_and_never_run(tmp_path):
     class Trap:
         def __reduce__(self):

@@ -1,6 +1,12 @@
+import os
+import shutil
+import subprocess
+import sys
+import time
+
 import numpy as np
 import pytest
-from huggingface_hub import constants, hf_api
+from huggingface_hub import constants, hf_api, hf_hub_download
 
 from tests.hub.stand_in import CHECKPOINTS, stand_in
 from viz_attn import InputError, load_transformer
@@ -52,6 +58,86 @@ def test_a_stopped_download_is_not_taken_for_a_model_and_can_go_on(hub):
         download.run(stop)
     assert on_disk("test/llama") is None
     assert download.run() == on_disk("test/llama")
+
+
+def test_a_killed_download_leaves_nothing_behind(hub, tmp_path):
+    hub.flowing.clear()
+    script = "from viz_attn.hub.download import plan; plan('test/gpt2').run()"
+    settings = {"HF_ENDPOINT": hub.address, "HF_HUB_CACHE": constants.HF_HUB_CACHE}
+    with subprocess.Popen([sys.executable, "-c", script], env=os.environ | settings) as child:
+        while "model.safetensors" not in fetched(hub) and child.poll() is None:
+            time.sleep(0.02)
+        child.kill()
+    assert "model.safetensors" in fetched(hub)
+    whole = {path.read_bytes() for path in CHECKPOINTS.glob("gpt2/*")}
+    folder = tmp_path / "cache" / "models--test--gpt2"
+    kept = [path for path in folder.glob("[bs]*/**/*") if path.is_file()]  # blobs and snapshots
+    assert kept
+    assert all(path.read_bytes() in whole for path in kept)
+    hub.flowing.set()
+    assert on_disk("test/gpt2") is None
+    assert plan("test/gpt2").run() == on_disk("test/gpt2")
+
+
+def test_downloading_changes_none_of_the_librarys_settings(hub, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_DISABLE_XET", False)
+    before = dict(vars(constants)), dict(os.environ)
+    plan("test/gpt2").run(lambda done: None)
+    assert (vars(constants), os.environ) == before
+
+
+def test_the_library_finds_what_we_downloaded(hub):
+    folder = plan("test/gpt2").run()
+    found = hf_hub_download("test/gpt2", "model.safetensors", local_files_only=True)
+    assert found == str(folder / "model.safetensors")
+
+
+@pytest.mark.parametrize(
+    ("name", "lacking"),
+    [
+        ("gpt2", "tokenizer_config.json"),
+        ("bert", "tokenizer_config.json"),
+        ("bert", "added_tokens.json"),
+    ],
+)
+def test_a_cache_that_another_program_half_filled_is_completed(hub, name, lacking):
+    for path in (CHECKPOINTS / name).iterdir():
+        if path.name != lacking:
+            hf_hub_download(f"test/{name}", path.name)
+    assert on_disk(f"test/{name}") is None
+    plan(f"test/{name}").run()
+    assert (on_disk(f"test/{name}") / lacking).exists()
+
+
+def test_a_model_that_has_no_tokenizer_config_is_complete_without(hub, tmp_path):
+    hub.folder = shutil.copytree(CHECKPOINTS / "bert", tmp_path / "hub" / "bert").parent
+    (hub.folder / "bert" / "tokenizer_config.json").unlink()
+    assert plan("test/bert").run() == on_disk("test/bert")
+
+
+PAGE = b"<html><h1>Sign in to go on</h1></html>"
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        (lambda request: True, 200, PAGE),
+        (lambda request: True, 200, b'{"captive": true}'),
+        (lambda request: True, 200, b"[]"),
+        (lambda request: True, 511, PAGE),
+        (lambda request: True, 302, PAGE),
+        (lambda request: "/resolve/" in request.path, 200, PAGE),
+        (lambda request: request.command == "GET" and "config" in request.path, 200, PAGE),
+        (lambda request: request.command == "GET" and "safetensors" in request.path, 200, PAGE),
+    ],
+)
+def test_a_sign_in_page_is_named_and_never_kept(hub, answer):
+    hub.sign_in = answer
+    with pytest.raises(InputError, match="sign-in page"):
+        load_transformer("test/gpt2")
+    hub.sign_in = None
+    weights = plan("test/gpt2").run() / "model.safetensors"
+    assert weights.read_bytes() == (CHECKPOINTS / "gpt2" / weights.name).read_bytes()
 
 
 def test_a_model_on_disk_needs_no_request(hub):

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -41,6 +43,64 @@ def test_tokenizer_marks_become_spacing(pieces):
     assert maps.by_word().tokens == ("<s>", "unreal", "café")
 
 
+@pytest.mark.parametrize(
+    ("pieces", "tokens", "words"),
+    [  # the first three as GPT-2's tokenizer prints them
+        ("Ð Ł ÑĢ Ð¸ Ð² ÐµÑĤ ĠÐ ¼ Ð¸ ÑĢ", "П П р и в ет м м и р", "Привет мир"),
+        ("æĪ ĳ åĸ ľ æ ¬ ¢ çĮ «", "我 我 喜 喜 欢 欢 欢 猫 猫", "我 喜 欢 猫"),
+        ("<s> Ð Ł ÑĢ Ð", "<s> П П р \ufffd", "<s> Пр \ufffd"),
+        ("▁a ▁b <0xF0> <0x9F> <0x99> <0x82>", "a b 🙂 🙂 🙂 🙂", "a b 🙂"),
+        ("<s> <0xC3> <0xA9> t", "<s> é é t", "<s> ét"),
+        ("un café", "un café", "un café"),
+        ("déjà vu Łódź", "déjà vu Łódź", "déjà vu Łódź"),
+    ],
+)
+def test_tokens_of_bytes_are_shown_as_the_characters_that_they_spell(pieces, tokens, words):
+    maps = AttentionMaps.from_arrays(np.eye(len(pieces.split())), pieces.split())
+    assert maps.tokens == tuple(tokens.split())
+    assert maps.by_word().tokens == tuple(words.split())
+
+
+@pytest.mark.parametrize("shape", [(3,), (1, 3), (3, 1), (1, 3, 1), (1, 1, 3)])
+def test_a_poolings_weights_are_one_query_over_the_tokens(shape):
+    weights = np.reshape([0.25, 0.75, 0], shape)
+    maps = AttentionMaps.from_arrays(weights, ["so", "good", "[PAD]"], visible=[[1, 1, 0]])
+    assert maps.weights.tolist() == [[[[0.25, 0.75, 0]]]]
+    assert (maps.tokens, maps.key_tokens) == (("query",), ("so", "good", "[PAD]"))
+    assert maps.visible.tolist() == [[True, True, False]]
+    assert maps.figure().to_bytes("json")
+
+
+def test_queries_with_one_key_stay_queries():
+    assert AttentionMaps.from_arrays(np.ones((3, 1)), ["a", "b", "c"]).weights.shape == (1, 1, 3, 1)
+
+
+@pytest.mark.parametrize("shape", [(2,), (1, 2), (1, 1, 1, 2)])
+def test_a_mask_may_keep_its_batch_axes(shape):
+    maps = AttentionMaps.from_arrays([[1, 0], [1, 0]], visible=np.reshape([1, 0], shape))
+    assert maps.visible.tolist() == [[True, False]] * 2
+
+
+def test_the_steps_of_generate_give_the_map_of_one_pass_over_what_they_read():
+    recorded = np.load(Path(__file__).parents[1] / "hub" / "checkpoints" / "gpt2" / "expected.npz")
+    whole, steps = recorded["generated"], tuple(tuple(recorded[f"step_{i}"]) for i in range(3))
+    n = whole.shape[-1]
+    uncached = tuple(tuple(whole[:, None, :, :end, :end]) for end in (n - 1, n))
+    for given_steps in steps, uncached:
+        maps = AttentionMaps.from_arrays(given_steps, [f"t{i}" for i in range(n + 1)])
+        np.testing.assert_allclose(maps.weights, whole, atol=1e-5)
+        assert maps.tokens == maps.key_tokens == tuple(f"t{i}" for i in range(n))
+        np.testing.assert_array_equal(maps.visible, np.tri(n))
+
+
+def test_the_steps_of_cross_attention_each_give_a_row():
+    rows = [[0.5, 0.25, 0.25], [0, 0, 1]]
+    steps = tuple((np.reshape(row, (1, 1, 1, 3)),) for row in rows)
+    maps = AttentionMaps.from_arrays(steps, ["<s>", "le", "chat"], key_tokens=["the", "cat", "."])
+    assert (maps.weights[0, 0].tolist(), maps.tokens) == (rows, ("<s>", "le"))
+    assert maps.visible.all()
+
+
 def test_a_word_gets_the_sum_of_its_keys_and_the_mean_of_its_queries():
     weights = [[1, 0, 0], [0.2, 0.8, 0], [0.6, 0.1, 0.3]]
     maps = AttentionMaps.from_arrays(weights, ["so", "un", "##real"], visible=np.tri(3)).by_word()
@@ -80,7 +140,12 @@ def test_the_mean_of_heads_is_taken_within_each_layer():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"weights": [0.5, 0.5]}, r"shape \(2,\)"),
+        ({"weights": 1.0}, r"shape \(\)"),
+        ({"weights": [[[0.9], [0.8], [0.7]]]}, "adds up to 2.4"),
+        ({"weights": ((None, None), (None, None))}, "eager"),
+        ({"weights": ((np.full((2, 1, 3, 3), 1 / 3),) * 2,) * 2}, "one text's"),
+        ({"weights": ((EVEN[None, None],), (EVEN[None, None, :1],))}, "sliding window"),
+        ({"visible": np.ones((3, 1))}, r"has shape \(3, 1\)"),
         ({"weights": np.zeros((2, 2, 2, 3, 3))}, "one text's"),
         ({"weights": np.zeros((0, 3))}, "shape"),
         ({"weights": [[1], [0.5, 0.5]]}, "one array of numbers"),

@@ -3,6 +3,7 @@
 import math
 import sys
 import zipfile
+from dataclasses import replace
 from os import PathLike
 from typing import IO, Any
 
@@ -11,10 +12,10 @@ from numpy.typing import NDArray
 
 from viz_attn.errors import InputError
 from viz_attn.files.gather import check_packing
-from viz_attn.files.vectors import read_header
+from viz_attn.files.vectors import header_of, read_header
 from viz_attn.results.maps import AttentionMaps
 from viz_attn.settings import limit
-from viz_attn.text.wording import megabytes
+from viz_attn.text.wording import listed, megabytes
 
 # Each argument of AttentionMaps.from_arrays, and the names that it may be saved under.
 NAMES = {
@@ -27,21 +28,44 @@ RECIPE = "Save it with numpy.savez(path, weights=weights, tokens=tokens)."
 
 
 def load_maps(file: str | PathLike[str] | IO[bytes]) -> AttentionMaps:
-    """An `.npz` of `weights` and, if it has them, `tokens`, `key_tokens` and `visible`."""
+    """An `.npz` of `weights` and, if it has them, `tokens`, `key_tokens` and `visible`.
+
+    The caption names any other arrays.
+    """
     try:
         with zipfile.ZipFile(file) as archive:
             check_packing("The file", archive.infolist())
-            arrays = {name: _read(archive, member) for name, member in _members(archive).items()}
+            members = _members(archive)
+            arrays = {name: _read(archive, member) for name, member in members.items()}
+            others = [member for member in archive.namelist() if member not in members.values()]
+            if "key_tokens" not in members:
+                _refuse_other_tokens(archive, others, arrays["weights"].shape[-2:])
     except InputError:
         raise
     except Exception as error:  # parsers fail in every way on broken bytes
         raise InputError(f"The file can't be read as an .npz ({error}). {RECIPE}") from error
-    return AttentionMaps.from_arrays(
+    maps = AttentionMaps.from_arrays(
         arrays["weights"],
         _tokens("tokens", arrays.get("tokens")),
         key_tokens=_tokens("key_tokens", arrays.get("key_tokens")),
         visible=arrays.get("visible"),
     )
+    unread = listed([member.removesuffix(".npy") for member in others])
+    return replace(maps, notes=(f"not read from the file: {unread}",)) if others else maps
+
+
+def _refuse_other_tokens(
+    archive: zipfile.ZipFile, others: list[str], sides: tuple[int, ...]
+) -> None:
+    """Strings that would fit along the map may be its keys, and then it is no self-attention."""
+    for member in (member for member in others if member.endswith(".npy")):
+        with archive.open(member) as stream:
+            shape, _, dtype = header_of(stream)
+        if dtype.kind in "USO" and shape and math.prod(shape) in sides:
+            raise InputError(
+                f"The file has an array {member.removesuffix('.npy')[:60]}, which may hold tokens. "
+                "Save the queries' as tokens and the keys' as key_tokens, and leave out any others."
+            )
 
 
 def _members(archive: zipfile.ZipFile) -> dict[str, str]:

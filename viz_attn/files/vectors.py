@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from viz_attn.errors import InputError
 from viz_attn.files.contents import blame
 
+Header = tuple[tuple[int, ...], bool, np.dtype[Any]]
+
 
 def read_vectors(name: str, data: bytes) -> NDArray[Any]:
     """A view of the bytes, so a small file that declares a huge array allocates nothing."""
@@ -22,11 +24,15 @@ def read_vectors(name: str, data: bytes) -> NDArray[Any]:
         return flat.reshape(shape, order="F" if fortran else "C")
 
 
-def read_header(name: str, stream: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+def header_of(stream: IO[bytes]) -> Header:
     """An array's shape, whether it is in Fortran's order, and its type."""
     old = npy.read_magic(stream) == (1, 0)
-    header = npy.read_array_header_1_0 if old else npy.read_array_header_2_0
-    shape, fortran, dtype = header(stream)
+    return npy.read_array_header_1_0(stream) if old else npy.read_array_header_2_0(stream)
+
+
+def read_header(name: str, stream: IO[bytes]) -> Header:
+    """Of an array that may be read."""
+    shape, fortran, dtype = header_of(stream)
     if dtype.hasobject:
         raise InputError(
             f"{name} holds pickled Python objects, which could run code. "

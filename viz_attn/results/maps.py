@@ -1,5 +1,6 @@
 """The attention of every head over one text: plain, frozen data."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -16,6 +17,7 @@ from viz_attn.text.passages import Passage
 from viz_attn.text.tokens import Span
 
 ROUNDING = 0.02  # how far past 1 a row saved in 16 bits may sum
+LONE_QUERY = "query"  # the label of a pooling's one row
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,9 +47,22 @@ class AttentionMaps(Drawn):
         `weights` is (layers, heads, queries, keys). Leading axes may be left out, and a batch axis
         of 1 may stay in, so the `attentions` of a Hugging Face model fit as they are. Without
         `tokens`, positions are numbered. Without `visible`, nothing counts as masked.
+
+        A pooling's weights, (n,), (1, n) or (1, n, 1), are one query's, and `tokens` its keys. The
+        steps of `generate` become rows, and the last token, which no step read, may stay in.
         """
-        values = _checked_weights(weights)
+        tokens, key_tokens = _listed("tokens", tokens), _listed("key_tokens", key_tokens)
+        steps, causal = _are_steps(weights), False
+        if steps:
+            weights, causal = _joined(weights)
+        values = _checked_weights(weights, key_tokens)
         n_queries, n_keys = values.shape[2:]
+        if steps and tokens and len(tokens) == n_queries + 1:
+            tokens = tokens[:-1]
+        if causal and visible is None:
+            visible = np.tri(n_queries, dtype=bool) | values.any(axis=(0, 1))
+        if n_queries == 1 < n_keys and key_tokens is None and len(tokens or "") != 1:
+            tokens, key_tokens = [LONE_QUERY], tokens
         queries = _passage("tokens", tokens, n_queries, "queries")
         source = None
         if key_tokens is not None or n_keys != n_queries:
@@ -128,13 +143,49 @@ def _numbers(name: str, values: Any) -> FloatArray:
         raise InputError(f"{name} can't be read as one array of numbers: {error}") from error
     if not np.can_cast(array.dtype, np.float32, "same_kind"):
         raise InputError(f"{name} holds values of type {array.dtype}. It must hold real numbers.")
-    if (mb := array.size * 4 / 1e6) > (most := limit("maps_mb")):
-        raise InputError(f"{name} takes {mb:,.0f} MB. Keep fewer layers or tokens: {most:,} MB.")
+    _check_size(name, array.size)
     with np.errstate(over="ignore"):
         return array.astype(np.float32, copy=False)
 
 
-def _checked_weights(weights: ArrayLike) -> FloatArray:
+def _check_size(name: str, count: int) -> None:
+    if (mb := count * 4 / 1e6) > (most := limit("maps_mb")):
+        raise InputError(f"{name} takes {mb:,.0f} MB. Keep fewer layers or tokens: {most:,} MB.")
+
+
+def _listed(name: str, tokens: Iterable[object] | None) -> list[object] | None:
+    if isinstance(tokens, str):
+        raise InputError(f"{name} is one string. Give a list with one string for each token.")
+    return None if tokens is None else list(tokens)
+
+
+def _are_steps(weights: Any) -> bool:
+    """`generate` gives a tuple of steps, each a tuple of layers (batch, heads, queries, keys)."""
+    match weights:
+        case [[layer, *_], *_] if isinstance(weights[0], tuple):
+            return layer is None or len(getattr(layer, "shape", ())) == 4
+    return False
+
+
+def _joined(steps: Any) -> tuple[FloatArray, bool]:
+    """The steps' rows as one map, and whether its keys grew with its queries."""
+    parts = [_checked_weights(step, []) for step in steps]
+    if parts[-1].shape[2] > 1:  # with no cache, each step reads everything again
+        parts = parts[-1:]
+    queries, keys = np.array([part.shape[2:] for part in parts]).T
+    grew = (keys == queries.cumsum()).all()
+    across = (keys == keys[0]).all() and not 1 < queries[0] == keys[0]
+    if not (grew or across) or len({part.shape[:2] for part in parts}) > 1:
+        raise InputError(
+            "These steps don't line up, as under a sliding window. Run the model once on all that "
+            "it generated, and give those attentions."
+        )
+    _check_size("weights", math.prod(parts[0].shape[:2]) * queries.sum() * keys[-1])
+    padded = [np.pad(p, [(0, 0)] * 3 + [(0, keys[-1] - p.shape[3])]) for p in parts]
+    return np.concatenate(padded, axis=2), bool(grew)
+
+
+def _checked_weights(weights: ArrayLike, key_tokens: list[object] | None) -> FloatArray:
     if isinstance(weights, tuple) and all(part is None for part in weights):
         raise InputError(
             "There are no weights. A Hugging Face model gives them when it is loaded with "
@@ -144,7 +195,11 @@ def _checked_weights(weights: ArrayLike) -> FloatArray:
     found = values.shape
     if values.ndim == 5 and 1 in found[:2]:
         values = values.reshape(-1, *found[2:])
-    if not 2 <= values.ndim <= 4 or values.size == 0:
+    # A column is a pooling's weights, since a lone key would get all of each row's.
+    column = values.ndim in (2, 3) and found[-1] == 1 and len(key_tokens or "") != 1
+    if column and not (values == 1).all():
+        values = values.swapaxes(-1, -2)
+    if not 1 <= values.ndim <= 4 or values.size == 0:
         raise InputError(
             f"weights has shape {found}. Give one text's, as (layers, heads, queries, keys)."
         )
@@ -169,8 +224,6 @@ def _checked_weights(weights: ArrayLike) -> FloatArray:
 
 
 def _passage(name: str, tokens: Iterable[object] | None, count: int, side: str) -> Passage:
-    if isinstance(tokens, str):
-        raise InputError(f"{name} is one string. Give a list with one string for each token.")
     passage = Passage.of(range(count) if tokens is None else tokens)
     if len(passage.tokens) != count:
         raise InputError(
@@ -185,12 +238,15 @@ def _checked_visible(visible: ArrayLike | None, weights: FloatArray) -> BoolArra
     if visible is None:
         return np.ones(shape, bool)
     values = _numbers("visible", visible)
-    if values.shape not in (shape, shape[1:]) or not np.isin(values, (0, 1)).all():
+    fits = (
+        values.shape[-2:] in (shape, (1, shape[1]), shape[1:]) and math.prod(values.shape[:-2]) == 1
+    )
+    if not fits or not np.isin(values, (0, 1)).all():
         raise InputError(
             f"visible must be 0s and 1s of shape {shape} or {shape[1:]}, with 1 where a query "
             f"sees a key. It has shape {values.shape} and values {np.unique(values)[:4]}."
         )
-    seen = np.broadcast_to(values == 1, shape)
+    seen = np.broadcast_to(values.reshape(-1, shape[1]) == 1, shape)
     if (leak := weights.max(axis=(0, 1))[~seen].max(initial=0)) > 1e-6:
         raise InputError(
             f"visible hides a key that has weight {leak:.3g}. It must be 1 where a query sees a "

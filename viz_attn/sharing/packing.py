@@ -71,7 +71,7 @@ def unpack_maps(data: bytes) -> AttentionMaps:
     queries, *keys = (Passage(a, tuple(b), tuple(map(tuple, c))) for a, b, c in sides)
     source = keys[0] if keys else None
     return replace(
-        maps, text=queries.text, tokens=queries.tokens, spans=queries.spans, source=source
+        maps, text=queries.text, tokens=queries.tokens, spans=queries.spans, source=source, notes=()
     )
 
 

@@ -1,17 +1,24 @@
 """The tokens along one side of an attention map, and the text that they stand in."""
 
+import codecs
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import regex
-from tokenizers.decoders import ByteLevel
 
 from viz_attn.arrays import IntArray
-from viz_attn.text.tokens import Span, checked, word_numbers, word_spans
+from viz_attn.text.tokens import Span, checked, trimmed, word_numbers, word_spans
 
 SPECIAL = regex.compile(r"\[[A-Z]+\]|<\S+>")  # [CLS], </s>, <|endoftext|>
+BYTE = regex.compile(r"<0x([0-9A-F]{2})>")  # how SentencePiece spells what it has no token for
+# GPT-2 gives each byte a letter: its own if it has one, or else the next from Ā on.
+PRINTED = [*range(33, 127), *range(161, 173), *range(174, 256)]
+BYTE_OF = {chr(byte): byte for byte in PRINTED} | {
+    chr(256 + i): byte for i, byte in enumerate(sorted({*range(256)} - {*PRINTED}))
+}
+DECODER = codecs.getincrementaldecoder("utf-8")
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,15 +29,20 @@ class Passage:
 
     @classmethod
     def of(cls, pieces: Iterable[object]) -> "Passage":
-        """From tokens as any tokenizer prints them. Their marks (Ġ, ▁, ##) become spacing."""
-        text, tokens, spans = "", [], []
-        for piece in _spaced([str(piece) for piece in pieces]):
-            token = piece.strip() or piece
-            start = len(text) + piece.index(token)
-            text += piece
-            tokens.append(token)
-            spans.append((start, start + len(token)))
-        return cls(checked(text), tuple(tokens), tuple(spans))
+        """From tokens as any tokenizer prints them. Their marks (Ġ, ▁, ##) become spacing.
+
+        Tokens that hold parts of one character each span all of it.
+        """
+        names = [
+            checked(p.decode(errors="replace") if isinstance(p, bytes) else str(p)) for p in pieces
+        ]
+        decoder, text, spans = DECODER("replace"), "", []
+        for piece in _as_bytes(names):
+            start, text = len(text), text + decoder.decode(piece)
+            spans.append((start, len(text) + bool(decoder.getstate()[0])))
+        text = checked(text + decoder.decode(b"", final=True))
+        spans = [trimmed(text, span) for span in spans]
+        return cls(text, tuple(text[start:end] for start, end in spans), tuple(spans))
 
     @cached_property
     def word_numbers(self) -> IntArray:
@@ -49,13 +61,39 @@ class Passage:
         return Passage(self.text, words, spans)
 
 
-def _spaced(pieces: list[str]) -> list[str]:
+def _as_bytes(pieces: list[str]) -> list[bytes]:
     """Each piece with the space that comes before it."""
-    marks = {piece[0] for piece in pieces if len(piece) > 1 and piece.strip()}
-    if "Ġ" in marks:
-        pieces = [ByteLevel().decode([piece]) for piece in pieces]
-    elif "▁" in marks:
-        pieces = [piece.replace("▁", " ") for piece in pieces]
-    elif " " not in marks:
-        pieces = [regex.sub(r"^ ##(?=[^#])", "", f" {piece}") for piece in pieces]
-    return [f" {piece.strip()} " if SPECIAL.fullmatch(piece.strip()) else piece for piece in pieces]
+    words = [piece for piece in pieces if not SPECIAL.fullmatch(piece.strip())]
+    byte_level = _are_byte_level(words)
+    marks = {piece[0] for piece in words if len(piece) > 1 and piece.strip()}
+    pieced = "▁" in marks or "▁" in words or any(map(BYTE.fullmatch, pieces))
+
+    def spelt(piece: str) -> bytes:
+        if byte := BYTE.fullmatch(piece):
+            return bytes.fromhex(byte[1])
+        if SPECIAL.fullmatch(piece.strip()):
+            return f" {piece.strip()} ".encode()
+        if byte_level:
+            return _unlettered(piece)
+        if pieced:
+            return piece.replace("▁", " ").encode()
+        return (piece if " " in marks else regex.sub(r"^ ##(?=[^#])", "", f" {piece}")).encode()
+
+    return [spelt(piece) for piece in pieces]
+
+
+def _unlettered(piece: str) -> bytes:
+    """A token that was added to the vocabulary is spelt as it is."""
+    return bytes(map(BYTE_OF.__getitem__, piece)) if {*piece} <= BYTE_OF.keys() else piece.encode()
+
+
+def _are_byte_level(pieces: list[str]) -> bool:
+    """With no Ġ or Ċ to go by, they are if they spell UTF-8, which words like café never do."""
+    if any(piece.startswith(("Ġ", "Ċ")) for piece in pieces):
+        return True
+    if not {*(letters := "".join(pieces))} <= BYTE_OF.keys():
+        return False
+    try:
+        return DECODER().decode(_unlettered(letters)) not in letters  # its end may be cut off
+    except UnicodeDecodeError:
+        return False

@@ -37,14 +37,8 @@ class Run:
 
     @property
     def notes(self) -> list[str]:
-        """For the caption: the mask, and where the model stopped reading."""
         own = (self.mask == "causal") == self.model.causal
-        notes = [MASKS[self.mask] + ("" if own else " (not how it was trained)")]
-        count = len(self.maps.tokens)
-        unread = len(self.text[max(end for _, end in self.maps.spans) :].strip())
-        if unread and count == self.model.max_tokens:
-            notes.append(f"stopped after {count:,} tokens, leaving {unread:,} characters unread")
-        return notes
+        return [MASKS[self.mask] + ("" if own else " (not how it was trained)")]
 
     def explorer(self, options: Switches) -> Explorer:
         return explorer_of(self.maps, self.model.name, options, self.notes, self.off)

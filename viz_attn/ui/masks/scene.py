@@ -43,7 +43,8 @@ class MaskedHead:
     def ask(self, method: Callable[..., T], *arguments: Any, **how: Any) -> T:
         """What a method of the model gives for these masks. It runs only for new ones."""
         masking = {name: np.asarray(mask).tolist() for name, mask in how.items()}
-        inputs = (self.model.name, method.__name__, self.tokens.ids.tolist(), arguments, masking)
+        read = self.tokens.ids.tolist(), self.tokens.notes
+        inputs = (self.model.name, method.__name__, read, arguments, masking)
         return remembered("masks", inputs, lambda: method(self.tokens, *arguments, **how), KEPT)
 
     def attend(self, title: str, **how: Any) -> Heatmap:
@@ -59,7 +60,8 @@ class MaskedHead:
         for column, (key, heatmap) in zip(columns, heatmaps.items(), strict=False):
             with column:
                 show_sheet(heatmap, key, **(first if column is columns[0] else {}))
-        caption = f"{self.model.name} · layer {self.layer}, head {self.head} · {caption}"
+        head = f"layer {self.layer}, head {self.head}"
+        caption = " · ".join([self.model.name, head, *self.tokens.notes, caption])
         export.offer(title, partial(heatmap_figure, title, caption, list(heatmaps.values())))
         return columns
 
@@ -112,8 +114,9 @@ def reading(scene: MaskedHead, before: FloatArray, after: FloatArray) -> str:
     if tokens.unknown.any():
         unknown = dict.fromkeys(np.array(tokens.labels)[tokens.unknown].tolist())
         notes += [f"Unknown to the model: {' '.join(unknown)[:100]}."]
-    rest = tokens.text[tokens.spans[-1][1] :].strip()
-    if rest and len(tokens) >= min(controls.MOST_TOKENS, model.max_tokens):
+    if tokens.segments is not None:
+        notes += ["The text is read as a pair of texts."]
+    if rest := tokens.unread:
         notes += [f"Reading stops after {scene.recipe.tokens} tokens, at “{rest[:30]}”."]
     return " ".join(notes)
 
