@@ -116,7 +116,7 @@ def test_a_preset_yields_to_the_files_and_to_the_user():
         ({"start_id": -1}, "whole number or None"),
         ({"class_names": ["only"]}, "2 different names"),
         ({"class_names": ["same", "same"]}, "2 different names"),
-        ({"recurrent_activation": ["sigmoid"] * 2}, "lists 2 values"),
+        ({"recurrent_activation": ["sigmoid"] * 2}, "has 2 values for 1 layer"),
         ({"pooling": "context"}, "For these tensors, pooling must be"),
         ({"layer_order": "a, b"}, "layer_order must be"),
     ],

@@ -69,7 +69,7 @@ def test_examples_check_a_saved_model_and_settings_are_refused(saved):
         ({"units": 10**6}, "the tensors say [9]"),
         ({"maxlen": 10**9}, "doesn't fit layers/raffel_pooling"),
         ({"dense_activation": {"class_name": "__lambda__"}}, "dense_activation must be"),
-        ({"last_activation": "exponential"}, "output_activation must be"),
+        ({"last_activation": "exponential"}, "last_activation must be"),
         ({"metadata": "{"}, "damaged"),
     ],
 )

@@ -1,6 +1,9 @@
 """TensorFlow's `.index` and `.data` files as a mapping from key to tensor.
 
 The index is an uncompressed LevelDB table. Its values say where in the data each tensor lies.
+
+`tf.train.load_checkpoint` reads the same, but the reader's process would have to import TensorFlow
+for each upload: 5.5 CPU-seconds and 770 MB for a small checkpoint, against 0.24 and 50 MB.
 """
 
 import io

@@ -1,4 +1,7 @@
-"""Protocol buffers read by field number, which spares the reader from importing TensorFlow."""
+"""Protocol buffers read by field number, as TensorFlow's own classes are slow to import.
+
+bundle.py has the figures.
+"""
 
 from collections import defaultdict
 from typing import Any

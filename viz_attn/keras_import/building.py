@@ -1,65 +1,52 @@
 """The one place where a user's tensors become our network."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from viz_attn.architecture import RULES, Architecture
 from viz_attn.arrays import FloatArray
 from viz_attn.errors import InputError
-from viz_attn.keras_import.settings import Settings
+from viz_attn.keras_import.settings import SETTINGS, Settings
 from viz_attn.keras_import.structure import Structure
 from viz_attn.settings import limit
 
 if TYPE_CHECKING:
     from viz_attn.nn.classifier import BiRNNAttention
 
+SHARED = [key for key in SETTINGS if key in RULES]  # settings that are options too
 
-def options(structure: Structure, settings: Settings) -> dict[str, Any]:
-    """The fields of our architecture that the settings decide."""
 
-    def each(key: str, value: Any, count: int) -> list[Any]:
-        if isinstance(value, list) and len(value) != count:
-            raise InputError(f"{key} lists {len(value)} values, but there are {count} such layers.")
-        return value if isinstance(value, list) else [value] * count
-
-    depth, hidden = len(structure.rnns), len(structure.denses) - 1
-    gates = each("recurrent_activation", settings["recurrent_activation"], depth)
-    skips = each("rnn_skips_padding", settings["rnn_skips_padding"], depth)
-    skips = [i == 0 if value == "first" else value for i, value in enumerate(skips)]
-    cells = each("cell_activation", settings["cell_activation"], depth)
-    cudnn = [rnn.cudnn for rnn in structure.rnns]  # its functions are fixed
-    return {
-        "recurrent_activation": ["sigmoid" if c else f for c, f in zip(cudnn, gates, strict=True)],
-        "cell_activation": ["tanh" if c else f for c, f in zip(cudnn, cells, strict=True)],
-        "pooling": settings["pooling"],
-        "dense_activation": each("dense_activation", settings.get("dense_activation"), hidden),
-        "last_activation": settings["output_activation"],
-        "rnn_skips_padding": skips if len(set(skips)) > 1 else skips[0],
-        "attention_skips_padding": settings["attention_skips_padding"],
-    }
+def architecture_of(structure: Structure, settings: Settings) -> Architecture:
+    options = {key: settings[key] for key in SHARED}
+    if options["rnn_skips_padding"] == "first":
+        options["rnn_skips_padding"] = [rnn is structure.rnns[0] for rnn in structure.rnns]
+    if options["maxlen"] is None and settings.get("oov_id") != 0:  # there is no padding to see
+        options |= {"rnn_skips_padding": True, "attention_skips_padding": True}
+    a = Architecture(**structure.sizes, **options, last_activation=settings["output_activation"])
+    for name, fixed in {"recurrent_activation": "sigmoid", "cell_activation": "tanh"}.items():
+        pairs = zip(structure.rnns, a.each(name), strict=True)
+        options[name] = [fixed if rnn.cudnn else function for rnn, function in pairs]
+    return replace(a, **options)
 
 
 def network(
-    structure: Structure, settings: Settings, table: FloatArray | None = None, **extras: Any
+    structure: Structure, a: Architecture, table: FloatArray | None = None, metadata: str = ""
 ) -> "BiRNNAttention":
     """Our network, with the user's weights in it. `table` takes the embedding's place."""
-    table = structure.embedding.arrays[0] if table is None else table
-    maxlen, most = settings["maxlen"], limit("classifier_tokens")
-    fields = structure.sizes | options(structure, settings) | extras
-    fields |= {"maxlen": maxlen, "vocab_size": len(table)}
-    if maxlen is None and settings.get("oov_id") != 0:  # with no padding, there is none to see
-        fields |= {"rnn_skips_padding": True, "attention_skips_padding": True}
-    if maxlen is not None and not 0 < maxlen <= most:
+    if (a.maxlen or 0) > (most := limit("classifier_tokens")):
         raise InputError(
-            f"maxlen is {maxlen:,}, and must lie between 1 and {most:,}. "
+            f"maxlen is {a.maxlen:,}, and must lie between 1 and {most:,}. "
             "VIZ_ATTN_MAX_CLASSIFIER_TOKENS raises the limit."
         )
     from viz_attn.nn.classifier import BiRNNAttention
-    from viz_attn.nn.zero_copy import borrowing
+    from viz_attn.nn.zero_copy import initializer_of
 
+    table = structure.embedding.arrays[0] if table is None else table
     dtype = "float16" if table.dtype == np.float16 else "float32"
-    filled = borrowing(table.astype(dtype, copy=False))
-    model = BiRNNAttention(embedding_initializer=filled, embedding_dtype=dtype, **fields)
+    a = replace(a, vocab_size=len(table), embedding_dtype=dtype)
+    model = BiRNNAttention(metadata, initializer_of(table.astype(dtype, copy=False)), **vars(a))
     layers: list[Any] = [*model.rnns, model.pooling, *model.hidden, model.classifier]
     for layer, block in zip(layers, structure.blocks, strict=True):
         layer.set_weights(block.weights)

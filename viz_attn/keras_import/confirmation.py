@@ -63,6 +63,8 @@ def rivals(draft: Draft, key: str, answer: Any) -> Iterator[Any]:
         values = [answer - 1, answer + 1] if answer else [TIERS[0]]
     if key in ("start_id", "oov_id"):
         values = [value for value in values if (value or 0) < draft.words.rows]
+    if key == "start_id" and "pad" in (draft.words.special.get(0) or "pad").lower():
+        values = [value for value in values if value != 0]  # a text doesn't begin with padding
     for value in values:
         if key != "pad_id" and not alike(value, answer) and (key != "maxlen" or value):
             yield value

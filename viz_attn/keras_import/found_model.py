@@ -9,7 +9,7 @@ from viz_attn.explain.classifier import Classifier
 from viz_attn.files.contents import Contents, blame
 from viz_attn.keras_import import words
 from viz_attn.keras_import.blocks import Block
-from viz_attn.keras_import.building import network
+from viz_attn.keras_import.building import architecture_of, network
 from viz_attn.keras_import.graph import main_path
 from viz_attn.keras_import.records import first_length, read_records
 from viz_attn.keras_import.settings import (
@@ -170,7 +170,8 @@ class Draft:
         names = class_names(settings.get("class_names"), max(2, self.outputs))
         structure = self.orders[settings["layer_order"]]
         sides = settings["padding"], settings["truncating"]
-        model = BiRNNModel(network(structure, settings), self.words.tokenizer(settings), *sides)
+        built = network(structure, architecture_of(structure, settings))
+        model = BiRNNModel(built, self.words.tokenizer(settings), *sides)
         return Classifier(model, names, unchecked=True)
 
     def check_reproducible(self, settings: Settings) -> None:

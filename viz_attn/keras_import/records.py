@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from viz_attn.architecture import ACTIVATIONS
 from viz_attn.errors import InputError
 from viz_attn.files.contents import Contents, Json, Layer
 from viz_attn.keras_import.blocks import Block
 from viz_attn.keras_import.graph import Step, main_path
-from viz_attn.keras_import.settings import ACTIVATIONS, Settings
+from viz_attn.keras_import.settings import Settings
 from viz_attn.keras_import.structure import SUPPORTED, Structure
 
 NO_EFFECT = re.compile(

@@ -1,32 +1,24 @@
 """A classifier that viz-attn saved, opened from its tensors and JSON with no questions."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import replace
 from typing import Any
 
+from viz_attn.architecture import RULES, Architecture
 from viz_attn.errors import InputError
 from viz_attn.explain.classifier import Classifier
 from viz_attn.files.contents import Contents, Json, Layer, blame
 from viz_attn.keras_import.blocks import Block, poolings
-from viz_attn.keras_import.building import network
+from viz_attn.keras_import.building import SHARED, network
 from viz_attn.keras_import.confirmation import Confirmation, confirm
 from viz_attn.keras_import.examples import Example
-from viz_attn.keras_import.found_model import QUESTIONS, Draft
+from viz_attn.keras_import.found_model import Draft
 from viz_attn.keras_import.records import misfit
-from viz_attn.keras_import.settings import STRIP, Settings, checked
+from viz_attn.keras_import.settings import STRIP
 from viz_attn.keras_import.structure import Structure, recognise
 from viz_attn.keras_import.words import Words
 from viz_attn.models.birnn import BiRNNModel
 from viz_attn.text.keras_words import KerasWords
-
-SETTINGS = (
-    "maxlen",
-    "rnn_skips_padding",
-    "attention_skips_padding",
-    "recurrent_activation",
-    "cell_activation",
-    "pooling",
-)
 
 
 def restore(contents: Contents, config: Json) -> Classifier:
@@ -34,38 +26,20 @@ def restore(contents: Contents, config: Json) -> Classifier:
     structure = max(recognise(contents), key=lambda s: s.denses[-1].name == "classifier")
     if lacking := [block.lacks for block in structure.blocks if block.lacks]:
         raise InputError(f"The tensor {lacking[0]} is missing. Save the model again.")
-    config = {"cell_activation": "tanh"} | config  # format 1 knew no other
     with blame(f"The config of {contents.source}"):
-        if config["pooling"] not in structure.formulas:
+        a = Architecture(**{key: config[key] for key in RULES if key in config})
+        positions = a.maxlen if a.position_bias else None
+        if a.pooling not in structure.formulas or positions != structure.positions:
             raise misfit(structure.pooling.layer)
-        sizes, depth = structure.sizes, len(structure.rnns)
-        claimed = {key: config[key] for key in sizes}
-        for key in ("units", "cell"):
-            claimed[key] = (
-                claimed[key] if isinstance(claimed[key], list) else [claimed[key]] * depth
-            )
-        if bool((claimed["pooling_options"] or {}).get("bias")) != bool(structure.positions):
-            raise misfit(structure.pooling.layer)
-        if structure.positions and structure.positions != config["maxlen"]:
-            raise misfit(structure.pooling.layer)
-        if wrong := [k for k in sizes if claimed[k] != sizes[k] and k != "pooling_options"]:
-            raise InputError(
-                f"In {contents.source}, the config says that {wrong[0]} is "
-                f"{str(claimed[wrong[0]])[:60]}, but the tensors say {sizes[wrong[0]]}. "
-                "Save the model again."
-            )
-        settings = checked(network_settings(config), QUESTIONS, {})
-        dropout = min(max(float(config["dropout"]), 0), 0.99)
-        model = network(structure, settings, metadata=config["metadata"], dropout=dropout)
+        for key, size in structure.sizes.items():
+            claimed = a.each(key) if isinstance(size, list) else getattr(a, key)
+            if claimed != size and key != "pooling_options":
+                raise InputError(
+                    f"In {contents.source}, the config says that {key} is {claimed!s:.60}, "
+                    f"but the tensors say {size}. Save the model again."
+                )
+        model = network(structure, replace(a, **structure.sizes), metadata=config["metadata"])
         return Classifier.restore(*BiRNNModel.restore(model))
-
-
-def network_settings(architecture: Json) -> Settings:
-    settings = {key: architecture[key] for key in SETTINGS}
-    settings["output_activation"] = architecture["last_activation"]
-    if architecture["dense_size"]:
-        settings["dense_activation"] = architecture["dense_activation"]
-    return settings
 
 
 def confirm_saved(classifier: Classifier, examples: Sequence[Example]) -> Confirmation:
@@ -82,10 +56,11 @@ def confirm_saved(classifier: Classifier, examples: Sequence[Example]) -> Confir
     ):
         return Confirmation(True, not classifier.unchecked)
     structure = structure_of(model.network)
-    answers = network_settings(asdict(model.architecture))
+    answers = {key: getattr(model.architecture, key) for key in SHARED}
     answers |= {key: getattr(cutter, key) for key in ("split", "lower", "start_id", "oov_id")}
     answers |= {"filters": STRIP if cutter.deleted else cutter.filters, "index_offset": 0}
     answers |= {"padding": model.padding, "truncating": model.truncating}
+    answers["output_activation"] = model.activation
     numbers, rows = cutter.vocabulary, structure.embedding.shapes[0][0]
     words = Words("", numbers, len(numbers), rows, {}, separator=cutter.separator)
     fixed = {"maxlen": structure.positions} if structure.positions else {}

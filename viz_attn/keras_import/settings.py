@@ -10,15 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from viz_attn.architecture import ACTIVATIONS, COMMON
 from viz_attn.errors import InputError
 from viz_attn.formulas import FORMULAS
 from viz_attn.text.keras_words import KERAS_FILTERS
 
 Settings = dict[str, Any]
 
-COMMON = ("relu", "tanh", "sigmoid", "elu", "selu", "gelu", "silu", "leaky_relu", "linear")
-UNCOMMON = ("softplus", "softsign", "relu6", "mish")
-ACTIVATIONS = (*COMMON, *UNCOMMON)
 FUNCTIONS = {name: name for name in ACTIVATIONS} | {"leaky_relu": "leaky_relu, with slope 0.2"}
 STRIP = "strip_punctuation"  # as `filters`: delete it, as TextVectorization does
 USUAL_LENGTHS = (*range(8, 41), 45, 48, 50, 60, 64, 70, 75, 80, 100, 120, 128, 150, 200, 250, 256)
@@ -100,7 +98,7 @@ SETTINGS = {
         "What activation do the hidden layers have?",
         {name: FUNCTIONS[name] for name in COMMON},
         UNSURE,
-        rare={name: name for name in UNCOMMON},
+        rare={name: name for name in ACTIVATIONS if name not in COMMON},
         per_layer=True,
     ),
     "output_activation": Setting(

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from viz_attn.architecture import Architecture
 from viz_attn.arrays import FloatArray
 from viz_attn.errors import InputError
-from viz_attn.keras_import.building import network, options
+from viz_attn.keras_import.building import architecture_of, network
 from viz_attn.keras_import.found_model import Draft
 from viz_attn.keras_import.settings import Settings
 from viz_attn.models.output import Sigmoids, Softmax
@@ -41,21 +42,22 @@ class Trial:
                 "(maxlen), and add an example of one or two common words."
             )
 
-    def model(self, settings: Settings) -> "AdjustableNetwork":
+    def model(self, order: str, architecture: Architecture) -> "AdjustableNetwork":
         from viz_attn.nn.setting_trials import AdjustableNetwork
 
-        if (order := settings["layer_order"]) not in self.networks:
+        if order not in self.networks:
             structure = self.draft.orders[order]
             table = structure.embedding.arrays[0][self.ids]
-            length = {"maxlen": structure.positions or 2}  # without a bias, any length runs
-            self.networks[order] = AdjustableNetwork(network(structure, settings | length, table))
+            self.networks[order] = AdjustableNetwork(network(structure, architecture, table))
         return self.networks[order]
 
     def probabilities(self, rows: list[Row], body: Settings, heads: list[Settings]) -> FloatArray:
         """(rows, heads, classes). `body` settles the RNNs, and each head all that follows them."""
-        model, structure = self.model(body | heads[0]), self.draft.orders[body["layer_order"]]
-        variants = [options(structure, body | head) for head in heads]
-        poolings = [(v["pooling"], v["attention_skips_padding"]) for v in variants]
+        structure = self.draft.orders[body["layer_order"]]
+        length = {"maxlen": structure.positions or 2}  # without a bias, any length runs
+        variants = [architecture_of(structure, body | head | length) for head in heads]
+        model = self.model(body["layer_order"], variants[0])
+        poolings = [(variant.pooling, variant.attention_skips_padding) for variant in variants]
         pooled: dict[tuple[str, bool], list[FloatArray]] = {pooling: [] for pooling in poolings}
         places: dict[Row, int] = {}
         for batch in batches(set(rows), BATCH_NUMBERS // max(b.outputs for b in structure.rnns)):
@@ -66,8 +68,8 @@ class Trial:
                 parts.append(model.pool(h, ids, *pooling))
         vectors, columns = {key: np.concatenate(parts) for key, parts in pooled.items()}, []
         for pooling, variant in zip(poolings, variants, strict=True):
-            logits = model.logits(vectors[pooling], variant["dense_activation"])
-            output = Softmax(()) if variant["last_activation"] == "softmax" else Sigmoids(())
+            logits = model.logits(vectors[pooling], variant.each("dense_activation"))
+            output = Softmax(()) if variant.last_activation == "softmax" else Sigmoids(())
             with np.errstate(all="ignore"):  # a wrong activation may overflow
                 columns.append(np.nan_to_num(output.probabilities(logits), nan=np.inf))
         return np.stack(columns, 1)[[places[row] for row in rows]]

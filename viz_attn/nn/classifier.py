@@ -1,7 +1,6 @@
 """The classifier: embedding → bidirectional RNN → attention pooling → dense layers."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -9,66 +8,9 @@ import keras
 from keras import layers, ops
 from tensorflow import Tensor
 
-from viz_attn.errors import InputError
-from viz_attn.formulas import FORMULAS
+from viz_attn.architecture import CELL, RULES, Architecture
 from viz_attn.nn.pooling import pooling_layer, weighted_sum
-from viz_attn.nn.rnn import GATE_FUNCTIONS, GATES, BiRNN
-
-
-@dataclass(frozen=True)
-class Architecture:
-    """Every option of the classifier. One that may be a list takes a value for each layer."""
-
-    vocab_size: int = 5000
-    embedding_dim: int = 100
-    embedding_dtype: str = "float32"  # as stored: float16 halves a file, and is for frozen vectors
-    units: int | Sequence[int] = 128  # in each direction
-    cell: str | Sequence[str] = "gru"
-    recurrent_activation: str | Sequence[str] = "sigmoid"
-    cell_activation: str | Sequence[str] = "tanh"
-    pooling: str = "context"
-    pooling_options: dict[str, Any] | None = None  # the pooling layer's own arguments
-    dense_size: Sequence[int] = ()
-    dense_activation: str | Sequence[str] = "relu"
-    classes: int = 2  # outputs: a single sigmoid stands for two classes
-    last_activation: str = "softmax"
-    maxlen: int | None = None
-    rnn_skips_padding: bool | Sequence[bool] = True
-    attention_skips_padding: bool = True
-    dropout: float = 0.0
-
-    def __post_init__(self) -> None:
-        choices: dict[str, Collection[str]] = {
-            "cell": GATES,
-            "recurrent_activation": GATE_FUNCTIONS,
-            "pooling": FORMULAS,
-            "last_activation": ("softmax", "sigmoid"),
-        }
-        for name, allowed in choices.items():
-            for value in per_layer(getattr(self, name), 1):
-                if value not in allowed:
-                    raise InputError(f"{name} must be one of {', '.join(allowed)}, not {value!r}.")
-        if self.classes == 1 and self.last_activation == "softmax":
-            raise InputError("A softmax over one output is always 1. Use a sigmoid.")
-        if self.sees_padding and self.maxlen is None:
-            raise InputError("This model's result depends on its padding, so it needs a maxlen.")
-
-    @property
-    def sees_padding(self) -> bool:
-        """Whether a text must be padded to exactly `maxlen` to get the right result."""
-        return self.position_bias or self.rnn_reads_padding or not self.attention_skips_padding
-
-    @property
-    def rnn_reads_padding(self) -> bool:
-        return not all(per_layer(self.rnn_skips_padding, 1))
-
-    @property
-    def position_bias(self) -> bool:
-        return bool((self.pooling_options or {}).get("bias"))
-
-
-def per_layer(value: Any, count: int) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple) else [value] * count
+from viz_attn.nn.rnn import BiRNN
 
 
 @keras.saving.register_keras_serializable("viz_attn")
@@ -81,21 +23,16 @@ class BiRNNAttention(keras.Model):
     def __init__(
         self, metadata: str = "", embedding_initializer: Any = "uniform", **kwargs: Any
     ) -> None:
-        options = {f.name: kwargs.pop(f.name) for f in fields(Architecture) if f.name in kwargs}
+        options = {name: kwargs.pop(name) for name in RULES if name in kwargs}
         super().__init__(**kwargs)
         self.metadata = metadata
         self.architecture = a = Architecture(**options)
-        units = per_layer(a.units, 1)
-        cells = [
-            per_layer(x, len(units)) for x in (a.cell, a.recurrent_activation, a.cell_activation)
-        ]
-        activations = per_layer(a.dense_activation, len(a.dense_size))
-
         self.embedding = layers.Embedding(
             a.vocab_size, a.embedding_dim, embedding_initializer, dtype=a.embedding_dtype
         )
-        self.rnns = [BiRNN(*layer) for layer in zip(units, *cells, strict=True)]
+        self.rnns = [BiRNN(*layer) for layer in zip(*map(a.each, CELL), strict=True)]
         self.pooling = pooling_layer(a.pooling, a.pooling_options or {})
+        activations = a.each("dense_activation")
         self.hidden = [layers.Dense(*d) for d in zip(a.dense_size, activations, strict=True)]
         self.classifier = layers.Dense(a.classes)
         self.dropout = layers.Dropout(a.dropout)
@@ -134,7 +71,7 @@ class BiRNNAttention(keras.Model):
 
     def seen(self, present: Tensor, depth: int) -> Tensor:
         """Which tokens the recurrent layer at this depth reads: (B, T)."""
-        skips = per_layer(self.architecture.rnn_skips_padding, len(self.rnns))[depth]
+        skips = self.architecture.each("rnn_skips_padding")[depth]
         return present if skips else ops.ones_like(present)
 
     def decide(self, pooled: Tensor, training: bool = False) -> Tensor:

@@ -12,12 +12,13 @@ import tensorflow as tf
 from keras import initializers
 from tensorflow import Tensor
 
+from viz_attn.architecture import GATES
+
 GATE_FUNCTIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "sigmoid": tf.sigmoid,
     "hard_sigmoid_keras2": lambda x: tf.clip_by_value(x / 5 + 0.5, 0, 1),
     "hard_sigmoid_keras3": lambda x: tf.clip_by_value(x / 6 + 0.5, 0, 1),
 }
-GATES = {"gru": 3, "gru_reset_before": 3, "lstm": 4}
 
 State = tuple[Tensor, ...]  # h, and for an LSTM c: each (2, B, U)
 

@@ -1,12 +1,12 @@
 """One network tried under many settings, without building it anew for each."""
 
 from collections.abc import Callable
-from typing import Any
 
 import keras
 import numpy as np
 import tensorflow as tf
 
+from viz_attn.architecture import Architecture
 from viz_attn.arrays import FloatArray, IntArray
 from viz_attn.nn.classifier import BiRNNAttention
 from viz_attn.nn.pooling import weighted_sum
@@ -19,10 +19,10 @@ class AdjustableNetwork:
         self.network = network
         self.graphs: dict[str, Callable[..., tf.Tensor]] = {}  # by the cells' functions
 
-    def states(self, rows: IntArray, options: dict[str, Any]) -> tf.Tensor:
+    def states(self, rows: IntArray, a: Architecture) -> tf.Tensor:
         """(B, T) → (B, T, width)"""
         functions = list(
-            zip(options["recurrent_activation"], options["cell_activation"], strict=True)
+            zip(a.each("recurrent_activation"), a.each("cell_activation"), strict=True)
         )
         if (key := repr(functions)) not in self.graphs:
             for rnn, pair in zip(self.network.rnns, functions, strict=True):
@@ -30,8 +30,9 @@ class AdjustableNetwork:
             signature = tf.TensorSpec([None, None], tf.int32), tf.TensorSpec([None], bool)
             traced = tf.function(lambda *inputs: self._recur(*inputs), autograph=False)
             self.graphs[key] = traced.get_concrete_function(*signature)
-        skips = np.broadcast_to(options["rnn_skips_padding"], len(functions))
-        return self.graphs[key](tf.constant(rows, tf.int32), tf.constant(skips))
+        return self.graphs[key](
+            tf.constant(rows, tf.int32), tf.constant(a.each("rnn_skips_padding"))
+        )
 
     def _recur(self, rows: tf.Tensor, skips: tf.Tensor) -> tf.Tensor:
         h = tf.cast(self.network.embedding(rows), tf.float32)
