@@ -15,10 +15,12 @@ from viz_attn.explain.study import Study
 from viz_attn.models.output import OUTPUTS, Output
 from viz_attn.models.protocol import PADDING, Attended, Model
 from viz_attn.results.explanation import Explanation
+from viz_attn.results.maps import AttentionMaps
 from viz_attn.results.trust_check import TrustCheck
 from viz_attn.text.learned import LearnedTexts
 from viz_attn.text.tokens import Span, Tokens
 
+NOTHING_KNOWN = "The model knows nothing in this text. Try some ordinary words."
 UNCHECKED = "This model is unchecked: no example has confirmed the settings it was given."
 
 
@@ -45,7 +47,7 @@ class Classifier:
         if not text.strip():
             raise InputError("There is no text to read. Type a sentence.")
         if explanation is None:
-            raise InputError("The model knows nothing in this text. Try some ordinary words.")
+            raise InputError(NOTHING_KNOWN)
         return explanation
 
     def explain_many(
@@ -53,9 +55,20 @@ class Classifier:
     ) -> list[Explanation | None]:
         """As `explain`, in batches. None stands for a text in which the model reads nothing."""
         encoded = [self.model.tokenizer.encode(text) for text in texts]
-        rows, aim = [tokens.ids for tokens in encoded], partial(self.output.aim, label=label)
-        found = map(self._explanation, encoded, self.model.attend(rows, aim))
-        return [e if any(start < end for start, end in e.spans) else None for e in found]
+        order = np.argsort([-len(tokens) for tokens in encoded], kind="stable")
+        rows, aim = [encoded[i].ids for i in order], partial(self.output.aim, label=label)
+        explanations: list[Explanation | None] = [None] * len(texts)
+        for i, run in zip(order, self.model.attend(rows, aim), strict=True):
+            found = self._explanation(encoded[i], run)
+            explanations[i] = found if any(start < end for start, end in found.spans) else None
+        return explanations
+
+    def attend(self, text: str) -> AttentionMaps:
+        """The weights of every layer and head, for a model with more than one row of them."""
+        tokens = self.model.tokenizer.encode(text)
+        if not any(start < end for start, end in tokens.spans):
+            raise InputError(NOTHING_KNOWN)
+        return self.model.maps(tokens)
 
     def study(self, text: str, label: str | None = None) -> Study:
         """The explanation, with the slower measures on request."""
@@ -69,6 +82,13 @@ class Classifier:
     def evenly(self) -> "Classifier":
         """The same model with its attention spread evenly, to see how much attention matters."""
         return replace(self, model=self.model.evenly())
+
+    def coloured_by(self, layer: int) -> "Classifier":
+        """The same model, explained by this attention layer in place of the last."""
+        if layer not in range(self.model.layers):
+            last = self.model.layers - 1
+            raise InputError(f"There is no attention layer {layer}. They run from 0 to {last}.")
+        return replace(self, model=self.model.coloured_by(layer))
 
     @cached_property
     def output(self) -> Output:

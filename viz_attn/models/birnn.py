@@ -1,20 +1,19 @@
 """The BiRNN with attention pooling, as a kind of model. Id 0 is its padding."""
 
 import json
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from viz_attn.arrays import FloatArray, IntArray
 from viz_attn.files.saved import FORMAT, write_keras
 from viz_attn.formulas import FORMULAS, applied, typeset
-from viz_attn.models.protocol import PADDING, Aim, Attended, Model
-from viz_attn.settings import limit
+from viz_attn.models.padded import EVEN, PaddedModel, Side, tanh_limit
+from viz_attn.models.protocol import Aim, Attended
 from viz_attn.text.keras_words import KerasWords
 from viz_attn.text.tokens import Subwords, Tokenizer
 
@@ -37,17 +36,18 @@ $$
 
 
 @dataclass(eq=False)
-class BiRNNModel(Model):
+class BiRNNModel(PaddedModel):
     network: "BiRNNAttention"
     tokenizer: Tokenizer
-    padding: Literal["pre", "post"] = "post"
-    truncating: Literal["pre", "post"] = "post"
+    padding: Side = "post"
+    truncating: Side = "post"
     trained_to_agree: bool = False
     even: bool = False  # a mean takes the place of its attention
 
     def __post_init__(self) -> None:
         self.architecture = a = self.network.architecture
         self.outputs, self.activation = a.classes, a.last_activation
+        self.maxlen, self.sees_padding = a.maxlen, a.sees_padding
         formula = FORMULAS[a.pooling]
         parts = formula.score, formula.value, applied(formula.after, r"\sum_t a_t v_t")
         self.description = DESCRIPTION % tuple(map(typeset, parts))
@@ -69,10 +69,9 @@ class BiRNNModel(Model):
             by_pooled, biases = self.runner.slope(pooled, directions)
             slopes = (values @ by_pooled[..., None])[..., 0]
             for b, i in enumerate(batch.tolist()):
-                kept, width = self.kept(rows[i]), self.width(len(rows[i]))
+                width = self.width(len(rows[i]))
                 own = slice(width) if self.padding == "post" else slice(-width, None)
-                places = np.full(width, PADDING)
-                places[ids[b, own] != 0] = kept[rows[i][kept] != 0]
+                places = self.places(rows[i], ids[b, own])
                 maps = [weights[b, own]], [slopes[b, own]]
                 found[i] = Attended(places, logits[b], directions[b], *maps, float(biases[b]))
         return [found[i] for i in range(len(rows))]
@@ -82,25 +81,15 @@ class BiRNNModel(Model):
     ) -> tuple[FloatArray, FloatArray]:
         return self.runner.path_gradients(self.pad([row])[0], scales, direction)
 
-    def kept(self, row: IntArray) -> IntArray:
-        return self.cut(np.arange(len(row)))
-
-    def width(self, length: int) -> int:
-        if self.architecture.maxlen and self.architecture.sees_padding:
-            return self.architecture.maxlen
-        return max(1, min(length, self.most_tokens))
-
     def faults(self, length: int) -> Iterator[str]:
         architecture, width = self.architecture, self.width(length)
         if self.even:
-            yield "Attention is spread evenly: every token has the same weight."
+            yield EVEN
         if architecture.rnn_reads_padding and length < width:
             count = width - length
             yield f"Its recurrent layer reads the {count:,} padding ids as if they were words."
         if architecture.pooling == "raffel" and not self.even:
-            competing = length if architecture.attention_skips_padding else width
-            if (most := math.e**2 / (math.e**2 + competing - 1)) < 0.5:
-                yield f"Its tanh scores can give no token more than {most:.2%} of the weight."
+            yield from tanh_limit(length if architecture.attention_skips_padding else width)
         if architecture.position_bias and not self.even:
             yield (
                 f"A bias for each position favours some places, and fixes the length at {width:,}."
@@ -137,22 +126,6 @@ class BiRNNModel(Model):
         from viz_attn.nn.runner import Runner
 
         return Runner(self.network, self.even)
-
-    @property
-    def most_tokens(self) -> int:
-        most = limit("classifier_tokens")
-        return min(most, self.architecture.maxlen or most)
-
-    def cut(self, row: IntArray) -> IntArray:
-        return row[: self.most_tokens] if self.truncating == "post" else row[-self.most_tokens :]
-
-    def pad(self, rows: Sequence[IntArray]) -> IntArray:
-        """Cut and pad rows of ids to one width: (rows, T)."""
-        batch = np.zeros((len(rows), self.width(max(map(len, rows)))), np.int32)
-        for padded, row in zip(batch, map(self.cut, rows), strict=True):
-            start = 0 if self.padding == "post" else len(padded) - len(row)
-            padded[start : start + len(row)] = row
-        return batch
 
     def batches(self, rows: Sequence[IntArray]) -> Iterator[IntArray]:
         """Row numbers, grouped by length so that little is padding."""

@@ -9,8 +9,9 @@ import numpy as np
 
 from viz_attn.arrays import FloatArray, IntArray
 from viz_attn.errors import InputError
+from viz_attn.results.maps import AttentionMaps
 from viz_attn.settings import limit
-from viz_attn.text.tokens import Tokenizer
+from viz_attn.text.tokens import Tokenizer, Tokens
 
 PADDING = -1  # the place of a position that holds no token
 Aim = Callable[[FloatArray], FloatArray]  # logits → a direction; the margin is logits · direction
@@ -34,6 +35,8 @@ class Model(Protocol):
     outputs: int  # how many logits it gives
     activation: str  # "softmax" or "sigmoid", which makes them probabilities
     description: str = ""  # how it computes its answer, in Markdown
+    layers: int = 1  # of attention, any of which may colour the text
+    self_attention: bool = False  # whether its `maps` have a query for each token
     trained_to_agree: bool = False  # its attention was trained toward leave-one-out
 
     @abstractmethod
@@ -42,7 +45,10 @@ class Model(Protocol):
 
     @abstractmethod
     def attend(self, rows: Sequence[IntArray], aim: Aim) -> Iterable[Attended]:
-        """Each row's attention, with its gradient for the margin that `aim` picks."""
+        """Each row's attention, with its gradient for the margin that `aim` picks.
+
+        The rows come longest first, so that neighbours make good batches.
+        """
 
     @abstractmethod
     def path_gradients(
@@ -74,6 +80,14 @@ class Model(Protocol):
     def parameters(self) -> Iterable[FloatArray]:
         """For a checksum, by which a link notices that they have changed."""
         return ()
+
+    def maps(self, tokens: Tokens) -> AttentionMaps:
+        """Every layer's and head's weights."""
+        raise InputError("This model has one row of attention, which `explain` gives.")
+
+    def coloured_by(self, layer: int) -> "Model":
+        """The same model, with this one of its `layers` in the place of the last."""
+        return self
 
     def evenly(self) -> "Model":
         """The same model with a mean in place of its attention."""
