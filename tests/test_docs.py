@@ -1,6 +1,5 @@
 """The examples in the README and the manual run as they are written, and their links lead on."""
 
-import pickle
 import re
 import shlex
 import shutil
@@ -9,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import tensorflow as tf
 
 import viz_attn
 from benchmarks.harness import ROOT
@@ -44,8 +42,6 @@ def readers_folder(tmp_path, monkeypatch):
     zipfile.ZipFile(BUNDLED / "sample.zip").extractall()
     shutil.copy(BUNDLED / "english-reviews.csv", "reviews.csv")
     shutil.copy(ROOT / "tests/weights/k2_multi_head/weights.h5", "mha.h5")
-    tokenizer = tf.keras.preprocessing.text.tokenizer_from_json(Path("tokenizer.json").read_text())
-    Path("tokenizer.pickle").write_bytes(pickle.dumps(tokenizer))
     Path("reviews.txt").write_text("A fine film.\nNever again.\n")
 
 

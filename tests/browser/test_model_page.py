@@ -61,9 +61,8 @@ def test_a_checkpoint_goes_from_upload_to_every_page_and_to_one_file(visit, tmp_
     shown = page.locator(".va-word").evaluate_all("words => words.map(w => +w.dataset.value)")
     assert shown == pytest.approx(attention[ids != 0], abs=6e-4)
 
-    upload(page, {"name": "![x](tok).pkl", "mimeType": "", "buffer": pickle.dumps({})})
-    expect(page.get_by_text("![x](tok).pkl is a pickle")).to_be_visible()
-    expect(page.get_by_test_id("stCode")).to_contain_text("tokenizer.to_json()")
+    upload(page, {"name": "![x](tok).pkl", "mimeType": "", "buffer": pickle.dumps(print)})
+    expect(page.get_by_text("![x](tok).pkl holds a builtins.print")).to_be_visible()
     expect_prediction(page, example, names)  # the visitor keeps the model that they had
 
     with page.expect_download() as download:

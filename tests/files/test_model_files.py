@@ -3,6 +3,7 @@
 import json
 import pickle
 import zipfile
+from collections import OrderedDict
 
 import h5py
 import numpy as np
@@ -80,23 +81,35 @@ def test_a_file_that_is_no_model_is_named_for_what_it_is(name, data, message, tm
 def test_a_bad_file_in_a_zip_is_named_if_the_model_needs_it(tmp_path):
     weights, words = {"m.h5": WEIGHTS.read_bytes()}, {"w.json": WORDS.read_bytes()}
     assert "m.h5 is a Git LFS" in refusal(zipped(tmp_path / "a.zip", words | {"m.h5": POINTER}))
-    pickled = weights | {"tokenizer.pickle": pickle.dumps({})}
-    assert "tokenizer.pickle is a pickle" in refusal(zipped(tmp_path / "b.zip", pickled))
+    pickled = weights | {"tokenizer.pickle": pickle.dumps(print)}
+    assert "tokenizer.pickle holds a builtins.print" in refusal(zipped(tmp_path / "b.zip", pickled))
     assert "PyTorch" in refusal(zipped(tmp_path / "m.pt", {"m/data.pkl": "", "m/data/0": ""}))
 
 
-def test_a_pickle_is_not_run_and_its_three_lines_work(tmp_path, monkeypatch):
+@pytest.mark.parametrize("protocol", range(6))
+def test_a_pickled_tokenizer_reads_as_its_json_does(protocol, tmp_path):
     import tensorflow as tf
 
-    monkeypatch.chdir(tmp_path)
-    tokenizer = tf.keras.preprocessing.text.Tokenizer()
-    tokenizer.fit_on_texts(["b a b"])
-    (tmp_path / "tokenizer.pickle").write_bytes(pickle.dumps(tokenizer))
-    with monkeypatch.context() as patched:
-        patched.delattr(pickle, "load"), patched.delattr(pickle, "loads")
-        message = refusal(WEIGHTS, tmp_path / "tokenizer.pickle")
-    exec("\n".join(message.splitlines()[-3:]), {})
-    assert read(WEIGHTS, tmp_path / "tokenizer.json").vocabulary.numbers == {"b": 1, "a": 2}
+    tokenizer = tf.keras.preprocessing.text.Tokenizer(5, oov_token=True, lower=False)
+    tokenizer.fit_on_texts(["b ä b"])
+    (tmp_path / "tok.pkl").write_bytes(pickle.dumps(tokenizer, protocol))
+    (tmp_path / "tok.json").write_text(tokenizer.to_json())
+    (tmp_path / "index.p").write_bytes(pickle.dumps(OrderedDict(b=2, ä=3), protocol))
+    pickled, written, index = (
+        read(WEIGHTS, tmp_path / name).vocabulary for name in ("tok.pkl", "tok.json", "index.p")
+    )
+    assert (pickled.numbers, pickled.tokenizer) == (written.numbers, written.tokenizer)
+    assert index.numbers == {"b": 2, "ä": 3} and index.numbers.items() < pickled.numbers.items()
+
+
+def test_a_pickle_that_names_anything_else_is_refused_and_not_run(tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return open, (str(tmp_path / "ran"), "w")
+
+    (tmp_path / "tok.pkl").write_bytes(pickle.dumps({"a": 1, "b": Trap()}))
+    assert "io.open" in refusal(WEIGHTS, tmp_path / "tok.pkl")
+    assert not (tmp_path / "ran").exists()
 
 
 def test_two_models_or_two_vocabularies_are_not_chosen_between():

@@ -136,10 +136,10 @@ def test_every_measure_matches_a_gradient_tape(pooled):
 def test_gradients_pass_through_a_recurrent_layer():
     model = build(by_hand)
     study = opened(model).study(TEXT)
+    found = study.scores("integrated_gradients").sum()
     model.get_layer("words").set_weights([np.zeros((10, 5))])
     blank = np.log(model(IDS)[0][0]) @ study.explanation.direction
-    total = study.measured("integrated_gradients").total
-    assert f"its value at zero embeddings {blank:+.2f}" in total and "left over" not in total
+    assert found == pytest.approx(study.explanation.margin - blank, rel=0.02)
 
 
 def test_a_batch_gives_what_each_text_gives_alone_at_any_length():

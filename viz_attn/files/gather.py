@@ -16,25 +16,17 @@ from viz_attn.text.wording import megabytes
 
 MOST_FILES = 2_000
 MOST_NESTING = 3
-PICKLE = """is a pickle. Opening one can run any code, so viz-attn never does.
-If it holds a model, save that with model.save("model.keras"). If it holds your Tokenizer, turn it \
-into JSON where you trained:
-
-import pickle
-tokenizer = pickle.load(open("tokenizer.pickle", "rb"))
-open("tokenizer.json", "w").write(tokenizer.to_json())"""
 PYTORCH = "is a PyTorch file. Only Keras and TensorFlow models open here: upload one of those."
 REFUSALS = {
     "empty": "is empty. Copy or save it again.",
     "pointer": "is a Git LFS pointer, not the file itself. Run `git lfs pull` and try again.",
     "page": "is a web page, not the file itself. Download it again, by its raw link.",
-    "pickle": PICKLE,
     "pytorch": PYTORCH,
     "foreign": "is in a format for other runtimes. Upload the model as Keras saved it.",
     "archive": "is an archive, but not a zip. Unpack it, or pack the folder as a zip.",
     "broken": "is named like a model, but isn't one: it is damaged or cut off. Save it again.",
     "other": "is neither weights nor a vocabulary. Weights are .keras, .h5, a checkpoint or a "
-    "SavedModel; a vocabulary is .json or .txt.",
+    "SavedModel; a vocabulary is .json, .txt or a pickled Tokenizer.",
 }
 BY_CONTENT = {
     "empty": rb"\Z",

@@ -11,6 +11,7 @@ from viz_attn.files.checkpoint import read_checkpoint
 from viz_attn.files.contents import Contents, Json, Vocabulary, blame
 from viz_attn.files.gather import File, gather
 from viz_attn.files.hdf5 import read_hdf5
+from viz_attn.files.pickles import SAVE_INSTEAD, read_pickle
 from viz_attn.files.saved import check_metadata
 
 ABOUT_WORDS = re.compile(  # which files of a folder may be its vocabulary
@@ -69,6 +70,8 @@ def the_weights(files: Sequence[File]) -> File:
         if file.kind == "data":
             index = re.sub(r"\.data-[^.]*$", ".index", file.name, flags=re.IGNORECASE)
             raise InputError(f"{file.name} is half of a checkpoint. Add {index} beside it.")
+        if file.kind == "pickle" and ABOUT_WEIGHTS.search(file.name):
+            raise InputError(f"{file.name} is a pickle, not weights. {SAVE_INSTEAD}")
         if file.kind == "graph":
             raise InputError(
                 f"{file.name} holds no weights. Add its variables folder, or zip the whole folder."
@@ -88,6 +91,8 @@ def read_beside(file: File, contents: Contents) -> Vocabulary | None:
     with blame(file.name):
         if file.kind == "text" and wanted:
             return vocabulary.from_text(file.name, vocabulary.read_text(file))
+        if file.kind == "pickle" and wanted:
+            return read_pickle(file)
         if file.kind != "json":
             return None
         value = vocabulary.read_json(file)

@@ -1,6 +1,7 @@
 """Tokenizer JSON, word indexes and lists of tokens, and the text files that they come in."""
 
 import json
+import operator
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -22,13 +23,17 @@ TOKENIZER_OPTIONS = {
 }
 
 
-def read_text(file: File) -> str:
+def read_bytes(file: File) -> bytes:
     if (mb := file.path.stat().st_size / 1e6) > (most := limit("vocabulary_mb")):
         raise InputError(
             f"{file.name} takes {megabytes(mb)}, and a vocabulary may take {most:,}. Keep only the "
             "words that the embedding has rows for, or raise VIZ_ATTN_MAX_VOCABULARY_MB."
         )
-    data = file.path.read_bytes()
+    return file.path.read_bytes()
+
+
+def read_text(file: File) -> str:
+    data = read_bytes(file)
     try:
         return data.decode(json.detect_encoding(data))  # UTF-8, -16 or -32, with or without a BOM
     except UnicodeDecodeError as error:  # a guessed code page would change words unnoticed
@@ -57,7 +62,7 @@ def from_json(name: str, value: Any) -> Vocabulary:
     if isinstance(value, list) and value and all(isinstance(token, str) for token in value):
         return from_list(name, value)
     if not isinstance(value, dict) or not value:
-        raise InputError(f"{name} is JSON, but no vocabulary. Save tokenizer.to_json() instead.")
+        raise InputError(f"{name} holds no vocabulary. Save tokenizer.to_json() instead.")
     if value.get("class_name") == "Tokenizer":
         return from_tokenizer(name, value["config"])
     if isinstance(value.get("model"), dict) and "vocab" in value["model"]:
@@ -68,6 +73,18 @@ def from_json(name: str, value: Any) -> Vocabulary:
     if all(key.isdecimal() and isinstance(token, str) for key, token in value.items()):
         value = {token: int(key) for key, token in value.items()}  # index_word
     return Vocabulary(name, word_index(name, value))
+
+
+def from_object(name: str, value: Any) -> Vocabulary:
+    """A Tokenizer, a word index or a list of tokens, as Python holds it."""
+    if hasattr(value, "word_index"):
+        config = {key: getattr(value, key, None) for key in [*TOKENIZER_OPTIONS, "word_index"]}
+        value = {"class_name": "Tokenizer", "config": config}
+    try:  # as it would be saved, so that a key such as True becomes a string
+        plain = json.loads(json.dumps(value, default=operator.index))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} is no Tokenizer, word index or list of tokens.") from error
+    return from_json(name, plain)
 
 
 def from_tokenizer(name: str, config: dict[str, Any]) -> Vocabulary:
