@@ -21,6 +21,7 @@ DEFAULTS = {  # of the limits, each changed by VIZ_ATTN_MAX_<NAME>
     "table_rows": 1_000_000,
     "table_cells": 50_000_000,
     "classes": 1_000,
+    "trained_models": 5,
     "export_cells": 1_100_000,
     "export_seconds": 60,
     "store_mb": 2_000,

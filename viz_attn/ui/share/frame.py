@@ -8,6 +8,8 @@ from streamlit.delta_generator import DeltaGenerator
 from viz_attn.ui import classifiers, link, post, visits
 from viz_attn.ui.escaping import plain
 from viz_attn.ui.share import dialog, things, withdrawal
+from viz_attn.ui.training.job import TrainingView
+from viz_attn.ui.view import view_of
 
 
 def begin() -> DeltaGenerator:
@@ -39,10 +41,10 @@ def end(corner: DeltaGenerator, notices: DeltaGenerator, title: str) -> None:
 
 def unstored() -> bool:
     """Whether a reload would lose a model, a file or a training run."""
-    view, job = link.current(), st.session_state.get("job")
+    view = link.current()
     return (
         any(own.classifier not in view.ids for own in list(classifiers.own().values()))
         or any(thing and not view.id_of(thing) for thing in things.held().values())
         or any(not view.id_of(thing) for thing in things.everything())
-        or bool(job and not job.done.is_set())
+        or view_of(TrainingView).busy
     )

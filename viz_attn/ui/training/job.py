@@ -1,67 +1,78 @@
-"""A training run in a thread of its own, so that it outlives the page. A server has one at most."""
+"""A visitor's training runs. A server has one going at a time."""
 
-import logging
 import threading
-from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 from viz_attn.errors import InputError
 from viz_attn.training.report import Report, duration
-from viz_attn.training.run import Trained, Training
+from viz_attn.training.run import Training
+from viz_attn.ui.classifiers import Own
+from viz_attn.ui.jobs import Job
+from viz_attn.ui.link import Thing
+from viz_attn.ui.view import View
 
 HANDOVER = 20  # seconds to wait for an abandoned run to stop
 
 
-@dataclass(eq=False)
-class Job:
-    name: str
-    training: Training
-    attended: Callable[[], bool]  # whether its visitor is still connected
-    deliver: Callable[[Trained], None]
-    report: Report | None = None
-    model: Trained | None = None
-    problem: str | None = None
-    done: threading.Event = field(default_factory=threading.Event)
+class TrainingJob(Job):
+    """Its model joins `models`, under a key and a title that no other run has or will have."""
 
-    def work(self) -> None:
-        try:
-            for report in self.training.run():
-                self.report = report
-            self.model = self.training.result()
-            self.deliver(self.model)
-        except InputError as error:
-            self.problem = str(error)
-        except Exception:  # no page is waiting for this thread, so nothing else would report it
-            logging.getLogger(__name__).exception("Training failed.")
-            self.problem = "Training failed, perhaps for lack of memory. The server's log says why."
+    def __init__(self, table: str, number: int, training: Training, models: dict[str, Own]) -> None:
+        super().__init__("Training", partial(self.learn, training, models), "Reading the words…")
+        self.table, self.suffix = table, f"-{number}" * (number > 1)
+        self.key = f"trained{self.suffix}"
+        self.title = f"Run {number}, trained on {table}" if number > 1 else f"Trained on {table}"
+        self.latest: Report | None = None
+
+    def learn(self, training: Training, models: dict[str, Own], _: Job) -> None:
+        for report in training.run():
+            self.latest, self.share = report, report.epoch / report.epochs
+            left = f" · up to {duration(report.seconds_left)} left" if report.seconds_left else ""
+            self.status = f"Epoch {report.epoch:.1f} of at most {report.epochs}{left}"
+            if self.stopping:
+                training.stop()  # which ends it with the best model so far
+        models[self.key] = Own(self.title, training.result())
+
+
+@dataclass(eq=False)
+class TrainingView(View):
+    epochs: int = 0  # to suit the table
+    cell: str = "gru"
+    units: int = 64
+    pooling: str = "context"
+    pretrained: bool = True
+    seed: int = 0
+    trained: Thing | None = None  # a model that a link shared
+    begun: int = 0  # runs
+    chosen: str = ""  # in the Model menu, when the latest began
+    job: TrainingJob | None = None  # the run that is going, or that failed
+    kept: list[TrainingJob] = field(default_factory=list)  # those with a model, the latest first
+
+    @property
+    def busy(self) -> bool:
+        return bool(self.job and self.job.is_alive())
 
 
 class Slot:
     def __init__(self) -> None:
-        self.job: Job | None = None
+        self.job: TrainingJob | None = None
         self.lock = threading.Lock()
 
-    def start(self, job: Job) -> None:
+    def start(self, job: TrainingJob) -> None:
         """Refuses while another visitor trains. One who has left makes way."""
         if (other := self.job) and not other.attended():
-            other.training.stop()
-            other.done.wait(HANDOVER)
+            other.stop()
+            other.join(HANDOVER)
         with self.lock:
-            if other := self.job:
-                left = other.report and other.report.seconds_left
+            if (other := self.job) and other.is_alive():
+                left = other.latest and other.latest.seconds_left
                 wait = f"about {duration(left)} at most" if left else "a little while"
                 raise InputError(
                     f"This server trains one model at a time, and is busy. Try again in {wait}."
                 )
+            job.start()
             self.job = job
-        threading.Thread(target=self.run, args=[job], daemon=True).start()
-
-    def run(self, job: Job) -> None:
-        try:
-            job.work()
-        finally:
-            self.job = None
-            job.done.set()
 
 
 SLOT = Slot()

@@ -16,67 +16,27 @@ from viz_attn.ui import classifiers, export, link
 from viz_attn.ui.classifier.heatmap import STYLE
 from viz_attn.ui.classifier.notes import WARNING
 from viz_attn.ui.escaping import plain
+from viz_attn.ui.jobs import watch
 from viz_attn.ui.memory import remembered
-from viz_attn.ui.model.upload import show_problem
 from viz_attn.ui.share import things
-from viz_attn.ui.training.job import Job
-
-NAME = "trained"  # in the picker and the link
-STEADY = '<style>[data-stale="true"] { opacity: 1 !important }</style>'  # or a slow poll blinks
-ENDINGS = {
-    "finished": "Finished",
-    "no longer improving": "No longer improving",
-    "stopped": "Stopped",
-}
+from viz_attn.ui.training.job import TrainingJob, TrainingView
 
 
-@st.fragment(run_every=1)
-def show_live(job: Job) -> None:
-    """Only this polls, and it is on the page only while a run lasts."""
-    if job.done.is_set():
-        st.rerun()
-    report = job.report
-    st.html(STEADY)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(f"**Training on {plain(job.name)}**", width="stretch")
-        st.button(
-            "Stop",
-            icon=":material/stop:",
-            on_click=job.training.stop,
-            disabled=job.training.stopping,
-        )
-    status = "Reading the words…"
-    if report:
-        status = f"Epoch {report.epoch:.1f} of at most {report.epochs}"
-        if report.seconds_left:
-            status += f" · up to {duration(report.seconds_left)} left"
-    done = report.epoch / report.epochs if report else 0
-    st.progress(done, "Stopping…" if job.training.stopping else status)
-    if report:
-        show_report(report, f"Best so far: {report.comparison}")
+def show_live(job: TrainingJob) -> None:
+    def details() -> None:
+        if report := job.latest:
+            show_report(report, f"Best so far: {report.comparison}")
+
+    st.markdown(f"**Training on {plain(job.table)}**")
+    watch(job, details)
     st.caption("It carries on while you visit the other pages. Stop keeps the best model so far.")
 
 
-def show_outcome(job: Job) -> None:
-    if job.model is None:
-        return show_problem(job.problem or "")
-    report = job.model.report
-    remembered("chosen job", job, lambda: classifiers.choose(NAME))  # once
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(
-            f"**Trained on {plain(job.name)}** &nbsp; :gray[{ENDINGS[report.ending or 'finished']} "
-            f"after {duration(report.seconds)}. Kept the model of epoch {report.best.epoch:.2f}.]",
-            width="stretch",
-        )
-        try_link(NAME)
-        st.download_button(
-            "Download the model",
-            partial(pack_model, job.model),
-            f"{job.name.split('.')[0] or 'model'}.keras",
-            on_click="ignore",
-            icon=":material/download:",
-            help="One file, with its vocabulary. Closing or reloading this tab loses the model.",
-        )
+def show_outcome(view: TrainingView, job: TrainingJob) -> None:
+    report = job.latest
+    assert report and report.ending
+    ending = f"{report.ending.capitalize()} after {duration(report.seconds)}."
+    show_model(view, job, f"{ending} Kept the model of epoch {report.best.epoch:.2f}.")
     show_report(report, report.summary, warn=not report.learned)
     for title, curves in {"Accuracy": accuracy_curves, "Loss": loss_curves}.items():
         export.offer(title, partial(curves_figure, title, curves, report))
@@ -84,30 +44,55 @@ def show_outcome(job: Job) -> None:
         export.offer("Coloured text", report.example.figure)
 
 
+def show_earlier(view: TrainingView, jobs: list[TrainingJob]) -> None:
+    with st.container(border=True):
+        for job in jobs:
+            show_model(view, job, job.latest.summary if job.latest else "")
+
+
+def show_model(view: TrainingView, job: TrainingJob, note: str) -> None:
+    def remove() -> None:
+        view.kept = [other for other in view.kept if other is not job]
+        classifiers.own().pop(job.key, None)
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"**{plain(job.title)}**  \n:gray[{plain(note)}]", width="stretch")
+        with st.container(horizontal=True, vertical_alignment="center", width="content"):
+            try_button(job.key)
+            st.download_button(
+                "Download",
+                partial(pack_model, classifiers.own()[job.key].classifier),
+                f"{job.table.split('.')[0] or 'model'}{job.suffix}.keras",
+                key=f"download/{job.key}",
+                on_click="ignore",
+                icon=":material/download:",
+                help="One file, with its vocabulary. Closing or reloading the tab loses the model.",
+            )
+            with st.popover("Delete", type="tertiary", key=f"confirm/{job.key}"):
+                st.button("Delete this model for good", key=f"delete/{job.key}", on_click=remove)
+
+
 def curves_figure(title: str, curves: Callable[[Report], object], report: Report) -> Figure:
     return Figure.of_chart(title, report.summary, curves(report), "rows", "epoch", "value", "kept")
 
 
-def follow_link(job: Job | None) -> None:
-    """A link holds the trained model, though not the curves of its run."""
-    state = st.session_state
-    if job and job.model:
-        state["trained"] = link.Thing("classifier", f"Trained on {job.name}", job.model)
-    if shared := things.receive("trained", "classifier", current=state.get("trained")):
-        state["trained"] = shared
-    if thing := state.get("trained"):
-        link.carry("trained", thing)
-    if thing and not job and link.view().id_of(thing):
+def follow_link(view: TrainingView) -> None:
+    """A link holds the latest model, though not the curves of its run."""
+    shared = things.settle(view, "trained", "classifier")
+    if view.kept:
+        model = classifiers.own()[view.kept[0].key]
+        link.carry("trained", link.Thing("classifier", model.title, model.classifier))
+    elif shared:
         with st.container(horizontal=True, vertical_alignment="center", border=True):
             note = "was shared with you. A link holds the model, but not its training curves."
-            st.markdown(f"**{plain(thing.title)}** {note}", width="stretch")
-            try_link(classifiers.adopt(thing))
+            st.markdown(f"**{plain(shared.title)}** {note}", width="stretch")
+            try_button(classifiers.adopt(shared))
 
 
-def try_link(name: str) -> None:
-    st.page_link(
-        "pages/classifier.py", label="Try it", icon=":material/edit:", query_params={"model": name}
-    )
+def try_button(name: str) -> None:
+    if st.button("Try it", key=f"try/{name}", icon=":material/edit:"):
+        classifiers.choose(name)
+        st.switch_page("pages/classifier.py")
 
 
 def show_report(report: Report, score: str, warn: bool = False) -> None:

@@ -1,25 +1,22 @@
 """From a table to a running job."""
 
-from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import streamlit as st
-from streamlit.runtime import get_instance
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from viz_attn.errors import InputError
 from viz_attn.files.tables.table import Table
-from viz_attn.settings import switched_on
+from viz_attn.settings import limit, switched_on
 from viz_attn.text.wording import counted
 from viz_attn.training.rows import RareClasses
-from viz_attn.training.run import Trained, Training
-from viz_attn.ui import classifiers, link
+from viz_attn.training.run import Training
+from viz_attn.ui import classifiers, widgets
 from viz_attn.ui.engine import wait_for_keras
-from viz_attn.ui.model.upload import show_problem
-from viz_attn.ui.table import example_table, pick_table
-from viz_attn.ui.training.job import SLOT, Job
-from viz_attn.ui.training.progress import NAME, follow_link, show_live, show_outcome
+from viz_attn.ui.table import example_table, has_table, pick_table
+from viz_attn.ui.training.job import SLOT, TrainingJob, TrainingView
+from viz_attn.ui.training.progress import follow_link, show_earlier, show_live, show_outcome
+from viz_attn.ui.uploads import show_problem
+from viz_attn.ui.view import view_of, visitor
 
 CELLS = {"gru": "GRU", "lstm": "LSTM"}
 POOLINGS = {"context": "Context (Yang et al.)", "key_query": "Key and query", "raffel": "Raffel"}
@@ -28,26 +25,39 @@ EPOCHS = {0: "To suit the table"} | {n: str(n) for n in (1, 2, 3, 5, 10, 20, 50,
 
 
 def show_training() -> None:
-    job: Job | None = st.session_state.get("job")
-    if job and not job.done.is_set():
-        return show_live(job)
+    view = view_of(TrainingView)
+    busy = view.busy  # asked once, as the run may end at any moment
+    if view.job and not busy and not view.job.problem:
+        if visitor().classifier == view.chosen:  # or they have chosen another since
+            classifiers.choose(view.job.key)
+        view.update(kept=[view.job, *view.kept], job=None)
     with st.container():  # keeps the rest in one place, with or without an outcome
-        follow_link(job)
-        if job:
-            show_outcome(job)
+        follow_link(view)
+        if view.job and busy:
+            show_live(view.job)
+        elif view.job:
+            show_problem(view.job.problem)
+        elif view.kept:
+            show_outcome(view, view.kept[0])
+        if earlier := view.kept if view.job else view.kept[1:]:
+            show_earlier(view, earlier)
+        if view.kept and not busy:
             st.divider()
-
     if not switched_on("training"):
         st.text("Training is switched off on this server. Run viz-attn yourself to train a model.")
-        return
+    elif not busy:
+        offer_training(view)
+
+
+def offer_training(view: TrainingView) -> None:
     table = pick_table()
-    if own := "table" in st.session_state:
+    if own := has_table():
         label = "Train"
     else:
         table, label = example_table(), "Train on the example"
     with st.container(horizontal=True, vertical_alignment="center"):
         pressed = st.button(label, type="primary", icon=":material/play_arrow:", disabled=not table)
-        options = choose_options()
+        options = choose_options(view)
         if table and not own:
             st.caption(
                 f"{counted(len(table), 'model-labelled review')}: enough to watch it learn. For a "
@@ -58,7 +68,7 @@ def show_training() -> None:
         pressed, options["drop_rare"] = True, True
     if table and pressed:
         try:
-            start(table, options)
+            start(view, table, options)
         except InputError as error:
             show_problem(str(error))
             if isinstance(error, RareClasses):
@@ -67,38 +77,26 @@ def show_training() -> None:
             st.rerun()
 
 
-def choose_options() -> dict[str, Any]:
-    keys = {
-        "epochs": link.bind("epochs", 0, EPOCHS),
-        "cell": link.bind("cell", "gru", CELLS),
-        "units": link.bind("units", 64, UNITS),
-        "pooling": link.bind("pooling", "context", POOLINGS),
-        "pretrained": link.bind("pretrained", True),
-        "seed": link.bind("seed", 0, range(10**6 + 1)),
-    }
+def choose_options(view: TrainingView) -> dict[str, Any]:
     with st.popover("Options"):
-        st.selectbox("Epochs, at most", EPOCHS, format_func=EPOCHS.__getitem__, key=keys["epochs"])
-        st.radio("Cell", CELLS, format_func=CELLS.__getitem__, horizontal=True, key=keys["cell"])
-        st.radio("Units in each direction", UNITS, horizontal=True, key=keys["units"])
-        st.selectbox("Attention", POOLINGS, format_func=POOLINGS.__getitem__, key=keys["pooling"])
-        st.toggle("Start from the bundled word vectors", key=keys["pretrained"])
-        st.number_input("Seed", 0, 10**6, key=keys["seed"])
-    options = {name: st.session_state[key] for name, key in keys.items()}
-    return options | {"epochs": options["epochs"] or None}
+        return {
+            "epochs": widgets.select(view, "epochs", "Epochs, at most", EPOCHS) or None,
+            "cell": widgets.choice(view, "cell", "Cell", CELLS),
+            "units": widgets.choice(view, "units", "Units in each direction", UNITS),
+            "pooling": widgets.select(view, "pooling", "Attention", POOLINGS),
+            "pretrained": widgets.value(view, "pretrained", "Start from the bundled word vectors"),
+            "seed": widgets.value(view, "seed", "Seed", st.number_input, range(10**6 + 1)),
+        }
 
 
-def start(table: Table, options: dict[str, Any]) -> None:
+def start(view: TrainingView, table: Table, options: dict[str, Any]) -> None:
+    if len(view.kept) >= (most := limit("trained_models")):
+        raise InputError(
+            f"This server keeps {counted(most, 'trained model')} for you. To train another, delete "
+            "one above. Download it first if you want to keep it."
+        )
     with st.spinner("Checking the rows…"):
         training = Training(table.texts, table.labels, **options)
     wait_for_keras()
-    models, context = classifiers.own(), get_script_run_ctx()
-    assert context
-
-    def deliver(model: Trained) -> None:  # on whichever page the visitor is by then
-        if earlier := models.get(NAME):
-            models["previous"] = replace(earlier, title=f"{earlier.title} (previous)")
-        models[NAME] = classifiers.Own(f"Trained on {table.name}", model)
-
-    attended = partial(get_instance().is_active_session, context.session_id)
-    SLOT.start(job := Job(table.name, training, attended, deliver))
-    st.session_state["job"] = job
+    SLOT.start(job := TrainingJob(table.name, view.begun + 1, training, classifiers.own()))
+    view.update(job=job, begun=view.begun + 1, chosen=visitor().classifier)
