@@ -169,6 +169,10 @@ def test_a_misspelt_id_is_told_apart_from_being_offline(hub):
 def test_a_real_download_matches_transformers(empty_cache):
     name = "sentence-transformers/all-MiniLM-L6-v2"
     assert plan(name).size / 1e6 == pytest.approx(SUGGESTED_MB[name], abs=1)
-    maps = load_transformer(name).attend("The cat sat down")
-    recorded = [0.01806, 0.00129, 0.96310, 0.01592, 0.00064, 0.00099]
-    np.testing.assert_allclose(maps.weights[5, 11, 2], recorded, atol=1e-3)
+    model = load_transformer(name)
+    recorded = [0.0180596, 0.0012876, 0.9630989, 0.0159171, 0.0006429, 0.0009938]
+    found = model.attend("The cat sat down").weights[5, 11, 2]
+    np.testing.assert_allclose(found, recorded, rtol=0, atol=1e-5)
+    recorded = [0.1481254, 0.0200524, 0.0286327, 0.1456605, 0.3488885, 0.0604740, 0.2481664]
+    found = model.attend(("A cat", "It sat")).weights[0, 0, 4]
+    np.testing.assert_allclose(found, recorded, rtol=0, atol=1e-5)

@@ -135,12 +135,7 @@ def files_of(model: str) -> list[str]:
     validate_repo_id(model)
     try:
         return [file.rfilename for file in hf.model_info(model, timeout=20).siblings or []]
-    except (
-        ValueError,
-        LookupError,
-        TypeError,
-        AttributeError,
-    ) as error:  # not JSON, or not a model
+    except (ValueError, LookupError, TypeError, AttributeError) as error:  # not a model's JSON
         raise InputError(f"Something else answered in place of Hugging Face. {SIGN_IN}") from error
 
 

@@ -29,15 +29,13 @@ def vocabulary_files(present: list[str]) -> tuple[str, ...]:
 def read_tokenizer(folder: Path, config: Config) -> TransformerSubwords:
     """`config` is the model's, which has been checked."""
     files = vocabulary_files([path.name for path in folder.iterdir()])
-    given, special, added = (
-        read_json(folder / n) if (folder / n).exists() else {} for n in SETTINGS
-    )
+    paths = [folder / name for name in SETTINGS]
+    given, special, added = (read_json(path) if path.exists() else {} for path in paths)
+    old = files != VOCABULARIES[0]
     with failing_as(f"{' with '.join(files)} can't be used"):
         name, kind = class_of(given, config)
         backend = read_vocabulary([small(folder / file) for file in files])
-        if not isinstance(backend.model, kind.model) or (
-            kind is AS_SAVED and files != VOCABULARIES[0]
-        ):
+        if not isinstance(backend.model, kind.model) or (old and kind is AS_SAVED):
             raise ValueError(f"a {name} doesn't read it. Save the tokenizer again.")
         # Before anything calls `to_str`, which counts up to the highest id.
         if (known := max(backend.get_vocab(False).values()) + 1) > (rows := config["vocab_size"]):
@@ -50,14 +48,13 @@ def read_tokenizer(folder: Path, config: Config) -> TransformerSubwords:
         settings = kind.defaults | given | special
         add_tokens(backend, settings, added)
         settings |= {role: token(settings[role]).content for role in ROLES if settings.get(role)}
-        if files != VOCABULARIES[0]:
+        if old:
             add_ends(backend, settings)
         kind.assemble(backend, settings)
         keep_spaces(backend.post_processor)
         segmented = "token_type_ids" in settings.get("model_input_names", ())
-        tokenizer = TransformerSubwords(
-            backend.to_str(), pad_id(backend, settings, config), segmented
-        )
+        pad = pad_id(backend, settings, config)
+        tokenizer = TransformerSubwords(backend.to_str(), pad, segmented)
         tokenizer.backend.encode_special_tokens = bool(settings.get("split_special_tokens"))
     return tokenizer
 
@@ -87,9 +84,8 @@ def read_vocabulary(paths: list[Path]) -> Tokenizer:
 
 def token(saved: str | Config) -> AddedToken:
     fields = {"content": saved} if isinstance(saved, str) else saved
-    return AddedToken(
-        **{"special": True} | {flag: fields[flag] for flag in FLAGS if flag in fields}
-    )
+    flags = {flag: fields[flag] for flag in FLAGS if flag in fields}
+    return AddedToken(**{"special": True} | flags)
 
 
 def add_tokens(backend: Tokenizer, settings: Config, added: dict[str, int]) -> None:
@@ -128,8 +124,6 @@ def keep_spaces(step: Any) -> None:
 
 def pad_id(backend: Tokenizer, settings: Config, config: Config) -> int:
     """A language model often has no padding token, and is given its end token."""
-    pad, end = (
-        backend.token_to_id(settings.get(role) or "") for role in ("pad_token", "eos_token")
-    )
+    pad, end = (backend.token_to_id(settings.get(f"{r}_token") or "") for r in ("pad", "eos"))
     ids = pad, config.get("pad_token_id"), end, config.get("eos_token_id"), 0
     return next(i for i in ids if type(i) is int and i in range(config["vocab_size"]))

@@ -191,10 +191,8 @@ class TransformerSubwords(Subwords):
             for _ in self.separators[1:]:
                 second = second.lstrip().removeprefix(mark)
             if first.strip() and second.strip() and mark not in second:
-                return text, [
-                    (0, len(first.rstrip())),
-                    (len(text) - len(second.lstrip()), len(text)),
-                ]
+                start = len(text) - len(second.lstrip())
+                return text, [(0, len(first.rstrip())), (start, len(text))]
         return text, [(0, len(checked(text)))]
 
 
