@@ -87,8 +87,6 @@ def run(options: argparse.Namespace) -> None:
         (explain_one if options.subject not in (None, "-") else explain_many)(options, colours)
     except InputError as error:  # it may quote the file
         raise InputError(printable(str(error))) from error
-    except BrokenPipeError:  # as after `| head`; Python would complain again on leaving
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def explain_one(options: argparse.Namespace, colours: Console | None) -> None:

@@ -7,6 +7,7 @@ that has held an upload or a trained model waits for hours, as far as there is r
 import asyncio
 import ctypes
 import gc
+import os
 import sys
 import time
 from dataclasses import dataclass
@@ -58,6 +59,7 @@ def crowded() -> bool:
 async def keep_house() -> None:
     """For as long as the server runs."""
     keep_sessions(runtime := get_instance())
+    os.environ.setdefault("TF_ONEDNN_USE_SYSTEM_ALLOCATOR", "1")  # its own never gives back
     if hasattr(LIBC, "mallopt"):  # each thread's own arena would keep up to 64 MB that it has freed
         LIBC.mallopt(M_ARENA_MAX, 1)
     while True:
