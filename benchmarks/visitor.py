@@ -65,10 +65,8 @@ class Visitor:
             shown = typed
         await asyncio.sleep(PAUSE_SECONDS)
         began, message, self.edits = time.perf_counter(), BackMsg(), self.edits + 1
-        edit = json.dumps({"edit": {"text": text, "number": self.edits}})
-        message.rerun_script.widget_states.widgets.add(
-            id=self.components["text_box"].id, json_value=edit
-        )
+        edit = json.dumps({"events": [[self.edits, "text", text]]})
+        message.rerun_script.widget_states.widgets.add(id=self.post, json_value=edit)
         await self.run(message)
         return waits, time.perf_counter() - began
 
@@ -89,6 +87,7 @@ class Visitor:
             raise RuntimeError("The page crashed.")
         drawn = {each.bidi_component.component_name: each.bidi_component for each in elements}
         self.components |= drawn
+        [self.post] = {id for each in elements if "post-box" in (id := each.bidi_component.id)}
         self.session = next(filter(None, (r.new_session.initialize.session_id for r in replies)))
         if not self.page:  # on Heads the picture comes over the direct line
             self.expect_own(drawn["heatmap"].SerializeToString())

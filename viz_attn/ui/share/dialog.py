@@ -13,6 +13,7 @@ from viz_attn.ui import export, link
 from viz_attn.ui.escaping import plain
 from viz_attn.ui.share import storing, withdrawal
 from viz_attn.ui.share.field import copy_field
+from viz_attn.ui.share.storing import sharing
 
 LONGEST_QR = 850  # characters: a denser code can't be scanned across a room
 LONG = {"text": "The text", "other_text": "The second text", "other": "The second text"}
@@ -20,17 +21,9 @@ LONG |= {"edits": "The mask's edits", "struck": "The struck words"}
 WHO = "Anyone with the link can open and download it, until you withdraw it."
 
 
-def open_() -> None:
-    st.session_state.update({"sharing": True, "sharing problem": None})
-
-
-def close() -> None:
-    st.session_state["sharing"] = False
-
-
-@st.dialog("Share this view", on_dismiss=close)
+@st.dialog("Share this view", on_dismiss=lambda: sharing().reset("open", "problem"))
 def show(page: str) -> None:
-    view = link.view()
+    view = link.current()
     try:
         storing.forget_withdrawn(view)
     except InputError as error:
@@ -52,7 +45,7 @@ def show(page: str) -> None:
     else:
         show_link(f"{base()}?{address.framed(query)}", page)
         offer_short_link(page)
-    if problem := st.session_state["sharing problem"]:
+    if problem := sharing().problem:
         st.error(plain(problem))
     if is_local(base()):
         with st.container(border=True):
@@ -72,7 +65,7 @@ def ask(needs: list[str], page: str) -> None:
         st.markdown(f"A link alone can't hold this, and this server stores nothing:\n{items}")
         return
     st.markdown(f"A link alone can't hold this, so it has to be stored on the server:\n{items}")
-    kinds = {thing.kind for thing in storing.waiting(link.view())}
+    kinds = {thing.kind for thing in storing.waiting(link.current())}
     notes = {
         "A model goes with its vocabulary.": "classifier" in kinds,
         "Of a table, only the chosen columns are stored.": "table" in kinds,
@@ -93,12 +86,12 @@ def offer_short_link(page: str) -> None:
 
 
 def store_view(page: str) -> None:
-    st.session_state["sharing problem"] = None
+    sharing().problem = ""
     try:
         with st.spinner("Storing…"):
-            storing.store_view(link.view(), page, storing.own_keys())
+            storing.store_view(link.current(), page, sharing().keys)
     except InputError as error:
-        st.session_state["sharing problem"] = str(error)
+        sharing().problem = str(error)
     else:
         st.rerun()  # the whole page, whose address can now name what is stored
 
@@ -131,7 +124,7 @@ def qr_code(url: str) -> str:
 
 def offer_withdrawal(ids: list[str]) -> None:
     """To whoever stored it. No link to the view holds these keys."""
-    own = storing.own_keys()
+    own = sharing().keys
     if keys := [own[id][0] for id in dict.fromkeys(ids) if id in own]:
         copy_field("Your private link to withdraw it", url_of({"withdraw": ",".join(keys)}))
 
@@ -143,7 +136,7 @@ def url_of(query: Query) -> str:
 def base() -> str:
     """This page's address as others reach it, which the operator may know better."""
     if root := setting("url"):
-        return f"{root.rstrip('/')}/{link.view().page}"
+        return f"{root.rstrip('/')}/{link.current().page}"
     parts = urlsplit(st.context.url or "")
     return parts._replace(path=parts.path or "/").geturl()
 

@@ -8,6 +8,7 @@ from streamlit.delta_generator import DeltaGenerator
 from viz_attn.ui import classifiers, link, post, visits
 from viz_attn.ui.escaping import plain
 from viz_attn.ui.share import dialog, things, withdrawal
+from viz_attn.ui.share.storing import sharing
 from viz_attn.ui.training.job import TrainingView
 from viz_attn.ui.view import view_of
 
@@ -19,7 +20,7 @@ def begin() -> DeltaGenerator:
     if st.context.is_embedded:
         return st.container(key="embedded", width="content")
     corner = st.container(key="share", width="content")
-    corner.button("Share", icon=":material/share:", on_click=dialog.open_)
+    corner.button("Share", icon=":material/share:", on_click=lambda: sharing().update(open=True))
     return corner
 
 
@@ -33,9 +34,9 @@ def end(corner: DeltaGenerator, notices: DeltaGenerator, title: str) -> None:
         if st.context.is_embedded:
             url = dialog.url_of(address)
             st.link_button("Open in viz-attn", url, type="tertiary", icon=":material/open_in_new:")
-    if st.session_state.get("withdrawing"):
+    if sharing().withdrawing:
         withdrawal.confirm()
-    elif st.session_state.get("sharing"):
+    elif sharing().open:
         dialog.show(title)
 
 

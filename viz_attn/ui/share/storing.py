@@ -1,6 +1,7 @@
 """Putting the view in the store, once the visitor has agreed."""
 
 from contextlib import suppress
+from dataclasses import dataclass, field
 
 import streamlit as st
 
@@ -9,13 +10,25 @@ from viz_attn.sharing import packing
 from viz_attn.sharing.address import Query, Stored
 from viz_attn.sharing.store import Item, Store, id_of
 from viz_attn.ui.link import Link, Thing
+from viz_attn.ui.view import View, view_of
 
 Keys = dict[str, tuple[str, str]]  # an id → its key, and what it is
 
 
-def own_keys() -> Keys:
-    """Of what this session has stored."""
-    return st.session_state.setdefault("stored keys", {})
+@dataclass
+class Sharing(View):
+    """The state of the two dialogs. None of it is ever in the address."""
+
+    open: bool = False
+    problem: str = ""  # with the last try at storing
+    keys: Keys = field(default_factory=dict)  # of what this session has stored
+    withdrawing: tuple[str, ...] = ()  # the keys that are being asked about
+    deleted: tuple[str, ...] = ()  # the names of what that has withdrawn
+    dropped: tuple[str, ...] = ()  # keys that the browser is to forget
+
+
+def sharing() -> Sharing:
+    return view_of(Sharing)
 
 
 def waiting(view: Link) -> list[Thing]:

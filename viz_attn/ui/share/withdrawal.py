@@ -10,6 +10,7 @@ from viz_attn.ui import link
 from viz_attn.ui.assets import component
 from viz_attn.ui.escaping import plain
 from viz_attn.ui.share import storing
+from viz_attn.ui.share.storing import sharing
 
 LIST = component(Path(__file__), "<details hidden><summary></summary><ul></ul></details>")
 MOST_KEYS = 8  # more than any one view needs
@@ -17,8 +18,8 @@ MOST_KEYS = 8  # more than any one view needs
 
 def show_list(visible: bool = True) -> None:
     """All that this browser has stored. It keeps the keys, so they outlast the session."""
-    state = st.session_state
-    data = {"add": list(storing.own_keys().values()), "drop": state.get("withdrawn", [])}
+    state = sharing()
+    data = {"add": list(state.keys.values()), "drop": state.dropped}
     picked = LIST(key="stored_list", data=data | {"visible": visible}, on_key_change=lambda: None)
     if isinstance(key := picked.get("key"), str):
         ask([key])
@@ -26,29 +27,25 @@ def show_list(visible: bool = True) -> None:
 
 
 def ask(keys: list[str]) -> None:
-    st.session_state.update(withdrawing=list(dict.fromkeys(keys))[:MOST_KEYS], deleted=[])
+    sharing().update(withdrawing=tuple(dict.fromkeys(keys))[:MOST_KEYS], deleted=())
 
 
-def close() -> None:
-    st.session_state["withdrawing"] = None
-
-
-@st.dialog("Withdraw", on_dismiss=close)
+@st.dialog("Withdraw", on_dismiss=lambda: sharing().reset("withdrawing"))
 def confirm() -> None:
-    state = st.session_state
+    state = sharing()
     with st.container():
         try:
-            if state["deleted"]:
-                names = "".join(f"\n- {plain(name)}" for name in state["deleted"])
+            if state.deleted:
+                names = "".join(f"\n- {plain(name)}" for name in state.deleted)
                 st.success(f"Withdrawn and deleted:\n{names}")
             else:
-                choose(state["withdrawing"])
+                choose(state.withdrawing)
         except InputError as error:
             st.error(plain(str(error)))
     show_list(visible=False)
 
 
-def choose(keys: list[str]) -> None:
+def choose(keys: tuple[str, ...]) -> None:
     names = {key: name for key in keys if (name := name_of(key))}
     note_gone([key for key in keys if key not in names])
     if not names:
@@ -64,11 +61,10 @@ def choose(keys: list[str]) -> None:
         "This deletes it from the server, and every link that uses it stops working. Whoever has "
         "it open, or has downloaded it, keeps that copy."
     )
-    deleted = st.session_state["deleted"]
     if st.button("Withdraw", type="primary", disabled=not chosen):
         for key in chosen:
             Store().withdraw(key)
-        deleted.extend(names[key] for key in chosen)
+        sharing().deleted = tuple(names[key] for key in chosen)
         note_gone(chosen)
         st.rerun()
 
@@ -86,6 +82,5 @@ def name_of(key: str) -> str | None:
 
 
 def note_gone(keys: list[str]) -> None:
-    state = st.session_state
-    state["withdrawn"] = list(dict.fromkeys([*state.get("withdrawn", []), *keys]))
-    storing.forget(link.view(), set(map(id_of, keys)))
+    sharing().dropped = tuple({*sharing().dropped, *keys})
+    storing.forget(link.current(), set(map(id_of, keys)))
