@@ -91,6 +91,10 @@ KINDS = {
 }
 
 
+def named(kind: str, title: str) -> str:
+    return f"The {KINDS[kind].noun if kind in KINDS else 'item'} “{title}”"
+
+
 def pack(kind: str, title: str, value: Any) -> Item:
     return Item(kind, title, KINDS[kind].pack(value))
 

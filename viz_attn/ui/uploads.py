@@ -1,10 +1,12 @@
 """The life of a dropped file: it is read once, its owner keeps what it needs, and it is freed."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
@@ -14,6 +16,7 @@ from viz_attn.ui import visits
 from viz_attn.ui.escaping import plain
 
 T = TypeVar("T")
+WAYS_OUT = ContextVar[list[DeltaGenerator]]("ways out")  # places for a link, once the run knows it
 
 
 @dataclass
@@ -56,6 +59,11 @@ def take_files(
     if not switched_on("uploads"):
         st.caption("Uploads are switched off on this server.")
         return
+    if is_on_another_site():
+        with st.container(border=True):
+            st.caption("Files can't be uploaded while this is embedded in another site.")
+            WAYS_OUT.get().append(st.container())
+        return
     place = zone(name)
     key = f"zone/{name}/{place.taken}"
     if visits.crowded() and not place.ids:
@@ -79,6 +87,12 @@ def take_files(
     place.hold([])
     place.taken += 1
     st.rerun()
+
+
+def is_on_another_site() -> bool:
+    """There the browser withholds the cookie that Streamlit's uploads need, and they get a 403."""
+    guarded = st.context.is_embedded and st.get_option("server.enableXsrfProtection")
+    return guarded and "_streamlit_xsrf" not in st.context.cookies
 
 
 def attempt(read: Callable[..., T], groups: Iterable[list[UploadedFile]]) -> T | InputError:

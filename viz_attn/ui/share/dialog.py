@@ -7,7 +7,7 @@ import streamlit as st
 
 from viz_attn.errors import InputError
 from viz_attn.settings import setting
-from viz_attn.sharing import address, store
+from viz_attn.sharing import address, packing, store
 from viz_attn.sharing.address import Query
 from viz_attn.ui import export, link
 from viz_attn.ui.escaping import plain
@@ -29,7 +29,7 @@ def show(page: str) -> None:
     except InputError as error:
         st.error(plain(str(error)))
     query = view.query()
-    needs = [storing.named(thing) for thing in storing.waiting(view)]
+    needs = [packing.named(thing.kind, thing.title) for thing in storing.waiting(view)]
     needs += [
         f"{LONG.get(name, f'The value of {name[:40]}')}, of {len(query[name]):,} characters"
         for name in address.too_long(query)

@@ -1,11 +1,12 @@
 """What sharing adds to every run: the button, the link's problems, and a warning on leaving."""
 
+from typing import Any
 from urllib.parse import urlencode
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from viz_attn.ui import classifiers, link, post, visits
+from viz_attn.ui import classifiers, link, post, uploads, visits
 from viz_attn.ui.escaping import plain
 from viz_attn.ui.share import dialog, things, withdrawal
 from viz_attn.ui.share.storing import sharing
@@ -18,6 +19,7 @@ def begin() -> DeltaGenerator:
     if keys := link.current().unread.pop("withdraw", None):  # taken out, so that no link repeats it
         withdrawal.ask(keys.split(","))
     if st.context.is_embedded:
+        uploads.WAYS_OUT.set([])
         return st.container(key="embedded", width="content")
     corner = st.container(key="share", width="content")
     corner.button("Share", icon=":material/share:", on_click=lambda: sharing().update(open=True))
@@ -33,7 +35,9 @@ def end(corner: DeltaGenerator, notices: DeltaGenerator, title: str) -> None:
         post.send("address", address=urlencode(address) if follow else None, guard=has_work)
         if st.context.is_embedded:
             url = dialog.url_of(address)
-            st.link_button("Open in viz-attn", url, type="tertiary", icon=":material/open_in_new:")
+            for place in (corner, *uploads.WAYS_OUT.get()):
+                kind: Any = "tertiary" if place is corner else "primary"
+                place.link_button("Open in viz-attn", url, type=kind, icon=":material/open_in_new:")
     if sharing().withdrawing:
         withdrawal.confirm()
     elif sharing().open:

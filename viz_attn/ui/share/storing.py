@@ -8,7 +8,8 @@ import streamlit as st
 from viz_attn.errors import InputError
 from viz_attn.sharing import packing
 from viz_attn.sharing.address import Query, Stored
-from viz_attn.sharing.store import Item, Store, id_of
+from viz_attn.sharing.store import Store, id_of
+from viz_attn.sharing.withdrawing import Part
 from viz_attn.ui.link import Link, Thing
 from viz_attn.ui.view import View, view_of
 
@@ -23,7 +24,9 @@ class Sharing(View):
     problem: str = ""  # with the last try at storing
     keys: Keys = field(default_factory=dict)  # of what this session has stored
     withdrawing: tuple[str, ...] = ()  # the keys that are being asked about
-    deleted: tuple[str, ...] = ()  # the names of what that has withdrawn
+    listed: tuple[str, ...] = ()  # all that the browser holds, if it was asked from its list
+    parts: list[Part] | None = None  # what the asked keys stand for, once looked up
+    deleted: tuple[Part, ...] = ()  # those of them that have been withdrawn
     dropped: tuple[str, ...] = ()  # keys that the browser is to forget
 
 
@@ -37,18 +40,13 @@ def waiting(view: Link) -> list[Thing]:
     return [thing for thing in things.values() if not view.id_of(thing)]
 
 
-def named(thing: Thing | Item) -> str:
-    kind = packing.KINDS.get(thing.kind)
-    return f"The {kind.noun if kind else 'item'} “{thing.title}”"
-
-
 def store_view(view: Link, page: str, keys: Keys) -> None:
     """All of it or nothing. It draws nothing, where a click could cut it short."""
     store, new, visitor = Store(), Keys(), st.context.ip_address
 
     def put(thing: Thing) -> str:
         key = store.put(packing.pack(*thing), visitor)
-        new[id_of(key)] = key, named(thing)
+        new[id_of(key)] = key, packing.named(thing.kind, thing.title)
         return id_of(key)
 
     try:

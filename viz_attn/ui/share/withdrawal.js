@@ -20,7 +20,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
       make("button", {
         textContent: "Withdraw",
         ariaLabel: `Withdraw: ${name}`,
-        onclick: () => setTriggerValue("key", key),
+        onclick: () => setTriggerValue("key", { key, all: items.map((item) => item.key) }),
       }),
     );
     return row;

@@ -1,11 +1,13 @@
 """Taking back what was stored. That needs its key, which only the sharer's browser was given."""
 
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import streamlit as st
 
 from viz_attn.errors import InputError
-from viz_attn.sharing.store import Gone, Store, id_of
+from viz_attn.sharing.store import Store, id_of
+from viz_attn.sharing.withdrawing import Part, parts_of
 from viz_attn.ui import link
 from viz_attn.ui.assets import component
 from viz_attn.ui.escaping import plain
@@ -20,14 +22,15 @@ def show_list(visible: bool = True) -> None:
     """All that this browser has stored. It keeps the keys, so they outlast the session."""
     state = sharing()
     data = {"add": list(state.keys.values()), "drop": state.dropped}
-    picked = LIST(key="stored_list", data=data | {"visible": visible}, on_key_change=lambda: None)
-    if isinstance(key := picked.get("key"), str):
-        ask([key])
+    report = LIST(key="stored_list", data=data | {"visible": visible}, on_key_change=lambda: None)
+    if picked := report.get("key"):
+        ask([picked["key"]], picked["all"])
         st.rerun()
 
 
-def ask(keys: list[str]) -> None:
-    sharing().update(withdrawing=tuple(dict.fromkeys(keys))[:MOST_KEYS], deleted=())
+def ask(keys: Sequence[str], listed: Sequence[str] = ()) -> None:
+    asked = tuple(dict.fromkeys(keys))[:MOST_KEYS]
+    sharing().update(withdrawing=asked, listed=tuple(listed), parts=None, deleted=())
 
 
 @st.dialog("Withdraw", on_dismiss=lambda: sharing().reset("withdrawing"))
@@ -35,52 +38,64 @@ def confirm() -> None:
     state = sharing()
     with st.container():
         try:
+            if state.parts is None:
+                own = (key for key, _ in state.keys.values())
+                state.parts = parts_of(state.withdrawing, [*state.listed, *own])
             if state.deleted:
-                names = "".join(f"\n- {plain(name)}" for name in state.deleted)
-                st.success(f"Withdrawn and deleted:\n{names}")
+                st.success(f"Withdrawn and deleted:{bullets(state.deleted)}")
+                show_staying([part for part in state.parts if part not in state.deleted])
+            elif state.parts:
+                choose(state.parts)
             else:
-                choose(state.withdrawing)
+                show_nothing()
         except InputError as error:
             st.error(plain(str(error)))
     show_list(visible=False)
 
 
-def choose(keys: tuple[str, ...]) -> None:
-    names = {key: name for key in keys if (name := name_of(key))}
-    note_gone([key for key in keys if key not in names])
-    if not names:
-        st.markdown(
-            "Nothing is stored under this link. Either it has been withdrawn already, or the link "
-            "is incomplete."
-        )
-        return
-    chosen = [
-        key for key, name in names.items() if st.checkbox(plain(name), True, key=f"withdraw {key}")
-    ]
+def choose(parts: list[Part]) -> None:
+    chosen = {part.key: part for part in parts if part.key and ticked(part)}
     st.caption(
-        "This deletes it from the server, and every link that uses it stops working. Whoever has "
-        "it open, or has downloaded it, keeps that copy."
+        "What is ticked will be deleted from the server, and links that need it will stop working. "
+        "Whoever has it open, or has downloaded it, keeps that copy."
     )
+    show_staying([part for part in parts if part.key not in chosen])
     if st.button("Withdraw", type="primary", disabled=not chosen):
-        for key in chosen:
+        for key in reversed(chosen):  # the view last: if the store fails, it still names the rest
             Store().withdraw(key)
-        sharing().deleted = tuple(names[key] for key in chosen)
-        note_gone(chosen)
+        sharing().deleted = tuple(chosen.values())
+        drop(chosen)
         st.rerun()
 
 
-def name_of(key: str) -> str | None:
-    store, id = Store(), id_of(key)
-    try:
-        return storing.named(store.describe(id))
-    except Gone:
-        return None
-    except InputError:
-        if store.has(id):
-            return "An item that this server can't read"
-        raise
+def ticked(part: Part) -> bool:
+    note = " :gray[Another stored view uses it.]" * part.needed
+    return st.checkbox(plain(part.name) + note, not part.needed, key=f"withdraw {part.key}")
 
 
-def note_gone(keys: list[str]) -> None:
-    sharing().dropped = tuple({*sharing().dropped, *keys})
+def show_staying(parts: list[Part]) -> None:
+    if parts:
+        st.markdown(f"This stays, and whoever was given a link can still open it:{bullets(parts)}")
+    if any(not part.key for part in parts):
+        st.caption("Only the browser or the private link that stored a thing can withdraw it.")
+
+
+def show_nothing() -> None:
+    """A key is dropped only on request, as a store that has lost its disk may get it back."""
+    st.markdown(
+        "Nothing is stored under this link. Either it has been withdrawn already, or the link "
+        "is incomplete."
+    )
+    if sharing().listed and st.button("Take it off this browser's list"):
+        drop(sharing().withdrawing)
+        sharing().reset("withdrawing")
+        st.rerun()
+
+
+def drop(keys: Collection[str]) -> None:
+    sharing().dropped += tuple(keys)
     storing.forget(link.current(), set(map(id_of, keys)))
+
+
+def bullets(parts: Sequence[Part]) -> str:
+    return "".join(f"\n- {plain(part.name)}" for part in parts)
