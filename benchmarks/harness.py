@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import psutil
-from playwright.sync_api import Browser, sync_playwright
+from playwright.sync_api import Browser, Playwright, sync_playwright
 
 ROOT = Path(__file__).resolve().parents[1]
 STREAMLIT = (sys.executable, "-m", "streamlit", "run")
@@ -69,8 +69,12 @@ def wait_for(address: str, server: subprocess.Popen[bytes]) -> None:
 @contextmanager
 def chromium() -> Iterator[Browser]:
     with sync_playwright() as playwright:
-        flags = ["--enable-unsafe-swiftshader"]  # WebGL without a GPU, for 3-D surfaces
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
+        yield launch(playwright)
+
+
+def launch(playwright: Playwright) -> Browser:
+    flags = ["--enable-unsafe-swiftshader"]  # WebGL without a GPU, for 3-D surfaces
+    return playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
 
 
 def median_ms(function: Callable[[Any], object], inputs: Iterable[Any]) -> float:

@@ -3,7 +3,7 @@ from urllib.parse import urlencode, urlparse
 
 import pytest
 from hypothesis import settings
-from playwright.sync_api import expect
+from playwright.sync_api import expect, sync_playwright
 
 from benchmarks import harness
 from tests.tabs import Tab
@@ -42,11 +42,16 @@ def open_link():
 
 
 @pytest.fixture(scope="session")
-def browser():
+def playwright():
+    with sync_playwright() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def browser(playwright):
     if not harness.CHROMIUM and not IN_CI:
         pytest.skip("needs Chromium on PATH, or its path in CHROMIUM")
-    with harness.chromium() as running:
-        yield running
+    return harness.launch(playwright)
 
 
 @pytest.fixture(scope="session")

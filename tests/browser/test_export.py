@@ -85,3 +85,9 @@ def test_positions_exports_the_chosen_encoding(visit):
     page = visit("/positions", encodings='["bag_of_words"]', views='["heatmap"]', length=3, width=4)
     open_export(page)
     assert json.loads(download(page, "JSON"))["data"]["value"] == [1] * 12
+
+
+def test_nothing_covers_export_while_the_pointer_is_on_a_chart(visit):
+    page = visit()
+    page.locator(".vega-embed").hover()
+    expect(page.get_by_test_id("stElementToolbar")).to_be_hidden()

@@ -16,7 +16,7 @@ from viz_attn.text.wording import percent
 
 OTHER_CLASSES = 4  # listed after the prediction
 CUT_OFF_SHOWN = 120  # characters
-DARK = 0.85  # on a stronger colour, letters are white
+DARK, BRIGHT = 0.94, -0.78  # past these, letters are white on blue and black on orange
 # A tokenizer may drop a skin tone, but it is still drawn with its emoji.
 MODIFIERS = regex.compile(r"[\p{Emoji_Modifier}\ufe0f]+")
 KEYS = {"unknown": "unknown word", "skipped": "dropped", "cut": "cut off"}
@@ -116,7 +116,8 @@ def marked_up(piece: Piece, top: float) -> str:
         return f"<s{place}>{escape(text)}</s>"
     if value is None:
         return text if kind == "space" else f'<span class="va-{kind}">{escape(text)}</span>'
-    kinds = {"va-unknown": kind == "unknown", "va-added": not place, "va-dark": value / top > DARK}
+    kinds = {"va-unknown": kind == "unknown", "va-added": not place}
+    kinds |= {"va-dark": value / top > DARK, "va-bright": value / top < BRIGHT}
     classes = " ".join(name for name, applies in kinds.items() if applies)
     return (
         f'<span class="va-word {classes}"{place} data-value="{number(value)}"'

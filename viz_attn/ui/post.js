@@ -11,6 +11,9 @@ function pageInAddress() {
 function start() {
   // An edit that is sent while the page changes calls that off. So it goes now, or after the answer.
   addEventListener("click", ({ target }) => target.closest("a") && live.leave(), true);
+  addEventListener("click", ({ target }) => { // a phone's page menu would stay open
+    if (target.closest("[data-testid=stSidebarNavLink]")) document.querySelector("[data-testid=stSidebarCollapseButton] button")?.click();
+  });
   addEventListener("popstate", () => live.leave());
   addEventListener("beforeunload", (event) => live.guard && event.preventDefault());
   setInterval(() => live.outbox[0]?.[0] <= live.sent && live.post(live.outbox), RESEND_MS);

@@ -31,7 +31,7 @@ function lookOf(root) {
   const { color, fontFamily } = getComputedStyle(root), dark = isLight(color);
   const weight = INDIGO.map((channel) => Math.round(channel + (255 - channel) * 0.35 * dark));
   /** Black or white, whichever has a contrast of 4.5 on a cell of this strength. */
-  const letters = (strength) => ((dark ? Math.abs(strength) < 0.74 : strength > 0.93) ? "white" : "black");
+  const letters = (strength) => ((dark ? strength > -0.78 && strength < 0.72 : strength > 0.94) ? "white" : "black");
   return { ink: color, font: fontFamily, colours: { weight, letters } };
 }
 

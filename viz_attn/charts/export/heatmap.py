@@ -134,7 +134,7 @@ def printed(matrix: Heatmap, down: float, across: float) -> list[dict[str, Any]]
     dark = matrix.strengths > DARK
     dark[:, 0] &= not matrix.aside
     return [
-        label(text, (j + 0.5) * across, (i + 0.5) * down, fill="white" if dark[i, j] else INK)
+        label(text, (j + 0.5) * across, (i + 0.5) * down, fill="white" if dark[i, j] else "black")
         for i, row in enumerate(matrix.printed)
         for j, text in enumerate(row)
         if text

@@ -36,7 +36,7 @@ def coloured_text(pieces: Sequence[Piece], scale: Scale, title: str, size: int) 
             ink, fill = INK, hexadecimal(grey(piece.value))
         elif piece.value is not None:
             strength = scale.strength(piece.value)
-            ink, fill = "white" if strength > DARK else INK, hexadecimal(on_white(strength))
+            ink, fill = "white" if strength > DARK else "black", hexadecimal(on_white(strength))
         boxes += [box(x, y, wide, high, fill=fill)] if fill else []
         letters.append(label(piece.text, x + wide / 2, y + high * 0.53, fill=ink))
         if piece.kind in RULES:
