@@ -15,6 +15,7 @@ from viz_attn.results.explanation import Explanation
 from viz_attn.results.head_scores import head_scores
 from viz_attn.results.maps import AttentionMaps
 from viz_attn.training.run import train
+from viz_attn.ui.launch import launch
 
 __all__ = [
     "AttentionMaps",
@@ -26,6 +27,7 @@ __all__ = [
     "Transformer",
     "evaluate",
     "head_scores",
+    "launch",
     "load_attention_layer",
     "load_classifier",
     "load_maps",

@@ -2,9 +2,12 @@
 
 import os
 from collections.abc import Mapping
+from pathlib import Path
 
 from viz_attn.errors import InputError
 
+PACKAGE = Path(__file__).parent
+APP = PACKAGE / "_app" if (PACKAGE / "_app").is_dir() else PACKAGE.parent  # a wheel has a copy
 ON, OFF = ("on", "true", "1", "yes"), ("off", "false", "0", "no")
 DEFAULTS = {  # of the limits, each changed by VIZ_ATTN_MAX_<NAME>
     "text_characters": 100_000,

@@ -4,10 +4,13 @@ import json
 import re
 
 import pytest
+from keras import layers, ops
 
 import viz_attn
+from tests.models.test_keras_model import IDS, build, first_token, opened
 from viz_attn.text.wording import percent
 from viz_attn.ui.classifier.examples import EXAMPLES, OPENING
+from viz_attn.ui.launch import LAUNCHED, Own
 
 TEXT = "Dull, dull jokes and a clumsy ending, sadly."
 JOKES, CLUMSY = [11, 16], [23, 29]
@@ -101,3 +104,19 @@ def test_a_tab_that_is_older_than_its_session_is_resumed_from_what_it_holds(open
     assert "embed" not in tab.address
     tab.tell(("resume", held | {"text": "not so good"}))
     assert (tab.address["text"], tab.address["struck"]) == ("not so good", "[]")
+
+
+def test_a_launched_model_s_attention_layer_can_be_picked(open_link, monkeypatch):
+    def twice(x, ids):
+        y, a = layers.Attention()([x, x], return_attention_scores=True)
+        return first_token(y, ids)[0], ops.mean(a, 1)
+
+    model = build(twice)
+    monkeypatch.setitem(LAUNCHED, "launched-1", Own("Mine", opened(model)))
+    tab = open_link("classifier", model="launched-1", text="a h c zz b")
+    assert tab.address["layer"] == "1"
+    html = tab.choose("Layer", 0).data("heatmap")["html"]
+    shown = [float(value) for value in re.findall(r'data-value="(.*?)"', html)]
+    x = model.get_layer("words")(IDS)
+    expected = layers.Attention()([x, x], return_attention_scores=True)[1].numpy()[0].mean(0)
+    assert shown == pytest.approx(expected[:5], abs=6e-4) and "that of layer 0" in tab.words

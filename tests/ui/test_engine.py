@@ -7,8 +7,8 @@ from benchmarks.harness import ROOT
 CONFIG = tomllib.loads((ROOT / ".streamlit/config.toml").read_text())
 
 RERUN = """
-import gc
-from streamlit.runtime.scriptrunner.script_runner import _clean_problem_modules
+import gc, inspect, re, threading
+from streamlit.runtime.scriptrunner.script_runner import ScriptRunner, _clean_problem_modules
 from viz_attn.ui.engine import wait_for_keras
 
 def collections():
@@ -20,6 +20,8 @@ import viz_attn.nn
 gc.disable()
 assert collections() > 0, "Streamlit no longer clears the session: delete keep_session"
 wait_for_keras()
+assert collections() > 0  # a program that launched the app can still clear its own
+threading.current_thread().name = re.search('name="(.*)"', inspect.getsource(ScriptRunner.start))[1]
 assert collections() == 0
 """
 

@@ -6,11 +6,10 @@ import runpy
 import socket
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 
 from viz_attn.errors import InputError
 from viz_attn.loading import CLASSIFIERS
-from viz_attn.settings import names_in
+from viz_attn.settings import APP, names_in
 
 BUNDLED = (*CLASSIFIERS, "tiny")
 
@@ -29,7 +28,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: Sequence[str]) -> None:
-    """Run the wheel's copy of the app, or else the checkout's."""
     parser = argparse.ArgumentParser("viz-attn", allow_abbrev=False)
     add_arguments(parser)
     parser.add_argument("--server.port", dest="port", default=os.getenv("STREAMLIT_SERVER_PORT"))
@@ -40,9 +38,7 @@ def run(arguments: Sequence[str]) -> None:
         options.port = options.port or "8501"  # or Streamlit might take another than links name
         os.environ.update(room(options.room or own_address(), options.port))
     flags += ["--server.port", options.port] if options.port else []
-    package = Path(__file__).parents[1]
-    folder = package / "_app" if (package / "_app").is_dir() else package.parent
-    sys.argv = ["streamlit", "run", str(folder / "app.py"), *flags]
+    sys.argv = ["streamlit", "run", str(APP / "app.py"), *flags]
     runpy.run_module("streamlit", run_name="__main__")
 
 

@@ -88,7 +88,12 @@ class Classifier:
         if layer not in range(self.model.layers):
             last = self.model.layers - 1
             raise InputError(f"There is no attention layer {layer}. They run from 0 to {last}.")
-        return replace(self, model=self.model.coloured_by(layer))
+        return self._by_layer[layer]
+
+    @cached_property
+    def _by_layer(self) -> list["Classifier"]:
+        others = range(self.model.layers - 1)
+        return [*(replace(self, model=self.model.coloured_by(layer)) for layer in others), self]
 
     @cached_property
     def output(self) -> Output:

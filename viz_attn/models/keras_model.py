@@ -132,6 +132,8 @@ class KerasModel(PaddedModel):
         return AttentionMaps("query", ("query",), ((0, 5),), every, visible, source=source)
 
     def faults(self, length: int) -> Iterator[str]:
+        if self.layer != self.layers - 1:
+            yield f"The attention shown is that of layer {self.layer}, not of the last."
         if self.even:
             yield EVEN
         elif self.traced.attention[self.layer].bounded:

@@ -1,7 +1,6 @@
 """The classifiers that a visitor can choose from: the bundled ones, and their own."""
 
 import re
-from dataclasses import dataclass
 
 import streamlit as st
 
@@ -11,6 +10,7 @@ from viz_attn.sharing import fingerprint
 from viz_attn.sharing.store import ID
 from viz_attn.ui import link, widgets
 from viz_attn.ui.engine import ON_ITS_WAY, wait_for_keras
+from viz_attn.ui.launch import LAUNCHED, Own
 from viz_attn.ui.share import things
 from viz_attn.ui.view import View, visitor
 
@@ -19,18 +19,16 @@ TITLES = {
     "english-raffel": "English, with the classic faults",
     "chinese": "中文 reviews",
 }
-OWN_NAMES = re.compile(r"yours|previous|trained(-\d+)?")
-
-
-@dataclass(frozen=True)
-class Own:
-    title: str
-    classifier: Classifier
+OWN_NAMES = re.compile(r"yours|previous|trained(-\d+)?|launched-\d+")
 
 
 def own() -> dict[str, Own]:
     """This visitor's models, by name. They live in the session, out of others' reach."""
     return visitor().own
+
+
+def unbundled() -> dict[str, Own]:
+    return LAUNCHED | own()
 
 
 def add_classifier(name: str, model: Own) -> None:
@@ -44,7 +42,7 @@ def choose(name: str) -> None:
 
 
 def titles() -> dict[str, str]:
-    return TITLES | {name: model.title for name, model in list(own().items())}
+    return TITLES | {name: model.title for name, model in unbundled().items()}
 
 
 def classifier_picker() -> str:
@@ -56,11 +54,11 @@ def pick_classifier(view: View, name: str, label: str, default: str | None = Non
     """In a link, a visitor's own model goes by its id in the store, once it has one."""
     unread, written = link.current().unread, link.name_in_address(view, name)
     linked = "" if view.has(name) else unread.get(written, "")
-    anothers = linked not in own() and (OWN_NAMES.fullmatch(linked) or ID.fullmatch(linked))
+    anothers = linked not in unbundled() and (OWN_NAMES.fullmatch(linked) or ID.fullmatch(linked))
     if anothers and (thing := things.receive(written, "classifier")):
         unread[written] = adopt(thing)
     chosen = widgets.select(view, name, label, titles(), default, width=280)
-    if model := own().get(chosen):
+    if model := unbundled().get(chosen):
         link.carry(written, link.Thing("classifier", model.title, model.classifier))
     return chosen
 
@@ -74,9 +72,9 @@ def adopt(thing: link.Thing) -> str:
 
 
 def get_classifier(name: str) -> Classifier:
-    if name in own():
-        return own()[name].classifier
     wait_for_keras()
+    if model := unbundled().get(name):
+        return model.classifier
     classifier, weights = bundled(name)
     link.stamp(name, weights)
     return classifier

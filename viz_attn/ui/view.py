@@ -1,12 +1,11 @@
 """What a visitor has chosen. Each page has a view, and the `Visitor` follows them between pages."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import streamlit as st
 
-if TYPE_CHECKING:
-    from viz_attn.ui.classifiers import Own
+from viz_attn.ui.launch import Own
 
 
 class View:
@@ -47,7 +46,7 @@ class Visitor(View):
     text: str | None = None  # until they type, each page shows its example
     classifier: str = written_as("model", "english")
     transformer: str = written_as("model", "tiny")
-    own: dict[str, "Own"] = field(default_factory=dict)  # classifiers, by name
+    own: dict[str, Own] = field(default_factory=dict)  # classifiers, by name
     views: dict[tuple[type, str], Any] = field(default_factory=dict)
 
 

@@ -30,6 +30,17 @@ def label_picker(view: ClassifierView, classifier: Classifier) -> None:
         view.reset("label")
 
 
+def layer_picker(view: ClassifierView, classifier: Classifier, name: str) -> Classifier:
+    """The classifier, with the attention layer that is to colour the text."""
+    view.based_on(name, "layer")
+    if (count := classifier.model.layers) == 1:
+        return classifier
+    layers = {layer: f"Attention layer {layer}" for layer in range(count)}
+    style = {"label_visibility": "collapsed", "width": 180}
+    layer = widgets.select(view, "layer", "Layer", layers, count - 1, **style)
+    return classifier.coloured_by(layer)
+
+
 def what_if(view: ClassifierView) -> None:
     with st.container(horizontal=True, vertical_alignment="center", width="content"):
         widgets.value(view, "even", "Spread attention evenly")

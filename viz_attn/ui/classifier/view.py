@@ -9,6 +9,7 @@ from viz_attn.ui.view import View
 class ClassifierView(View):
     struck: tuple[tuple[int, int], ...] = ()  # stretches of the text
     label: str = ""  # of several independent ones; none is the likeliest
+    layer: int = 0  # of attention, where the model has several
     colour: str = "attention"
     more: tuple[str, ...] = ("bars",)
     even: bool = False
