@@ -1,22 +1,15 @@
 """What does my own model look at?"""
 
-import streamlit as st
-
-from viz_attn.ui import link
+from viz_attn.ui import widgets
 from viz_attn.ui.model.tab import show_upload
+from viz_attn.ui.model.view import ModelView
 from viz_attn.ui.training.tab import show_training
+from viz_attn.ui.view import view_of
 
 PARTS = {"upload": "Upload weights", "train": "Train on a table"}
 
-part = st.segmented_control(
-    "Your model",
-    PARTS,
-    required=True,
-    format_func=PARTS.__getitem__,
-    key=link.bind("part", "upload", PARTS),
-    label_visibility="collapsed",
-)
-if part == "train":
+view = view_of(ModelView)
+if widgets.choice(view, "part", "Your model", PARTS, label_visibility="collapsed") == "train":
     show_training()
 else:
-    show_upload()
+    show_upload(view)

@@ -39,13 +39,13 @@ def test_a_multi_head_layer_gives_what_keras_gave(name):
 
 @pytest.mark.parametrize("name", CASES)
 def test_exactly_the_unrecorded_settings_are_asked_for(name):
-    draft, settings = opened(*files(name)), CASES[name]["settings"]
-    assert draft.missing(settings) == []
-    if "padding" in draft.missing({}):  # it is moot only once both masks are known to be on
+    imported, settings = opened(*files(name)), CASES[name]["settings"]
+    assert imported.missing(settings) == []
+    if "padding" in imported.missing({}):  # it is moot only once both masks are known to be on
         settings = {"padding": "post"} | settings
     for key in CASES[name]["settings"].keys() - {"class_names", "scaled"}:
         with pytest.raises(InputError) as caught:
-            draft.build({k: v for k, v in settings.items() if k != key})
+            imported.build({k: v for k, v in settings.items() if k != key})
         assert set(re.findall(r"\w+", str(caught.value))) & SETTINGS.keys() == {key}
 
 
@@ -83,16 +83,16 @@ def test_a_preset_fills_only_what_its_name_settles(name, preset, settled):
 )
 def test_a_preset_leaves_what_the_vocabulary_puts_in_doubt(words, preset, refuted, tmp_path):
     (path := tmp_path / "words.json").write_text(json.dumps(words))
-    draft = opened(files("k2_dense_ffn")[0], path)
-    assert refuted in draft.missing(draft.preset(preset))
+    imported = opened(files("k2_dense_ffn")[0], path)
+    assert refuted in imported.missing(imported.preset(preset))
 
 
 def test_padding_with_another_id_is_asked_about_and_refused(tmp_path):
     (path := tmp_path / "words.json").write_text(json.dumps(["<unk>", "<pad>", "the"]))
-    draft, settings = opened(files("k2_dense_ffn")[0], path), CASES["k2_dense_ffn"]["settings"]
-    assert draft.missing(settings) == ["pad_id"]
+    imported, settings = opened(files("k2_dense_ffn")[0], path), CASES["k2_dense_ffn"]["settings"]
+    assert imported.missing(settings) == ["pad_id"]
     with pytest.raises(InputError, match="padded with id 0"):
-        draft.build(settings | {"pad_id": 1, "spare_rows": True})
+        imported.build(settings | {"pad_id": 1, "spare_rows": True})
 
 
 def test_a_preset_yields_to_the_files_and_to_the_user():

@@ -14,8 +14,8 @@ from viz_attn.files.isolated import read_files
 from viz_attn.files.saved import saved_config
 from viz_attn.keras_import.confirmation import confirm
 from viz_attn.keras_import.examples import read_examples
-from viz_attn.keras_import.found_model import Draft
-from viz_attn.keras_import.multi_head import LayerDraft, is_multi_head
+from viz_attn.keras_import.imported import ImportedClassifier
+from viz_attn.keras_import.multi_head import ImportedLayer, is_multi_head
 from viz_attn.keras_import.restore import confirm_saved, restore
 from viz_attn.keras_import.search import advice, find_settings
 from viz_attn.keras_import.settings import ask_for
@@ -52,12 +52,12 @@ def load_classifier(
         )
     else:
         opened = open_contents(read_files(paths))
-    if isinstance(opened, LayerDraft):
+    if isinstance(opened, ImportedLayer):
         raise InputError(
             f"{opened.contents.source} holds a multi-head layer, not a classifier. "
             "Open it with load_attention_layer."
         )
-    if isinstance(opened, Draft):
+    if isinstance(opened, ImportedClassifier):
         return complete(opened, (opened.preset(preset) if preset else {}) | settings, examples)
     if given := [*settings, *(["a preset"] if preset else [])]:
         raise InputError(f"This model records all its settings. Leave out {', '.join(given)}.")
@@ -81,28 +81,34 @@ def load_attention_layer(source: Source, /, **settings: Any) -> AttentionLayer:
             f"{contents.source} doesn't hold a bare multi-head layer: four projections and nothing "
             "else. If it is a classifier, open it with load_classifier."
         )
-    return LayerDraft.of(contents).build(settings)
+    return ImportedLayer.of(contents).build(settings)
 
 
-def open_contents(contents: Contents) -> Classifier | Draft | LayerDraft:
-    """A classifier that viz-attn saved is ready. The rest are drafts, which may need settings."""
+def open_contents(contents: Contents) -> Classifier | ImportedClassifier | ImportedLayer:
+    """A classifier that viz-attn saved is ready. The rest may need settings."""
     if (config := saved_config(contents, "BiRNNAttention")) and config.get("metadata"):
         return restore(contents, config)
     with blame(contents.source):
-        return LayerDraft.of(contents) if is_multi_head(contents) else Draft.of(contents)
+        return (
+            ImportedLayer.of(contents)
+            if is_multi_head(contents)
+            else ImportedClassifier.of(contents)
+        )
 
 
-def complete(draft: Draft, settings: dict[str, Any], examples: Any) -> Classifier:
+def complete(imported: ImportedClassifier, settings: dict[str, Any], examples: Any) -> Classifier:
     if examples is None:
-        return draft.build(settings)
-    draft.check_vocabulary(settings)
-    cases = read_examples(examples, draft.outputs)
-    fit = find_settings(draft, cases, settings)
+        return imported.build(settings)
+    imported.check_vocabulary(settings)
+    cases = read_examples(examples, imported.outputs)
+    fit = find_settings(imported, cases, settings)
     if fit.undecided:
         reason = "The examples are reproduced, but they can't decide:"
         raise ask_for(reason, fit.undecided, advice(fit.undecided))
     answers = settings | fit.decided
-    return replace(draft.build(answers), unchecked=not confirm(draft, answers, cases, fit).complete)
+    return replace(
+        imported.build(answers), unchecked=not confirm(imported, answers, cases, fit).complete
+    )
 
 
 def as_paths(source: Source) -> list[Path]:

@@ -31,7 +31,7 @@ def close(dialog):
 
 
 def upload_model(page, path):
-    page.locator('[class*="st-key-files"] input[type=file]').set_input_files(path)
+    page.locator('[class*="st-key-zone-files"] input[type=file]').set_input_files(path)
     expect(page.get_by_role("button", name="Save as one .keras file")).to_be_visible()
 
 

@@ -15,7 +15,7 @@ from viz_attn.text.wording import percent
 
 
 def upload(page, *paths):
-    page.locator('[class*="st-key-files"] input[type=file]').set_input_files(list(paths))
+    page.locator('[class*="st-key-zone-files"] input[type=file]').set_input_files(list(paths))
 
 
 def settle(page):

@@ -5,7 +5,7 @@ import pytest
 
 from tests.uploads import CASES, examples, files, opened
 from viz_attn import InputError, load_classifier
-from viz_attn.keras_import.questionnaire import Workbench
+from viz_attn.keras_import.questionnaire import Questionnaire
 from viz_attn.loading import complete
 
 NAME = "k2_lstm_masked_sigmoid"
@@ -19,10 +19,10 @@ def test_a_short_example_does_not_confirm_where_long_texts_are_cut():
 
 
 def test_a_setting_that_was_left_open_keeps_the_mark_in_the_saved_file(tmp_path):
-    bench = Workbench("m", opened(*files(NAME)), TRUTH | {"truncating": "post"})
-    bench.check(SHORT)
-    assert bench.confirmed().left_open == {"truncating": ["post", "pre"]}
-    bench.model().save(path := tmp_path / "a.keras")
+    form = Questionnaire("m", opened(*files(NAME)), TRUTH | {"truncating": "post"})
+    form.check(SHORT)
+    assert form.confirmed().left_open == {"truncating": ["post", "pre"]}
+    form.model().save(path := tmp_path / "a.keras")
     assert load_classifier(path).unchecked
     assert load_classifier(path, examples=SHORT).unchecked
     with pytest.raises(InputError, match="doesn't reproduce"):
@@ -44,12 +44,12 @@ def test_the_mark_is_in_notebook_views_and_saved_figures(tmp_path):
 
 
 def test_what_a_tokenizer_records_can_be_overruled_but_not_what_the_graph_does():
-    draft = opened(*files(NAME))
-    assert draft.missing(TRUTH | {"split": "character"}) == ["filters"]
-    words = draft.build(TRUTH | {"lower": False, "filters": ""}).model.tokenizer
+    imported = opened(*files(NAME))
+    assert imported.missing(TRUTH | {"split": "character"}) == ["filters"]
+    words = imported.build(TRUTH | {"lower": False, "filters": ""}).model.tokenizer
     assert words.tokens("Good, film") == ["Good,", "film"]
     with pytest.raises(InputError, match="the files record"):
-        draft.build(TRUTH | {"cell_activation": "relu"})
+        imported.build(TRUTH | {"cell_activation": "relu"})
 
 
 def test_examples_find_what_the_owners_code_bypassed(tmp_path):
@@ -64,7 +64,7 @@ def test_examples_find_what_the_owners_code_bypassed(tmp_path):
 
 
 def test_num_words_can_be_given_with_a_bare_word_index():
-    draft, settings = opened(*files("k2_checkpoint")), CASES["k2_checkpoint"]["settings"]
+    imported, settings = opened(*files("k2_checkpoint")), CASES["k2_checkpoint"]["settings"]
     example = CASES["k2_checkpoint"]["examples"][1]
-    ids = draft.build(settings | {"num_words": 20}).model.tokenizer.encode(example["text"]).ids
+    ids = imported.build(settings | {"num_words": 20}).model.tokenizer.encode(example["text"]).ids
     assert ids.tolist() == [i if i < 20 else 2 for i in example["ids"]]

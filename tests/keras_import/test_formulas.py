@@ -58,10 +58,12 @@ def test_a_formula_is_asked_for_found_from_examples_and_saved(formula, tmp_path)
     (tmp_path / "words.json").write_text(json.dumps(WORDS))
     expected, attention = keras.Model(ids, [model.output, weights])(np.array([*TEXTS.values()]))
 
-    draft = opened(tmp_path / "m.keras", tmp_path / "words.json")
+    imported = opened(tmp_path / "m.keras", tmp_path / "words.json")
     with pytest.raises(InputError, match=f"pooling: .*'{formula}'"):
-        draft.build(KNOWN)
-    complete(draft, KNOWN, zip(TEXTS, np.array(expected), strict=True)).save(tmp_path / "a.keras")
+        imported.build(KNOWN)
+    complete(imported, KNOWN, zip(TEXTS, np.array(expected), strict=True)).save(
+        tmp_path / "a.keras"
+    )
     result = opened(tmp_path / "a.keras").explain("not bad film not")
     np.testing.assert_allclose(result.attention, attention[1], atol=1e-5)
     np.testing.assert_allclose(result.probabilities, expected[1], atol=1e-5)

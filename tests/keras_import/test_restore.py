@@ -115,11 +115,11 @@ def test_a_users_own_keras_model_made_of_our_layers_opens(tmp_path):
     model = keras.Sequential([keras.Input((19,)), *layers, keras.layers.Dense(2, "softmax")])
     model.set_weights([np.random.default_rng(1).normal(size=w.shape) for w in model.weights])
     model.save(tmp_path / "own.keras")
-    draft = opened(tmp_path / "own.keras", files("k3_raffel_no_bias")[1])
-    assert draft.recorded["pooling"] == "context"
+    imported = opened(tmp_path / "own.keras", files("k3_raffel_no_bias")[1])
+    assert imported.recorded["pooling"] == "context"
     example = CASES["k3_raffel_no_bias"]["examples"][0]
     settings = CASES["k3_raffel_no_bias"]["settings"]
-    found = draft.build({key: settings[key] for key in draft.missing({})}).predict(
+    found = imported.build({key: settings[key] for key in imported.missing({})}).predict(
         [example["text"]]
     )
     np.testing.assert_allclose(found, model(np.array([example["ids"]])), atol=1e-5)

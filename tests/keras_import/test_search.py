@@ -6,7 +6,7 @@ import pytest
 from tests.uploads import CASES, examples, files, opened
 from viz_attn import InputError, load_classifier
 from viz_attn.keras_import.examples import read_examples
-from viz_attn.keras_import.questionnaire import Workbench
+from viz_attn.keras_import.questionnaire import Questionnaire
 from viz_attn.keras_import.search import find_settings
 from viz_attn.loading import BUNDLED, complete
 
@@ -25,9 +25,9 @@ NAME = "k2_lstm_masked_sigmoid"
     ],
 )
 def test_the_true_settings_are_found_from_the_examples(name, remembered):
-    draft, truth = opened(*files(name)), CASES[name]["settings"]
+    imported, truth = opened(*files(name)), CASES[name]["settings"]
     given = {key: truth[key] for key in remembered}
-    fit = find_settings(draft, read_examples(examples(name), draft.outputs), given)
+    fit = find_settings(imported, read_examples(examples(name), imported.outputs), given)
     assert fit.decided == {key: truth[key] for key in fit.decided}
     assert all(truth[key] in values for key, values in fit.undecided.items())
     assert {*given, *fit.decided, *fit.undecided} == truth.keys() - {"class_names"}
@@ -48,10 +48,10 @@ def test_what_short_texts_cannot_decide_is_named():
 
 
 def test_a_fit_that_could_be_luck_leaves_the_model_unchecked():
-    bench = Workbench("m", opened(*files("k2_savedmodel")))
-    bench.answers = dict(CASES["k2_savedmodel"]["settings"])
-    bench.check([(text, np.round(p, 3)) for text, p in examples("k2_savedmodel").items()][:1])
-    assert bench.model().unchecked
+    form = Questionnaire("m", opened(*files("k2_savedmodel")))
+    form.answers = dict(CASES["k2_savedmodel"]["settings"])
+    form.check([(text, np.round(p, 3)) for text, p in examples("k2_savedmodel").items()][:1])
+    assert form.model().unchecked
 
 
 def test_the_samples_examples_decide_all_its_settings():
@@ -75,15 +75,15 @@ def test_a_given_setting_is_not_searched():
 
 
 def test_examples_correct_wrong_answers_and_a_later_wrong_one_unchecks_the_model():
-    bench = Workbench("m", opened(*files(NAME)))
+    form = Questionnaire("m", opened(*files(NAME)))
     truth = CASES[NAME]["settings"]
-    bench.answers = truth | {"padding": "post", "attention_skips_padding": False, "pooling": "zhou"}
-    assert bench.model().unchecked
-    bench.check(examples(NAME))
-    assert bench.answers == truth
-    assert not bench.model().unchecked
-    bench.answers["attention_skips_padding"] = False
-    assert bench.model().unchecked
+    form.answers = truth | {"padding": "post", "attention_skips_padding": False, "pooling": "zhou"}
+    assert form.model().unchecked
+    form.check(examples(NAME))
+    assert form.answers == truth
+    assert not form.model().unchecked
+    form.answers["attention_skips_padding"] = False
+    assert form.model().unchecked
 
 
 @pytest.mark.parametrize(

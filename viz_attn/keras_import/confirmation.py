@@ -10,8 +10,8 @@ from typing import Any
 
 from viz_attn.keras_import import words
 from viz_attn.keras_import.examples import Example, luck
-from viz_attn.keras_import.found_model import Draft
-from viz_attn.keras_import.search import BODY, HEAD, MOST_LUCK, TIERS, Fit, Options, framed
+from viz_attn.keras_import.imported import ImportedClassifier
+from viz_attn.keras_import.search import BODY, HEAD, MOST_LUCK, TIERS, Candidates, Fit, framed
 from viz_attn.keras_import.settings import Settings
 from viz_attn.keras_import.trial import Row, Trial
 
@@ -20,7 +20,7 @@ from viz_attn.keras_import.trial import Row, Trial
 class Confirmation:
     reproduced: bool
     convincing: bool = False  # the examples have too many digits to be matched by chance
-    left_open: Options = field(default_factory=dict)  # each of these values fits them
+    left_open: Candidates = field(default_factory=dict)  # each of these values fits them
 
     @property
     def complete(self) -> bool:
@@ -28,16 +28,21 @@ class Confirmation:
 
 
 def confirm(
-    draft: Draft, answers: Settings, examples: Sequence[Example], fit: Fit | None = None
+    imported: ImportedClassifier,
+    answers: Settings,
+    examples: Sequence[Example],
+    fit: Fit | None = None,
 ) -> Confirmation:
     """Each answer is held against its rivals, unless the search that made `fit` has done that."""
-    settings, files = draft.filled(draft.known(answers)), draft.known({})
+    settings, files = imported.filled(imported.known(answers)), imported.known({})
     facts = files | {k: v for k, v in (fit.decided if fit else {}).items() if k != "maxlen"}
-    doubted = [key for key in draft.needed(settings) if facts.get(key, ...) != settings[key]]
-    changes = [{key: value} for key in doubted for value in rivals(draft, key, settings[key])]
-    texts = [*(example.text for example in examples), awkward_text(draft.words)]
-    own, *others = [read(draft, texts, settings | change) for change in [{}, *changes]]
-    trial = Trial(draft, sorted({0, *(i for rows in [own, *others] for row in rows for i in row)}))
+    doubted = [key for key in imported.needed(settings) if facts.get(key, ...) != settings[key]]
+    changes = [{key: value} for key in doubted for value in rivals(imported, key, settings[key])]
+    texts = [*(example.text for example in examples), awkward_text(imported.words)]
+    own, *others = [read(imported, texts, settings | change) for change in [{}, *changes]]
+    trial = Trial(
+        imported, sorted({0, *(i for rows in [own, *others] for row in rows for i in row)})
+    )
 
     def fits(ids: list[Row], tried: Settings) -> bool:
         rows = [framed(row, tried) for row in ids[:-1]]
@@ -47,7 +52,7 @@ def confirm(
 
     if not fits(own, settings):
         return Confirmation(False)
-    left_open: Options = {}
+    left_open: Candidates = {}
     for change, ids in zip(changes, others, strict=True):
         [(key, value)] = change.items()
         same = key in words.KEYS and ids == own  # as is the case of letters, to Chinese
@@ -57,13 +62,13 @@ def confirm(
     return Confirmation(True, convincing, left_open)
 
 
-def rivals(draft: Draft, key: str, answer: Any) -> Iterator[Any]:
-    values = list(draft.choices(key))
+def rivals(imported: ImportedClassifier, key: str, answer: Any) -> Iterator[Any]:
+    values = list(imported.choices(key))
     if key == "maxlen":
         values = [answer - 1, answer + 1] if answer else [TIERS[0]]
     if key in ("start_id", "oov_id"):
-        values = [value for value in values if (value or 0) < draft.words.rows]
-    if key == "start_id" and "pad" in (draft.words.special.get(0) or "pad").lower():
+        values = [value for value in values if (value or 0) < imported.words.rows]
+    if key == "start_id" and "pad" in (imported.words.special.get(0) or "pad").lower():
         values = [value for value in values if value != 0]  # a text doesn't begin with padding
     for value in values:
         if key != "pad_id" and not alike(value, answer) and (key != "maxlen" or value):
@@ -78,9 +83,11 @@ def alike(value: Any, answer: Any) -> bool:
     return bool(value == answer)
 
 
-def read(draft: Draft, texts: Sequence[str], settings: Settings) -> list[Row]:
-    cutter = draft.words.tokenizer(settings, only=())
-    tokenizer = draft.words.tokenizer(settings, {t for text in texts for t in cutter.tokens(text)})
+def read(imported: ImportedClassifier, texts: Sequence[str], settings: Settings) -> list[Row]:
+    cutter = imported.words.tokenizer(settings, only=())
+    tokenizer = imported.words.tokenizer(
+        settings, {t for text in texts for t in cutter.tokens(text)}
+    )
     return [tuple(row.tolist()) for row in tokenizer.encode_many(texts).rows]
 
 

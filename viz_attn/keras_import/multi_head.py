@@ -50,14 +50,14 @@ def role(layer: Layer) -> str | None:
 
 
 @dataclass(frozen=True, eq=False)
-class LayerDraft:
+class ImportedLayer:
     contents: Contents
     weights: list[list[FloatArray]]  # for q, k, v and the output: a matrix, and perhaps a bias
     recorded: Settings
     bypassable: Settings  # recorded too, but the owner's code may have done otherwise
 
     @classmethod
-    def of(cls, contents: Contents) -> "LayerDraft":
+    def of(cls, contents: Contents) -> "ImportedLayer":
         layers = projections(contents)
         if odd := [
             x for x in layers if x.shapes[1:] and x.shapes[1] != x.shapes[0][-len(x.shapes[1]) :]

@@ -7,8 +7,8 @@ from typing import Any
 from viz_attn.explain.classifier import Classifier
 from viz_attn.keras_import.confirmation import Confirmation, confirm
 from viz_attn.keras_import.examples import Example, read_examples
-from viz_attn.keras_import.found_model import Draft
-from viz_attn.keras_import.multi_head import LayerDraft
+from viz_attn.keras_import.imported import ImportedClassifier
+from viz_attn.keras_import.multi_head import ImportedLayer
 from viz_attn.keras_import.restore import confirm_saved
 from viz_attn.keras_import.search import Fit, find_settings
 from viz_attn.keras_import.settings import Settings
@@ -16,9 +16,9 @@ from viz_attn.models.attention_layer import AttentionLayer
 
 
 @dataclass(eq=False)
-class Workbench:
+class Questionnaire:
     name: str
-    opened: Classifier | Draft | LayerDraft
+    opened: Classifier | ImportedClassifier | ImportedLayer
     answers: Settings = field(default_factory=dict)
     examples: list[Example] = field(default_factory=list)  # some settings reproduce these
     fit: Fit | None = None
@@ -39,7 +39,7 @@ class Workbench:
     def outputs(self) -> int:
         if isinstance(self.opened, Classifier):
             return self.opened.model.outputs
-        return self.opened.outputs if isinstance(self.opened, Draft) else 0
+        return self.opened.outputs if isinstance(self.opened, ImportedClassifier) else 0
 
     def model(self) -> Classifier | AttentionLayer:
         """The same object for as long as the answers and the examples stay the same."""
@@ -51,7 +51,7 @@ class Workbench:
             if isinstance(model, Classifier) and self.examples:
                 self.confirmation = (
                     confirm(opened, self.answers, self.examples, self.fit)
-                    if isinstance(opened, Draft)
+                    if isinstance(opened, ImportedClassifier)
                     else confirm_saved(model, self.examples)
                 )
                 model = replace(model, unchecked=not self.confirmation.complete)
@@ -65,14 +65,14 @@ class Workbench:
     def check(self, given: Any, progress: Callable[[float], object] = lambda done: None) -> None:
         """Let the examples correct the answers. One that they neither confirm nor refute stays."""
         examples = read_examples(given, self.outputs)
-        if isinstance(self.opened, Draft):
+        if isinstance(self.opened, ImportedClassifier):
             fixed = {
                 k: v for k, v in self.answers.items() if k in ("maxlen", "spare_rows", "num_words")
             }
             overruled = {*self.answers, *(["filters"] if "split" in self.answers else [])}
             trusted = {k: v for k, v in self.opened.bypassable.items() if k not in overruled}
-            draft = replace(self.opened, bypassable=trusted)
-            self.fit = fit = find_settings(draft, examples, fixed, self.answers, progress)
+            imported = replace(self.opened, bypassable=trusted)
+            self.fit = fit = find_settings(imported, examples, fixed, self.answers, progress)
             refuted = [k for k, fits in fit.undecided.items() if self.answers.get(k) not in fits]
             self.answers = {k: v for k, v in self.answers.items() if k not in refuted} | fit.decided
         elif isinstance(self.opened, Classifier):

@@ -12,7 +12,7 @@ from viz_attn.keras_import.blocks import Block, poolings
 from viz_attn.keras_import.building import SHARED, network
 from viz_attn.keras_import.confirmation import Confirmation, confirm
 from viz_attn.keras_import.examples import Example
-from viz_attn.keras_import.found_model import Draft
+from viz_attn.keras_import.imported import ImportedClassifier
 from viz_attn.keras_import.records import misfit
 from viz_attn.keras_import.settings import STRIP
 from viz_attn.keras_import.structure import Structure, recognise
@@ -64,8 +64,8 @@ def confirm_saved(classifier: Classifier, examples: Sequence[Example]) -> Confir
     numbers, rows = cutter.vocabulary, structure.embedding.shapes[0][0]
     words = Words("", numbers, len(numbers), rows, {}, separator=cutter.separator)
     fixed = {"maxlen": structure.positions} if structure.positions else {}
-    draft = Draft(Contents("", "", []), {"": structure}, words, fixed, {})
-    return confirm(draft, answers, examples)
+    imported = ImportedClassifier(Contents("", "", []), {"": structure}, words, fixed, {})
+    return confirm(imported, answers, examples)
 
 
 def structure_of(model: Any) -> Structure:

@@ -17,7 +17,7 @@ import numpy as np
 from viz_attn.errors import InputError
 from viz_attn.keras_import import words
 from viz_attn.keras_import.examples import Example, luck, shown
-from viz_attn.keras_import.found_model import Draft
+from viz_attn.keras_import.imported import ImportedClassifier
 from viz_attn.keras_import.settings import SETTINGS, USUAL_LENGTHS, Settings
 from viz_attn.keras_import.trial import Row, TooMuchWork, Trial
 
@@ -28,13 +28,13 @@ MOST_LUCK = 0.05  # the expected number of combinations that fit by chance
 TIERS = (40, 128, 300, 512)  # of maxlen
 
 Progress = Callable[[float], object]
-Options = dict[str, list[Any]]
+Candidates = dict[str, list[Any]]
 
 
 @dataclass(frozen=True)
 class Fit:
     decided: Settings  # the examples allow only this value
-    undecided: Options  # they allow each of these
+    undecided: Candidates  # they allow each of these
     convincing: bool  # the examples have too many digits for any combination to fit by chance
 
 
@@ -75,13 +75,13 @@ class Miss:
         ) + (" Only the usual values of maxlen were tried." if guessed_lengths else "")
 
 
-def advice(undecided: Options) -> str:
+def advice(undecided: Candidates) -> str:
     kinds = dict.fromkeys(SETTINGS[key].evidence for key in undecided)
     return f"To settle that, add {'; '.join(kinds)}."
 
 
 def find_settings(
-    draft: Draft,
+    imported: ImportedClassifier,
     examples: Sequence[Example],
     given: Settings,
     hunches: Settings | None = None,
@@ -91,11 +91,11 @@ def find_settings(
 
     If none fits, what the owner's code may have bypassed is put in doubt too.
     """
-    found = search(draft, examples, given, hunches or {}, progress)
+    found = search(imported, examples, given, hunches or {}, progress)
     if isinstance(found, Fit):
         return found
-    if doubted := {key: value for key, value in draft.bypassable.items() if key not in given}:
-        wider = replace(draft, bypassable={})
+    if doubted := {key: value for key, value in imported.bypassable.items() if key not in given}:
+        wider = replace(imported, bypassable={})
         with suppress(TooMuchWork):
             if isinstance(
                 fit := search(wider, examples, given, doubted | (hunches or {}), progress), Fit
@@ -105,29 +105,29 @@ def find_settings(
                 overruled = {k: v for k, v in fit.decided.items() if doubted.get(k, ...) != v}
                 kept = {k: v for k, v in doubted.items() if v in fitting.get(k, [])}
                 decided = overruled | {
-                    key: kept[key] for key in draft.missing(given | overruled) if key in kept
+                    key: kept[key] for key in imported.missing(given | overruled) if key in kept
                 }
                 left = {key: values for key, values in fit.undecided.items() if key not in kept}
                 return Fit(decided, left, fit.convincing)
-    raise InputError(found.message("maxlen" in draft.missing(given)))
+    raise InputError(found.message("maxlen" in imported.missing(given)))
 
 
 def search(
-    draft: Draft,
+    imported: ImportedClassifier,
     examples: Sequence[Example],
     given: Settings,
     hunches: Settings,
     progress: Progress,
 ) -> Fit | Miss:
-    known, unknown = draft.known(given), draft.missing(given)
-    hunches = {key: value for key, value in draft.known(hunches).items() if key in hunches}
-    choices = {key: [value] for key, value in draft.filled(known).items()}
+    known, unknown = imported.known(given), imported.missing(given)
+    hunches = {key: value for key, value in imported.known(hunches).items() if key in hunches}
+    choices = {key: [value] for key, value in imported.filled(known).items()}
     for key in unknown:
-        choices[key] = list(draft.choices(key))
+        choices[key] = list(imported.choices(key))
         if key in hunches and hunches[key] not in choices[key]:
             choices[key].append(hunches[key])
-    readings = read_every_way(draft, examples, choices, hunches | known)
-    trial = Trial(draft, sorted({0, *(i for rows in readings for row in rows for i in row)}))
+    readings = read_every_way(imported, examples, choices, hunches | known)
+    trial = Trial(imported, sorted({0, *(i for rows in readings for row in rows for i in row)}))
     bodies, heads = combinations(choices, BODY), combinations(choices, HEAD)
     misses, tried = [], 0
     for lengths in length_tiers(
@@ -138,7 +138,9 @@ def search(
         found = sift(trial, feeds, bodies, heads, examples, progress)
         tried += len(feeds) * len(bodies) * len(heads)
         if not isinstance(found, Miss):
-            return Fit(*summarise(draft, given, unknown, found), tried * luck(examples) < MOST_LUCK)
+            return Fit(
+                *summarise(imported, given, unknown, found), tried * luck(examples) < MOST_LUCK
+            )
         misses.append(found)
     return min(misses)
 
@@ -183,16 +185,19 @@ def sift(
     ]
 
 
-def combinations(choices: Options, keys: Sequence[str]) -> list[Settings]:
+def combinations(choices: Candidates, keys: Sequence[str]) -> list[Settings]:
     every = product(*(choices[key] for key in keys))
     return [dict(zip(keys, values, strict=True)) for values in every]
 
 
 def read_every_way(
-    draft: Draft, examples: Sequence[Example], choices: Options, vouched: Settings
+    imported: ImportedClassifier,
+    examples: Sequence[Example],
+    choices: Candidates,
+    vouched: Settings,
 ) -> dict[tuple[Row, ...], list[Settings]]:
     """The examples' ids → the settings that give them."""
-    vocabulary, readings = draft.words, defaultdict(list)
+    vocabulary, readings = imported.words, defaultdict(list)
     texts = [example.text for example in examples]
     for cutting in combinations(choices, words.KEYS[:3]):
         cutter = vocabulary.tokenizer(cutting | dict.fromkeys(words.KEYS[3:], 0), only=())
@@ -209,12 +214,12 @@ def read_every_way(
 
 
 def summarise(
-    draft: Draft, given: Settings, unknown: list[str], fitting: list[Settings]
-) -> tuple[Settings, Options]:
+    imported: ImportedClassifier, given: Settings, unknown: list[str], fitting: list[Settings]
+) -> tuple[Settings, Candidates]:
     values = {key: list(dict.fromkeys(s[key] for s in fitting if key in s)) for key in unknown}
     if "pad_id" in values:  # no other was tried, and none could be reproduced
         values["pad_id"] = [0]
     if None in values.get("maxlen", ()):  # no text was cut, so any greater length may fit too
         values["maxlen"] += [n for n in USUAL_LENGTHS if n > TIERS[0]]
     decided = {key: found[0] for key, found in values.items() if len(found) == 1}
-    return decided, {key: values[key] for key in draft.missing(given | decided)}
+    return decided, {key: values[key] for key in imported.missing(given | decided)}

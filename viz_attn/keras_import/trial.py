@@ -11,7 +11,7 @@ from viz_attn.architecture import Architecture
 from viz_attn.arrays import FloatArray
 from viz_attn.errors import InputError
 from viz_attn.keras_import.building import architecture_of, network
-from viz_attn.keras_import.found_model import Draft
+from viz_attn.keras_import.imported import ImportedClassifier
 from viz_attn.keras_import.settings import Settings
 from viz_attn.models.output import Sigmoids, Softmax
 
@@ -30,12 +30,12 @@ class TooMuchWork(InputError):
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    draft: Draft
+    imported: ImportedClassifier
     ids: list[int]  # sorted; only these rows of the embedding are copied
     networks: dict[str, "AdjustableNetwork"] = field(default_factory=dict)  # by order of layers
 
     def check_work(self, rows: set[Row], bodies: int) -> None:
-        size = 20_000 + sum(w.size for rnn in self.draft.structure.rnns for w in rnn.weights)
+        size = 20_000 + sum(w.size for rnn in self.imported.structure.rnns for w in rnn.weights)
         if sum(map(len, rows)) * size * bodies > MOST_WORK:
             raise TooMuchWork(
                 "There are too many combinations to try. Say to how many ids texts were padded "
@@ -46,14 +46,14 @@ class Trial:
         from viz_attn.nn.setting_trials import AdjustableNetwork
 
         if order not in self.networks:
-            structure = self.draft.orders[order]
+            structure = self.imported.orders[order]
             table = structure.embedding.arrays[0][self.ids]
             self.networks[order] = AdjustableNetwork(network(structure, architecture, table))
         return self.networks[order]
 
     def probabilities(self, rows: list[Row], body: Settings, heads: list[Settings]) -> FloatArray:
         """(rows, heads, classes). `body` settles the RNNs, and each head all that follows them."""
-        structure = self.draft.orders[body["layer_order"]]
+        structure = self.imported.orders[body["layer_order"]]
         length = {"maxlen": structure.positions or 2}  # without a bias, any length runs
         variants = [architecture_of(structure, body | head | length) for head in heads]
         model = self.model(body["layer_order"], variants[0])

@@ -18,10 +18,6 @@ SPECIAL = re.compile(r"|[<\[].+[>\]]|_.+_|_?(PAD|UNK|OOV|START|GO|BOS|EOS)")
 UNKNOWN = re.compile(r"unk|oov", re.IGNORECASE)
 
 
-class SpareRows(InputError):
-    """The embedding is larger than the vocabulary explains. Only its owner knows why."""
-
-
 @dataclass(frozen=True, eq=False)
 class Words:
     source: str
@@ -84,13 +80,14 @@ class Words:
         ids = {*below, *(n + offset for n in self.special), self.top + offset + 1}
         return sorted(i for i in ids if i < self.rows)
 
-    def check_size(self, offset: int, model: str) -> None:
-        if not self.explained and self.rows - (self.top + offset + 1) > RESERVED_ROWS:
-            raise SpareRows(
-                f"{self.source} has {len(self.numbers):,} words, but the embedding in {model} has "
-                f"{self.rows:,} rows. Upload the vocabulary that was saved with this model. If the "
-                "embedding was just made larger than needed, set spare_rows to true."
-            )
+    def spare_rows(self, offset: int, model: str) -> str:
+        """A sentence, if the embedding is larger than the vocabulary explains."""
+        if self.explained or self.rows - (self.top + offset + 1) <= RESERVED_ROWS:
+            return ""
+        return (
+            f"{self.source} has {len(self.numbers):,} words, but the embedding in {model} has "
+            f"{self.rows:,} rows. Upload the vocabulary that was saved with this model."
+        )
 
     def tokenizer(self, settings: Settings, only: Iterable[str] | None = None) -> KerasWords:
         """With `only`, it knows just those tokens, and is quick to make."""

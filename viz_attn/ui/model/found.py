@@ -10,9 +10,9 @@ import streamlit as st
 
 from viz_attn.explain.classifier import Classifier
 from viz_attn.formulas import FORMULAS
-from viz_attn.keras_import.found_model import Draft
-from viz_attn.keras_import.multi_head import ROLES, LayerDraft
-from viz_attn.keras_import.questionnaire import Workbench
+from viz_attn.keras_import.imported import ImportedClassifier
+from viz_attn.keras_import.multi_head import ROLES, ImportedLayer
+from viz_attn.keras_import.questionnaire import Questionnaire
 from viz_attn.models.birnn import BiRNNModel
 from viz_attn.text.keras_words import KerasWords
 from viz_attn.text.wording import counted
@@ -23,42 +23,46 @@ CELLS = {"gru": "GRU", "gru_reset_before": "GRU, reset before", "lstm": "LSTM"}
 Card = tuple[str, str]
 
 
-def show_layers(bench: Workbench) -> None:
-    opened = bench.opened
-    if isinstance(opened, LayerDraft):
+def show_layers(form: Questionnaire) -> None:
+    opened = form.opened
+    if isinstance(opened, ImportedLayer):
         shapes = [tensors[0].shape for tensors in opened.weights]
         cards = [(role.title(), f"{a} → {b}") for role, (a, b) in zip(ROLES, shapes, strict=True)]
-    elif isinstance(opened, Draft):
-        known = bench.answers | opened.recorded
+    elif isinstance(opened, ImportedClassifier):
+        known = form.answers | opened.recorded
         sizes = opened.structure.sizes | {"pooling": known.get("pooling")}
         cards = [vocabulary(opened), *layers(sizes, opened.recorded.get("maxlen"))]
     elif isinstance(opened.model, BiRNNModel):
         sizes = asdict(opened.model.architecture)
         cards = [saved_vocabulary(opened), *layers(sizes, sizes["maxlen"])]
     items = "".join(f"<li><b>{escape(name)}</b>{escape(detail)}</li>" for name, detail in cards)
-    chained = "" if isinstance(opened, LayerDraft) else " va-chain"
+    chained = "" if isinstance(opened, ImportedLayer) else " va-chain"
     st.html(f'<ol class="va-layers{chained}" aria-label="Layers found">{items}</ol>')
 
 
-def format_of(bench: Workbench) -> str:
-    if isinstance(bench.opened, Classifier):
+def format_of(form: Questionnaire) -> str:
+    if isinstance(form.opened, Classifier):
         return "Saved by viz-attn"
-    contents = bench.opened.contents
+    contents = form.opened.contents
     return contents.format + (contents.keras_version and f", version {contents.keras_version[:12]}")
 
 
-def show_settings(bench: Workbench) -> None:
+def show_settings(form: Questionnaire) -> None:
     """What the files record, and the answers as Python takes them."""
-    if isinstance(opened := bench.opened, Classifier):
+    if isinstance(opened := form.opened, Classifier):
         return
     with st.popover("Settings", type="tertiary"):
         if recorded := opened.bypassable | opened.recorded:
             st.caption("Read from the files")
             st.code(keywords(recorded), "python", wrap_lines=True)
-        if bench.answers:
-            loader = "load_classifier" if isinstance(opened, Draft) else "load_attention_layer"
+        if form.answers:
+            loader = (
+                "load_classifier"
+                if isinstance(opened, ImportedClassifier)
+                else "load_attention_layer"
+            )
             st.caption("Your answers, in Python")
-            call = f"viz_attn.{loader}(\n    files,\n{indent(keywords(bench.answers), '    ')}\n)"
+            call = f"viz_attn.{loader}(\n    files,\n{indent(keywords(form.answers), '    ')}\n)"
             st.code(call, "python", wrap_lines=True)
 
 
@@ -66,8 +70,8 @@ def keywords(settings: dict[str, Any]) -> str:
     return "\n".join(f"{key}={value!r}," for key, value in settings.items())
 
 
-def vocabulary(draft: Draft) -> Card:
-    words, used = draft.words, draft.words.used
+def vocabulary(imported: ImportedClassifier) -> Card:
+    words, used = imported.words, imported.words.used
     count = f"{used:,}" if used == words.listed else f"{used:,} of {words.listed:,}"
     return words.source.rpartition("/")[2], f"{count} tokens"
 

@@ -8,87 +8,82 @@ import streamlit as st
 from viz_attn.errors import InputError
 from viz_attn.explain.classifier import Classifier
 from viz_attn.keras_import.examples import MOST_EXAMPLES
-from viz_attn.keras_import.found_model import Draft
-from viz_attn.keras_import.multi_head import LayerDraft
-from viz_attn.keras_import.questionnaire import Workbench
+from viz_attn.keras_import.imported import ImportedClassifier
+from viz_attn.keras_import.multi_head import ImportedLayer
+from viz_attn.keras_import.questionnaire import Questionnaire
 from viz_attn.keras_import.search import advice
 from viz_attn.keras_import.settings import LAYER_SETTINGS, PRESETS, SETTINGS, Settings, in_words
 from viz_attn.ui.engine import wait_for_keras
 from viz_attn.ui.escaping import plain
-from viz_attn.ui.memory import remembered
-from viz_attn.ui.model.upload import show_problem
+from viz_attn.ui.model.view import ModelView
+from viz_attn.ui.uploads import show_problem
 
 OPEN = ":orange[:material/help:]"
 
 
-def ask(bench: Workbench) -> None:
-    opened = bench.opened
+def ask(view: ModelView, form: Questionnaire) -> None:
+    opened = form.opened
     if isinstance(opened, Classifier):
         if opened.unchecked:
-            ask_for_examples(bench)
+            ask_for_examples(view, form)
         return
     with st.container(border=True):
         with st.container(
             horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"
         ):
-            if bench.questions:
+            if form.questions:
                 st.markdown(
                     "**The files don't record this, and it changes the result.**", width="content"
                 )
-            if isinstance(opened, Draft):
-                preset_buttons(bench, opened)
+            if isinstance(opened, ImportedClassifier):
+                preset_buttons(view, form, opened)
         with st.container(horizontal=True, key="questions"):
-            for key in bench.questions:
-                question(bench, opened, key)
-            if isinstance(opened, Draft):
-                ask_for_names(bench)
+            for key in form.questions:
+                question(view, form, opened, key)
+            if isinstance(opened, ImportedClassifier):
+                ask_for_names(view, form)
             else:
                 for key in LAYER_SETTINGS:
-                    if key not in (*bench.questions, *opened.recorded):
-                        question(bench, opened, key, opened.known({}))
-        if isinstance(opened, Draft):
-            overrule(bench, opened)
-            ask_for_examples(bench)
+                    if key not in (*form.questions, *opened.recorded):
+                        question(view, form, opened, key, opened.known({}))
+        if isinstance(opened, ImportedClassifier):
+            overrule(view, form, opened)
+            ask_for_examples(view, form)
 
 
-def overrule(bench: Workbench, draft: Draft) -> None:
+def overrule(view: ModelView, form: Questionnaire, imported: ImportedClassifier) -> None:
     """What is recorded but may have been bypassed, and what is hardly ever different."""
-    usual = draft.bypassable | ({} if draft.words.explained else {"num_words": None})
-    keys = [key for key in usual if key not in bench.questions]
+    usual = imported.bypassable | ({} if imported.words.explained else {"num_words": None})
+    keys = [key for key in usual if key not in form.questions]
     if keys:
         with (
             st.expander("Did your own code do something else?"),
             st.container(horizontal=True, key="overruled"),
         ):
             for key in keys:
-                question(bench, draft, key, usual)
+                question(view, form, imported, key, usual)
 
 
-def widget_key(name: str) -> str:
-    """A new model, a preset or a search starts the widgets afresh, from the answers."""
-    return f"{name}/{st.session_state.get('uploads')}/{st.session_state.get('refills', 0)}"
-
-
-def refill() -> None:
-    st.session_state["refills"] = st.session_state.get("refills", 0) + 1
-
-
-def preset_buttons(bench: Workbench, draft: Draft) -> None:
+def preset_buttons(view: ModelView, form: Questionnaire, imported: ImportedClassifier) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", width="content"):
-        if names := [name for name in PRESETS if draft.preset(name)]:
+        if names := [name for name in PRESETS if imported.preset(name)]:
             st.caption("Texts became ids by", width="content")
         for name in names:
             if st.button(name):
-                bench.answers |= draft.preset(name)
-                refill()
+                form.answers |= imported.preset(name)
+                view.refills += 1
 
 
 def question(
-    bench: Workbench, draft: Draft | LayerDraft, key: str, usual: Settings | None = None
+    view: ModelView,
+    form: Questionnaire,
+    imported: ImportedClassifier | ImportedLayer,
+    key: str,
+    usual: Settings | None = None,
 ) -> None:
     """It starts empty, or from its value in `usual`."""
-    setting, current = SETTINGS[key], (usual or {}) | bench.answers
-    labels = draft.choices(key) | setting.rare
+    setting, current = SETTINGS[key], (usual or {}) | form.answers
+    labels = imported.choices(key) | setting.rare
     if key in current:
         chosen = hashable(current[key])
         labels.setdefault(chosen, in_words(key, current[key]))
@@ -100,79 +95,78 @@ def question(
         list(labels).index(chosen) if key in current else None,
         placeholder="Choose or type" if free else "Choose",
         accept_new_options=free,
-        key=widget_key(key),
+        key=f"{key}/{view.refills}",
     )
     if picked is None or (usual and picked == labels.get(hashable(usual[key]))):
-        bench.answers.pop(key, None)
+        form.answers.pop(key, None)
     elif picked in values:
-        bench.answers[key] = values[picked]
+        form.answers[key] = values[picked]
     else:
-        bench.answers[key] = picked
+        form.answers[key] = picked
         with suppress(ValueError):  # building the model says what is wrong with it
-            bench.answers[key] = (setting.other or str)(picked)
+            form.answers[key] = (setting.other or str)(picked)
 
 
 def hashable(value: Any) -> Any:
     return tuple(value) if isinstance(value, list) else value
 
 
-def ask_for_names(bench: Workbench) -> None:
-    count = max(2, bench.outputs)
+def ask_for_names(view: ModelView, form: Questionnaire) -> None:
+    count = max(2, form.outputs)
     example = "negative, positive" if count == 2 else f"{count} names, with commas between"
-    label, given = "What are the classes called? (optional)", bench.answers.get("class_names")
+    label, given = "What are the classes called? (optional)", form.answers.get("class_names")
     typed = given if isinstance(given, str) else ""
-    names = st.text_input(label, typed, placeholder=example, key=widget_key("class_names"))
-    bench.answers["class_names"] = names.strip() or [f"class {i}" for i in range(count)]
+    names = st.text_input(label, typed, placeholder=example, key=f"class_names/{view.refills}")
+    form.answers["class_names"] = names.strip() or [f"class {i}" for i in range(count)]
 
 
-def ask_for_examples(bench: Workbench) -> None:
+def ask_for_examples(view: ModelView, form: Questionnaire) -> None:
     """Rows of a text and its probabilities. There is always an empty one at the end."""
-    uploads = st.session_state.get("uploads")
-    rows: list[Any] = remembered("examples", uploads, lambda: [("", "")])
-    searching = isinstance(bench.opened, Draft)
+    searching = isinstance(form.opened, ImportedClassifier)
     st.markdown(
         ("**Not sure?** " if searching else "")
         + "Enter a few texts with the probabilities that your own model gave them."
     )
-    hint = "0.9321" if bench.outputs == 1 else "as model.predict prints them"
-    i = 0
-    while i < len(rows):
+    hint = "0.9321" if form.outputs == 1 else "as model.predict prints them"
+    rows = [*view.examples, ("", "")]
+    for i in range(MOST_EXAMPLES):
         with st.container(horizontal=True):
             rows[i] = (
-                field(f"Example {i + 1}", rows[i][0], "A text", "stretch"),
-                field(f"Probabilities {i + 1}", rows[i][1], f"Probabilities: {hint}", 330),
+                field(view, f"Example {i + 1}", rows[i][0], "A text", "stretch"),
+                field(view, f"Probabilities {i + 1}", rows[i][1], f"Probabilities: {hint}", 330),
             )
-        if any(rows[-1]) and len(rows) < MOST_EXAMPLES:
-            rows.append(("", ""))
-        i += 1
+        if not any(map(any, rows[i:])):
+            break
+        rows.append(("", ""))
+    view.examples = tuple(rows[:MOST_EXAMPLES])
     pressed = st.button("Find the settings" if searching else "Check", icon=":material/search:")
     if pressed:
         wait_for_keras()
         bar = st.empty()
         try:
-            bench.check([r for r in rows if any(r)], lambda done: bar.progress(done, "Trying…"))
+            form.check([r for r in rows if any(r)], lambda done: bar.progress(done, "Trying…"))
         except InputError as error:
-            bench.examples, bench.fit = [], None
+            form.examples, form.fit = [], None
             bar.empty()
             show_problem(str(error))
         else:
-            refill()
+            view.refills += 1
             st.rerun()
-    show_confirmation(bench)
+    show_confirmation(form)
 
 
-def field(label: str, value: str, placeholder: str, width: Any) -> str:
-    key = f"{label}/{st.session_state.get('uploads')}"
+def field(view: ModelView, label: str, value: str, placeholder: str, width: Any) -> str:
+    key = f"{label}/{view.refills}"
     return st.text_input(
         label, value, key=key, placeholder=placeholder, label_visibility="collapsed", width=width
     )
 
 
-def show_confirmation(bench: Workbench) -> None:
+def show_confirmation(form: Questionnaire) -> None:
     """What the examples say of the answers as they stand."""
-    if bench.unanswered:
-        left_open = bench.fit.undecided if bench.fit else {}
-    elif not bench.examples or not (found := bench.confirmed()):
+    if form.unanswered:
+        left_open = form.fit.undecided if form.fit else {}
+    elif not form.examples or not (found := form.confirmed()):
         return
     elif found.complete:
         st.markdown(":green[:material/check_circle:] Only these settings fit the examples.")

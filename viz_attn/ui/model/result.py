@@ -5,17 +5,19 @@ from functools import partial
 
 import numpy as np
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from viz_attn.arrays import FloatArray
 from viz_attn.charts.export.texts import Shown, Texts, page
 from viz_attn.errors import InputError
 from viz_attn.explain.classifier import Classifier
 from viz_attn.explain.study import Study
 from viz_attn.files.vectors import read_vectors
-from viz_attn.keras_import.questionnaire import Workbench
-from viz_attn.models.attention_layer import AttentionLayer
+from viz_attn.keras_import.questionnaire import Questionnaire
+from viz_attn.models.attention_layer import AttentionLayer, vectors
 from viz_attn.results.maps import AttentionMaps
 from viz_attn.sharing.packing import Vectors, pack_model
-from viz_attn.ui import classifiers, export, link
+from viz_attn.ui import classifiers, export, link, widgets
 from viz_attn.ui.classifier.heatmap import STYLE
 from viz_attn.ui.classifier.notes import WARNING
 from viz_attn.ui.engine import wait_for_keras
@@ -23,9 +25,10 @@ from viz_attn.ui.escaping import plain
 from viz_attn.ui.explorer import explorer_of, show_heads
 from viz_attn.ui.memory import remembered
 from viz_attn.ui.model.found import show_settings
+from viz_attn.ui.model.view import ModelView
 from viz_attn.ui.share import things
 from viz_attn.ui.text_box import text_box
-from viz_attn.ui.uploads import drop_zone
+from viz_attn.ui.uploads import take_files
 
 NAME = "yours"  # in the picker and the link
 ENGLISH = "The plot is thin, but the acting is wonderful."
@@ -34,33 +37,33 @@ RANDOM_VECTORS, MOST_PADDING = 8, 10**6
 UNCHECKED = " (unchecked)"
 
 
-def finished(bench: Workbench) -> Classifier | AttentionLayer | None:
+def finished(form: Questionnaire) -> Classifier | AttentionLayer | None:
     """The model, once every question is answered."""
-    if count := len(bench.unanswered):
+    if count := len(form.unanswered):
         st.caption(f"{count} more to answer, and your model's attention appears.")
         return None
     wait_for_keras()
     with st.spinner("Building your model…"):
-        return bench.model()
+        return form.model()
 
 
-def offer(bench: Workbench, model: Classifier | AttentionLayer) -> None:
+def offer(form: Questionnaire, model: Classifier | AttentionLayer) -> None:
     """Its status and its download. A classifier also joins the picker of the other pages."""
     if isinstance(model, Classifier):
-        title = bench.name + (UNCHECKED if model.unchecked else "")
+        title = form.name + (UNCHECKED if model.unchecked else "")
         if classifiers.own().get(NAME) != (own := classifiers.Own(title, model)):
             classifiers.add_classifier(NAME, own)
         if model.unchecked:
             hint = "A wrong setting gives a wrong picture. Examples below can confirm them all."
             st.badge("Unchecked", icon=":material/help:", color="orange", help=hint)
-        elif bench.examples:
+        elif form.examples:
             st.badge("Reproduces your examples", icon=":material/check:", color="green")
     st.space("stretch")
-    show_settings(bench)
+    show_settings(form)
     st.download_button(
         "Save as one .keras file",
         partial(pack_model, model),
-        f"{bench.name.split('.')[0]}-viz-attn.keras",
+        f"{form.name.split('.')[0]}-viz-attn.keras",
         on_click="ignore",
         icon=":material/download:",
         help="With its vocabulary and settings, so that it opens again with no questions.",
@@ -82,7 +85,7 @@ def show_classifier(classifier: Classifier) -> None:
     export.offer_html("classifier", partial(page, [view]))
 
 
-def show_layer(layer: AttentionLayer, name: str) -> None:
+def show_layer(view: ModelView, layer: AttentionLayer, name: str) -> None:
     """On the visitor's vectors, or on random ones until there are some."""
     inputs = {"x": "Vectors"}
     if len(set(layer.widths)) > 1:
@@ -90,15 +93,14 @@ def show_layer(layer: AttentionLayer, name: str) -> None:
     files = {}
     with st.container(horizontal=True, vertical_alignment="center"):
         for (argument, label), width in zip(inputs.items(), layer.widths, strict=False):
-            title = f"{label}: an .npy of shape (tokens, {width})"
-            files[argument] = pick_vectors(layer, argument, title)
+            files[argument] = pick_vectors(view, argument, label, width)
         with st.container(width=230):
             if causal := layer.causal:
                 st.caption("This layer sees only the past.")
             else:
-                causal = st.toggle("See only the past", key=link.bind("causal", False))
-            key = link.bind("padded", 0, range(MOST_PADDING + 1))
-            padded = st.number_input("Padded tokens at the end", 0, MOST_PADDING, key=key)
+                causal = widgets.value(view, "causal", "See only the past")
+            label = "Padded tokens at the end"
+            padded = widgets.value(view, "padded", label, st.number_input, range(MOST_PADDING + 1))
 
     def attend() -> AttentionMaps:
         random, arrays = np.random.default_rng(0), {}
@@ -118,26 +120,23 @@ def show_layer(layer: AttentionLayer, name: str) -> None:
         notes += ["These are random vectors, until you upload your own."]
     show_heads(explorer_of(maps, name, notes=notes), "layer")
     st.download_button(
-        "Download the layer's output", partial(npy, maps), "output.npy", on_click="ignore"
+        "Download the layer's output", partial(npy, maps.output), "output.npy", on_click="ignore"
     )
 
 
-def pick_vectors(layer: AttentionLayer, name: str, label: str) -> link.Thing | None:
+def pick_vectors(view: ModelView, name: str, label: str, width: int) -> link.Thing | None:
     """The file that was last dropped for this layer, or the one that the link shares."""
-    key = f"vectors/{name}/{st.session_state.get('uploads')}"
-    given: dict[str, link.Thing | None] = remembered("vectors", layer.widths, dict)
 
-    def take() -> None:
-        file = st.session_state[key]
-        given[key] = file and link.Thing("vectors", file.name, Vectors(file.getvalue()))
+    def read(file: UploadedFile) -> link.Thing:
+        vectors(file.name, read_vectors(file.name, file.getvalue()), width)
+        return link.Thing("vectors", file.name, Vectors(file.getvalue()))
 
-    drop_zone(label, key=key, on_change=take)
-    given[key] = things.receive(name, "vectors", current=given.get(key)) or given.get(key)
-    things.hold(name, given[key])
-    return given[key]
+    label += f": an .npy of shape (tokens, {width})"
+    take_files(label, f"vectors-{name}", read, partial(setattr, view, name))
+    return things.settle(view, name, "vectors")
 
 
-def npy(maps: AttentionMaps) -> bytes:
+def npy(output: FloatArray | None) -> bytes:
     stream = io.BytesIO()
-    np.save(stream, np.asarray(maps.output))
+    np.save(stream, np.asarray(output))
     return stream.getvalue()

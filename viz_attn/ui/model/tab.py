@@ -1,46 +1,54 @@
 """Uploading a model, from the files to its first heatmap."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from viz_attn.explain.classifier import Classifier
-from viz_attn.keras_import.questionnaire import Workbench
+from viz_attn.keras_import.questionnaire import Questionnaire
+from viz_attn.ui import link
+from viz_attn.ui.engine import wait_for_keras
 from viz_attn.ui.escaping import plain
-from viz_attn.ui.link import Thing
 from viz_attn.ui.model import found, questions, result, upload
+from viz_attn.ui.model.view import ModelView
 from viz_attn.ui.share import things
 
 
-def show_upload() -> None:
+def show_upload(view: ModelView) -> None:
     st.html(found.STYLE)
-    open_shared()
-    own = upload.uploader()
-    bench = own or upload.sample()
-    with (heading := st.container(horizontal=True, vertical_alignment="center")):
-        name = plain(bench.name) if own else "The sample, until you drop yours"
-        st.markdown(f"**{name}** &nbsp; :gray[{plain(found.format_of(bench))}]", width="content")
-    found.show_layers(bench)
-    picture = st.container()  # a classifier's comes before its questions, which can be many
-    if own:
-        things.hold("model", Thing("classifier", own.name, None))  # until it is built
-        questions.ask(own)
+    if (shared := things.settle(view, "model", "classifier", "layer")) and not view.form:
+        view.form = Questionnaire(shared.title.removesuffix(result.UNCHECKED), shared.value)
+        view.model = things.stand_in(shared, view.form.model())
+    upload.uploader(view)
+    if view.form:
+        show_own(view, view.form)
+    else:
+        wait_for_keras()
+        form, classifier = upload.sample()
+        introduce(form, "The sample, until you drop yours")
+        result.show_classifier(classifier)
 
-    model = result.finished(bench)
-    if own and model:
-        kind = "classifier" if isinstance(model, Classifier) else "layer"
-        things.hold("model", Thing(kind, own.name, model))
+
+def introduce(form: Questionnaire, title: str) -> DeltaGenerator:
+    with (heading := st.container(horizontal=True, vertical_alignment="center")):
+        st.markdown(
+            f"**{plain(title)}** &nbsp; :gray[{plain(found.format_of(form))}]", width="content"
+        )
+    found.show_layers(form)
+    return heading
+
+
+def show_own(view: ModelView, form: Questionnaire) -> None:
+    heading = introduce(form, form.name)
+    picture = st.container()  # a classifier's comes before its questions, which can be many
+    questions.ask(view, form)
+    model = result.finished(form)
+    view.model = link.Thing("classifier" if form.outputs else "layer", form.name, model)
+    link.carry("model", view.model)
+    if model:
         with heading:
-            result.offer(own, model)
+            result.offer(form, model)
     if isinstance(model, Classifier):
         with picture:
             result.show_classifier(model)
     elif model:
-        result.show_layer(model, bench.name)
-
-
-def open_shared() -> None:
-    """A model that the link shares opens like a file that viz-attn saved."""
-    current = things.held().get("model")
-    if shared := things.receive("model", "classifier", "layer", current=current):
-        bench = Workbench(shared.title.removesuffix(result.UNCHECKED), shared.value)
-        things.hold("model", things.stand_in(shared, bench.model()))
-        st.session_state["workbench"] = bench
+        result.show_layer(view, model, form.name)

@@ -29,7 +29,7 @@ OPEN_ENDED = ("maxlen", "filters", "index_offset", "start_id", "oov_id")
 
 
 @dataclass(frozen=True, eq=False)
-class Draft:
+class ImportedClassifier:
     contents: Contents
     orders: dict[str, Structure]  # one, unless the files leave the order of some layers open
     words: words.Words
@@ -37,7 +37,7 @@ class Draft:
     bypassable: Settings  # recorded too, but the owner's code may have done otherwise
 
     @classmethod
-    def of(cls, contents: Contents) -> "Draft":
+    def of(cls, contents: Contents) -> "ImportedClassifier":
         found = recognise(contents)
         with blame(f"The config of {contents.source}"):
             structures, records = zip(*(read_records(contents, s) for s in found), strict=True)
@@ -154,8 +154,12 @@ class Draft:
         return {key: values[key] for key in self.missing({}) if key in values}
 
     def check_vocabulary(self, given: Settings) -> None:
-        if not (known := self.known(given)).get("spare_rows"):
-            self.words.check_size(known.get("index_offset", 0), self.contents.source)
+        known = self.known(given)
+        doubt = self.words.spare_rows(known.get("index_offset", 0), self.contents.source)
+        if doubt and not known.get("spare_rows"):
+            raise InputError(
+                f"{doubt} If the embedding was just made too large, set spare_rows to true."
+            )
 
     def build(self, given: Settings) -> Classifier:
         self.check_vocabulary(given)
