@@ -1,5 +1,6 @@
 """The app, served by the program that holds a model. Streamlit is imported only then."""
 
+import atexit
 import runpy
 import sys
 import threading
@@ -65,7 +66,16 @@ def server() -> tuple[threading.Thread, int]:
         if not thread.is_alive():
             raise InputError("The app didn't start. Is the port in STREAMLIT_SERVER_PORT free?")
         time.sleep(0.05)
+    atexit.register(wind_down, st.runtime.get_instance())
     return thread, st.get_option("server.port")
+
+
+def wind_down(runtime: Any) -> None:
+    """Python aborts if it ends while a page or the preloading is inside TensorFlow."""
+    runtime.stop()
+    for thread in threading.enumerate():
+        if thread.name.startswith(("ScriptRunner", "preload")):
+            thread.join(30)
 
 
 def flattened(table: dict[str, Any], above: str = "") -> Iterator[tuple[str, Any]]:

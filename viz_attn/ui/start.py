@@ -31,7 +31,7 @@ async def warm_up(app: Any) -> AsyncIterator[None]:
     settle_limits()
     housekeeping = asyncio.create_task(visits.keep_house())
     loader = threading.Timer(HEAD_START, preload)
-    loader.daemon = True
+    loader.name, loader.daemon = "preload", True
     loader.start()
     yield
     housekeeping.cancel()
