@@ -2,45 +2,48 @@
 
 import streamlit as st
 
-from viz_attn.ui import export, link
+from viz_attn.ui import export, widgets
 from viz_attn.ui.explorer import explorer_of, show_heads
 from viz_attn.ui.heads import controls, switching, upload, walkthrough
-from viz_attn.ui.heads.run import Run, show_run
+from viz_attn.ui.heads.run import show_run
+from viz_attn.ui.heads.view import HeadsView
+from viz_attn.ui.share import things
 from viz_attn.ui.text_box import answered, text_box
 from viz_attn.ui.transformers import get_transformer, transformer_picker
+from viz_attn.ui.view import view_of
 
 EXAMPLE = "The old man sold his car. Why had the old man sold his"
 
-file = upload.opened()
+view = view_of(HeadsView)
+file = things.settle(view, "file", "maps")
 with st.container(horizontal=True, vertical_alignment="bottom"):
     if file:
-        upload.close_button(file)
+        upload.close_button(view, file.title)
     else:
         name = transformer_picker()
-    sort = controls.sort_picker()
+    controls.sort_picker(view)
     st.space("stretch")
-    upload.uploader()
+    upload.uploader(view)
 text = "" if file else text_box(EXAMPLE)
 with st.container(horizontal=True, vertical_alignment="center"):
     with (switches := st.container(horizontal=True, width="content")):
-        options = controls.switches(sort)
+        options = controls.switches(view)
     st.space("stretch")
     export.place()
 
 if file:
-    show_heads(explorer_of(file.maps, file.name, options), "upload")
+    show_heads(explorer_of(file.value, file.title, options), "upload")
 elif model := get_transformer(name):
     with switches:
-        mask = controls.mask_switch(model)
-    run = Run(model, text, mask, switching.heads_off(model))
-    view = show_run(run, options)
+        run = controls.chosen_run(model, text)
+    gaze = show_run(run, options)
     answered()
 
-    steps = st.expander("Step by step", key=link.bind("steps", False), on_change="rerun")
-    guesses = st.expander("Switch heads off", key=link.bind("guesses", False), on_change="rerun")
+    steps = widgets.expander(view, "steps", "Step by step")
+    guesses = widgets.expander(view, "guesses", "Switch heads off")
     if steps.open:
         with steps:
-            walkthrough.show_steps(run, view, options.words)
+            walkthrough.show_steps(view, run, gaze)
     if guesses.open:
         with guesses:
-            switching.show_switches(run, view)
+            switching.show_switches(run, gaze)

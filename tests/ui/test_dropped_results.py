@@ -1,14 +1,11 @@
 """Once a visitor's results are dropped, nothing holds their maps, and everything still works."""
 
 import gc
-import json
 import weakref
 
 import pytest
 from streamlit.runtime.media_file_manager import MediaFileManager
-from streamlit.testing.v1 import AppTest
 
-from benchmarks.harness import ROOT
 from viz_attn.models.transformer import Transformer
 from viz_attn.ui import memory
 
@@ -39,16 +36,13 @@ def downloads(monkeypatch):
 
 
 @pytest.mark.parametrize("figure", ["This head", "Chosen heads, on one scale", "All heads"])
-def test_heads_with_everything_open(figure, computed, downloads, tmp_path):
-    (tmp_path / "main.py").write_text("import app\napp.main()")
-    app = AppTest.from_file(tmp_path / "main.py", default_timeout=120).run()
-    app.switch_page(str(ROOT / "pages" / "heads.py"))
-    app.query_params = {"text": "the cat sat", "steps": "true", "guesses": "true"}
+def test_heads_with_everything_open(figure, computed, downloads, open_link):
+    app = open_link("heads", text="the cat sat", steps="true", guesses="true").app
     app.session_state["export"], app.session_state["export_figure"] = True, figure
     assert not app.run().exception
     [csv] = [make for name, make in downloads.items() if name.endswith(".csv")]
     line, results = app.session_state["line"], app.session_state[memory.KEY]
-    question = json.dumps({"picture": "explorer", "view": {}}).encode()
+    question = {"picture": "explorer", "view": {}}
     numbers, picture = csv(), line.reply(question)
     assert any(weights() is not None for weights in computed)
 

@@ -1,19 +1,17 @@
 """Changing page, or a control that needs no new model run, runs no model."""
 
 import pytest
-from streamlit.testing.v1 import AppTest
 from tensorflow.types.experimental import ConcreteFunction
 
-from benchmarks.harness import ROOT
 from viz_attn.nn import runner
 
-UNFOLDED = {  # page → session keys that unfold its costly parts, and then cheap changes
-    "classifier": ({}, {}),
-    "heads": ({"heads/steps": True, "heads/guesses": True}, {"heads/aside": True}),
-    "masks": ({"masks/jobs": True, "masks/bug": True}, {"masks/how": True}),
-    "positions": ({}, {"positions/views": ["similarity"]}),
-    "dataset": ({}, {"dataset/colour": "attention"}),
-    "model": ({}, {}),
+UNFOLDED = {  # page → a link that unfolds its costly parts, and then a cheap change
+    "classifier": ({"more": '["bars","words","trust","compare"]'}, ("Colour by", "contribution")),
+    "heads": ({"steps": "true", "guesses": "true"}, ("Set first token aside", True)),
+    "masks": ({"jobs": "true", "bug": "true"}, ("Head", 0)),
+    "positions": ({}, ("Show", ["similarity"])),
+    "dataset": ({}, ("Colour by", "contribution")),
+    "model": ({}, ("Your model", "upload")),
 }
 
 
@@ -27,21 +25,12 @@ def runs(monkeypatch):
     return calls
 
 
-def test_no_page_runs_a_model_twice(runs, tmp_path):
-    (tmp_path / "main.py").write_text("import app\napp.main()")
-    app = AppTest.from_file(tmp_path / "main.py", default_timeout=120).run()
-
-    def visit(page, changes):
-        app.switch_page(str(ROOT / "pages" / f"{page}.py")).run()
-        for key, value in changes.items():
-            assert key in app.session_state
-            app.session_state[key] = value
-        assert not app.run().exception
-
+def test_no_page_runs_a_model_twice(runs, open_link):
+    tab = open_link("classifier", **UNFOLDED["classifier"][0])
     for page, (unfolded, _) in UNFOLDED.items():
-        visit(page, unfolded)
+        tab.go(page, **unfolded)
     assert len(runs) > 20
-    for page, (_, changes) in UNFOLDED.items():
+    for page, (_, change) in UNFOLDED.items():
         runs.clear()
-        visit(page, changes)
+        tab.go(page).choose(*change)
         assert not runs, page

@@ -6,6 +6,7 @@ const IDLE_MS = 400;
 
 class Host {
   turn = 0; // only the latest request is drawn
+  reported = 0; // the event of the reader's last move
   typed = undefined; // the text in the picture, while the page has yet to run on it
 
   constructor(root) {
@@ -18,7 +19,7 @@ class Host {
     const { explorer } = this;
     const moved = JSON.stringify(data.view) !== JSON.stringify(this.view);
     this.page = data;
-    if (!this.reported || this.reported === data.heard) this.view = data.view;
+    if (data.heard >= this.reported) this.view = data.view;
     if (this.typed !== undefined && outrun(data)) return;
     this.typed = undefined;
     if (data.id !== explorer.data?.id) return this.load();
@@ -29,9 +30,9 @@ class Host {
 
   report(view) {
     this.view = view;
-    const id = (this.reported = Math.random());
+    this.reported = live.note(this.page.key, view);
     clearTimeout(this.settling);
-    this.settling = setTimeout(() => this.root.isConnected && this.tell("report", { id, view }), SETTLE_MS);
+    this.settling = setTimeout(() => live.sendInTurn(), SETTLE_MS);
     this.complete();
   }
 
@@ -69,10 +70,9 @@ class Host {
   }
 }
 
-export default function ({ data, parentElement, setStateValue }) {
+export default function ({ data, parentElement }) {
   const root = parentElement.querySelector(".explorer");
   const host = (root.host ??= new Host(root));
-  host.tell = setStateValue;
   host.follow(data);
   if (data.follows) live.preview = (text) => host.preview(text);
 }

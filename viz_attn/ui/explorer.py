@@ -1,7 +1,7 @@
 """The heads explorer on a page, with its view in the address bar."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +13,25 @@ from viz_attn.results.maps import AttentionMaps
 from viz_attn.ui import export, link, live
 from viz_attn.ui.assets import LIVE
 from viz_attn.ui.memory import remembered
+from viz_attn.ui.view import View, view_of
 
 HOST = Path(__file__).with_suffix(".js").read_text("utf-8")
 CANVAS = st.components.v2.component("explorer", html=HTML, css=STYLE, js=LIVE + SCRIPT + HOST)
+
+
+@dataclass
+class Place(View):
+    """Where the visitor is looking in one model, as a `Gaze` that can change."""
+
+    layer: int = 0
+    head: int = 0
+    style: str = "heatmap"
+    pin: tuple[int, ...] = ()
+    zoom: tuple[int, ...] = ()
+    sort: str | None = None  # the order that they last saw its heads in
+
+    def move(self, gaze: dict[str, Any]) -> None:
+        self.update(**{name: link.frozen(value) for name, value in gaze.items()})
 
 
 def explorer_of(
@@ -38,27 +54,20 @@ def show_heads(
     Given no text, it makes this explorer again, so that nothing need hold the maps after the run.
     """
     again = of_text or (lambda: explorer)
-    state, options = st.session_state, explorer.options
-    report = (state.get(key) or {}).get("report") or {}
-    if report.get("id") == state.get(f"{key}/heard"):
-        report = {}
-    moved = report.get("view") or {}
-    if options.sort != state.get(f"{key}/sort", options.sort) and explorer.order:
-        layer, head = divmod(explorer.order[0], explorer.maps.weights.shape[1])
-        moved = {"layer": layer} if options.mean else {"layer": layer, "head": head}
-    view = bound_view(explorer.original, explorer.maps, f"{key}/{explorer.name}", moved)
-    state[f"{key}/sort"] = options.sort
-    heard = state[f"{key}/heard"] = report.get("id", state.get(f"{key}/heard"))
+    place = view_of(Place, explorer.name)
+    view = settled(place, explorer)
 
-    def answer(question: dict[str, Any]) -> bytes:
+    def answer(question: dict[str, Any]) -> bytes | None:
         asked = of_text(question["text"]) if of_text and "text" in question else again()
-        view, everything = Gaze(**question["view"]), question.get("everything", False)
-        return asked.payload(view, everything)
+        gaze = Gaze(**question.get("view", {}))
+        if gaze.layer not in range(len(asked.maps.weights)):  # of the model before this one
+            return None
+        return asked.payload(gaze, question.get("everything", False))
 
     live.listen(key, answer)
-    data = {"id": explorer.id, "key": key, "view": asdict(view), "heard": heard}
-    data |= {"follows": bool(of_text)} | live.stamp()
-    CANVAS(key=key, data=data, on_report_change=lambda: None)
+    live.on(key, place.move)
+    data = {"id": explorer.id, "key": key, "view": asdict(view), "follows": bool(of_text)}
+    CANVAS(key=key, data=data | live.stamp())
     export.offer("This head", lambda: head_figure(again(), view))
     if len(explorer.header["heads"]) > 1:
         export.offer(
@@ -86,23 +95,24 @@ def choose_heads(explorer: Explorer, view: Gaze) -> list[tuple[int, int]]:
     )
 
 
-def bound_view(maps: AttentionMaps, shown: AttentionMaps, key: str, moved: dict[str, Any]) -> Gaze:
-    """The view of one model, after any move. Its pin and zoom are places in the `shown` maps."""
-    layers, heads = maps.weights.shape[:2]
-    sides = shown.weights.shape[2:]
-    opening = opening_view(maps)
+def settled(place: Place, explorer: Explorer) -> Gaze:
+    """A new order opens on its best head. A pin and a zoom count either tokens or words."""
+    layers, heads = explorer.original.weights.shape[:2]
+    *_, across, queries, keys = explorer.maps.weights.shape
+    opening, options = opening_view(explorer.original), explorer.options
+    place.based_on(options.words, "pin", "zoom")
+    if place.sort not in (None, options.sort) and explorer.order:
+        place.layer, head = divmod(explorer.order[0], across)
+        place.head = place.head if options.mean else head
+    place.sort = options.sort
 
-    def on_the_map(place: list[int], length: int) -> bool:
-        whole = len(place) in (0, length) and all(type(i) is int and i >= 0 for i in place)
-        return whole and all(i < side for i, side in zip(place, sides, strict=False))
+    def on_the_map(at: tuple[int, ...], length: int) -> bool:
+        return not at or (len(at) == length and min(at) >= 0 and at[0] < queries and at[1] < keys)
 
-    fields: dict[str, tuple[Any, Any]] = {
-        "layer": (opening.layer, range(layers)),
-        "head": (opening.head, range(heads)),
-        "style": ("heatmap", ("heatmap", "lines")),
-        "pin": ([], lambda pin: on_the_map(pin, 2)),
-        "zoom": ([], lambda zoom: on_the_map(zoom, 3)),
-    }
-    st.session_state.update({f"{key}/{name}": moved[name] for name in fields if name in moved})
-    keys = {name: link.bind(name, *rule, key=f"{key}/{name}") for name, rule in fields.items()}
-    return Gaze(**{name: st.session_state[bound] for name, bound in keys.items()})
+    return Gaze(
+        link.settle(place, "layer", range(layers), opening.layer),
+        link.settle(place, "head", range(heads), opening.head),
+        link.settle(place, "style", ("heatmap", "lines")),
+        link.settle(place, "pin", lambda pin: on_the_map(pin, 2)),
+        link.settle(place, "zoom", lambda zoom: on_the_map(zoom, 3)),
+    )

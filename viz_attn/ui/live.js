@@ -33,11 +33,11 @@ const live = (window.vizAttnLive ??= new (class {
     if (own) this.stored(this.visit, text);
   }
 
-  /** An edit waits to be sent, and takes the place of the one before it. */
-  type(text) {
-    this.hold(text, true);
-    if (this.outbox.at(-1)?.[1] === "text") this.outbox.pop();
-    this.outbox.push([(this.edit = ++this.count), "text", text]);
+  /** As `tell`, for a whole new state. It takes the place of the last, and waits to be sent. */
+  note(name, value) {
+    if (this.outbox.at(-1)?.[1] === name) this.outbox.pop();
+    this.outbox.push([++this.count, name, value]);
+    return this.count;
   }
 
   /** Call the function that Python has set with `live.on`. Returns the number of this event. */

@@ -24,7 +24,11 @@ async function follow() {
 
 export default function ({ data, parentElement }) {
   const box = parentElement.querySelector("textarea");
-  box.oninput = () => (live.type(box.value.toWellFormed()), follow());
+  box.oninput = () => {
+    live.hold(box.value.toWellFormed(), true);
+    live.edit = live.note("text", live.text);
+    follow();
+  };
   box.onblur = () => live.send();
   box.onkeydown = (event) => event.stopPropagation(); // or Streamlit takes "r" as its shortcut
   if (data.heard >= live.edit) live.hold(data.text, data.own); // unless it has not heard the last

@@ -1,5 +1,6 @@
 """Choosing a transformer, and downloading it. Nothing is requested until a visitor clicks."""
 
+from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
@@ -11,10 +12,11 @@ from viz_attn.hub import offered
 from viz_attn.hub.held import HeldModels
 from viz_attn.models.transformer import Transformer
 from viz_attn.sharing import fingerprint
-from viz_attn.ui import link
+from viz_attn.ui import link, widgets
 from viz_attn.ui.engine import ON_ITS_WAY, wait_for_keras
 from viz_attn.ui.escaping import plain
 from viz_attn.ui.jobs import Job, watch
+from viz_attn.ui.view import View, view_of, visitor
 
 if TYPE_CHECKING:
     from viz_attn.hub.download import Download
@@ -25,26 +27,25 @@ DOWNLOADS: WeakValueDictionary[str, Job] = WeakValueDictionary()
 SIZES_MB: dict[str, float] = dict(offered.SUGGESTED_MB)  # and those that were looked up
 
 
-def transformer_picker(default: str = "tiny") -> str:
+@dataclass
+class Picker(View):
+    allowed: str = "tiny"  # the last name that was
+    refused: str = ""
+    tried: dict[str, Job] = field(default_factory=dict)  # the latest attempt at each download
+
+
+def transformer_picker() -> str:
     """The name of the chosen transformer. Picking it loads nothing."""
-    key = link.bind("model", default, offered.allowed, key="transformer")
-    name = st.selectbox(
-        "Model",
-        list(dict.fromkeys([*offered.offered(), st.session_state[key]])),
-        key=key,
-        help=HELP,
-        on_change=check_typed_name,
-        accept_new_options=True,
-        width=340,
+    who, picker = visitor(), view_of(Picker)
+    if who.has("transformer"):  # perhaps just typed
+        typed = who.transformer.strip()
+        picker.refused = "" if offered.allowed(typed) else typed
+        who.transformer = typed if offered.allowed(typed) else picker.allowed
+    picker.allowed = link.settle(who, "transformer", offered.allowed)
+    names = dict.fromkeys([*offered.offered(), who.transformer]).keys()
+    return widgets.select(
+        who, "transformer", "Model", names, help=HELP, accept_new_options=True, width=340
     )
-    return name or default
-
-
-def check_typed_name() -> None:
-    state = st.session_state
-    name = state["transformer"] = (state["transformer"] or "tiny").strip()
-    if not offered.allowed(name):
-        state["refused_transformer"], state["transformer"] = name, link.view().kept["transformer"]
 
 
 @st.cache_resource(show_spinner=False)
@@ -64,12 +65,12 @@ def model_named(name: str) -> Transformer:
 def get_transformer(name: str) -> Transformer | None:
     """The model, or None while it is not on disk: then its download is offered here instead."""
     with st.container(key="loading"):
-        if refused := st.session_state.pop("refused_transformer", None):
+        if refused := view_of(Picker).refused:
             st.warning(plain(offered.refusal(refused)))
         if model := loaded().get(name):
             return stamped(model)
         if (job := DOWNLOADS.get(name)) and job.is_alive():
-            tried()[name] = job
+            view_of(Picker).tried[name] = job
             with st.container(border=True):
                 watch(job)
             return None
@@ -93,25 +94,20 @@ def fingerprint_of(name: str) -> str:
     return fingerprint.of_folder(folder) if folder else ""
 
 
-def tried() -> dict[str, Job]:
-    """This visitor's latest attempt at each model, which may have a problem to tell."""
-    return st.session_state.setdefault("downloads", {})
-
-
 def offer(name: str) -> None:
     def start() -> None:
         if not ((job := DOWNLOADS.get(name)) and job.is_alive()):
             status = f"Downloading {name}: connecting…"
             job = DOWNLOADS[name] = Job("The download", partial(fetch, name), status)
             job.start()
-        tried()[name] = job
+        view_of(Picker).tried[name] = job
 
     def look_up() -> None:
-        tried()[name] = job = Job("Looking it up", lambda _: plan_of(name))
+        view_of(Picker).tried[name] = job = Job("Looking it up", lambda _: plan_of(name))
         job.run()
 
     with st.container(border=True):
-        job = tried().get(name)
+        job = view_of(Picker).tried.get(name)
         st.text(job.problem if job and job.problem else f"{name} isn't on this computer yet.")
         mb = SIZES_MB.get(name)
         with st.container(horizontal=True):
@@ -121,9 +117,7 @@ def offer(name: str) -> None:
                 icon=":material/download:",
                 on_click=look_up if mb is None else start,
             )
-            st.button(
-                "Use tiny instead", on_click=lambda: st.session_state.update(transformer="tiny")
-            )
+            st.button("Use tiny instead", on_click=lambda: visitor().update(transformer="tiny"))
 
 
 def plan_of(name: str) -> "Download":

@@ -25,9 +25,12 @@ class Tie:
     key: str
     first: Any  # the value that the widget was made with
     last: Any  # and the last that it reported
+    meanings: tuple[Any, Any] | None = None  # of a switch that is off, and on
 
     def hear(self) -> None:
         value = link.frozen(st.session_state.get(self.key))
+        if self.meanings and value is not None:
+            value = self.meanings[value]
         if value not in (None, self.last):
             self.last = value
             setattr(self.view, self.name, value)
@@ -95,6 +98,14 @@ def value(
     t = tie(view, name, allowed, None)
     bounds = (allowed[0], allowed[-1]) if allowed else ()
     widget(label, *bounds, value=t.first, key=t.key, **style)
+    return t.last
+
+
+def switch(view: View, name: str, label: str, off: Any, on: Any, default: Any = None) -> Any:
+    """A switch between two values of any type."""
+    t = tie(view, name, (off, on), default)
+    t.meanings = off, on
+    st.toggle(label, t.first == on, t.key)
     return t.last
 
 

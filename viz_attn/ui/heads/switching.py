@@ -11,35 +11,24 @@ from viz_attn.charts import steps as charts
 from viz_attn.charts.explorer import Gaze
 from viz_attn.charts.export.figure import Figure
 from viz_attn.charts.labels import SHOWN
-from viz_attn.models.transformer import Transformer
-from viz_attn.ui import export, link
+from viz_attn.ui import export
 from viz_attn.ui.escaping import plain
 from viz_attn.ui.heads.run import Run
+from viz_attn.ui.heads.view import Changes
 from viz_attn.ui.memory import remembered
+from viz_attn.ui.view import view_of
 
 Head = tuple[int, int]
 GUESSES = 5
 
 
-def heads_off(model: Transformer) -> tuple[Head, ...]:
-    def exist(heads: list[list[int]]) -> bool:
-        return all(
-            type(a) is type(b) is int and a in range(model.layers) and b in range(model.heads)
-            for a, b in heads
-        )
-
-    key = link.bind("off", [], exist, key=f"heads/{model.name}/off")
-    return tuple(sorted({(layer, head) for layer, head in st.session_state[key]}))
-
-
 def show_switches(run: Run, view: Gaze) -> None:
-    key, off = link.view().bound["off"], set(run.off)
+    changes, off = view_of(Changes, run.model.name), set(run.off)
     head = (view.layer, view.head)
     layer = {(view.layer, i) for i in range(run.model.heads)}
 
     def button(label: str, heads: set[Head], **style: Any) -> None:
-        change = {key: [list(head) for head in sorted(heads)]}
-        st.button(label, on_click=lambda: st.session_state.update(change), **style)
+        st.button(label, on_click=lambda: changes.update(off=tuple(sorted(heads))), **style)
 
     with st.container(horizontal=True):
         verb = "on" if head in off else "off"

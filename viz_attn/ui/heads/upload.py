@@ -1,14 +1,11 @@
 """Attention that was computed elsewhere, opened from an .npz in place of the model's."""
 
-from dataclasses import dataclass
-
 import streamlit as st
 
 from viz_attn.files.npz import load_maps
-from viz_attn.results.maps import AttentionMaps
 from viz_attn.ui.escaping import plain
+from viz_attn.ui.heads.view import HeadsView
 from viz_attn.ui.link import Thing
-from viz_attn.ui.share import things
 from viz_attn.ui.uploads import take_files, zone
 
 RECIPE = """import numpy
@@ -22,39 +19,20 @@ numpy.savez(
 )"""
 
 
-@dataclass(frozen=True)
-class Upload:
-    name: str
-    maps: AttentionMaps
-
-
-def opened() -> Upload | None:
-    """The visitor's open file, or the one that their link shares."""
-    upload: Upload | None = st.session_state.get("heads/upload")
-    thing = Thing("maps", upload.name, upload.maps) if upload else None
-    if shared := things.receive("file", "maps", current=thing):
-        thing = shared
-        upload = st.session_state["heads/upload"] = Upload(shared.title, shared.value)
-    things.hold("file", thing)
-    return upload
-
-
-def uploader() -> None:
+def uploader(view: HeadsView) -> None:
     key = f"heads/popover/{zone('npz').taken}"  # a new key closes it
     with st.popover("Open .npz", icon=":material/upload:", type="tertiary", key=key):
         take_files(
             "Attention from any model",
             "npz",
-            lambda file: Upload(file.name, load_maps(file)),
-            lambda upload: st.session_state.update({"heads/upload": upload}),
+            lambda file: Thing("maps", file.name, load_maps(file)),
+            lambda file: view.update(file=file),
             type="npz",
         )
         st.code(RECIPE)
 
 
-def close_button(upload: Upload) -> None:
+def close_button(view: HeadsView, title: str) -> None:
     st.button(
-        f"Close {plain(upload.name)}",
-        icon=":material/close:",
-        on_click=lambda: st.session_state.update({"heads/upload": None}),
+        f"Close {plain(title)}", icon=":material/close:", on_click=lambda: view.update(file=None)
     )

@@ -9,11 +9,13 @@ from viz_attn.charts.explorer import Gaze
 from viz_attn.charts.export.heatmap import heatmap_figure
 from viz_attn.charts.labels import token_labels
 from viz_attn.results.steps import Steps
-from viz_attn.ui import export, link
+from viz_attn.ui import export, widgets
 from viz_attn.ui.escaping import plain
 from viz_attn.ui.heads.run import Run
+from viz_attn.ui.heads.view import HeadsView
 from viz_attn.ui.memory import remembered
 from viz_attn.ui.sheet import show_sheet
+from viz_attn.ui.view import view_of
 
 # Each step's title, formula and sentence.
 STEPS = {
@@ -56,20 +58,17 @@ STEPS = {
 TITLES = {name: f"{i} {step[0]}" for i, (name, step) in enumerate(STEPS.items(), 1)}
 
 
-def show_steps(run: Run, view: Gaze, by_word: bool) -> None:
+def show_steps(page: HeadsView, run: Run, view: Gaze) -> None:
     steps = remembered(
         "heads/steps", (run.inputs, view.layer, view.head), lambda: steps_of(run, view)
     )
-    key = link.bind("step", "vectors", STEPS)
-    st.pills(
-        "Step", TITLES, format_func=TITLES.__getitem__, key=key, required=True,
-        label_visibility="collapsed",
-    )  # fmt: skip
-    step = st.session_state[key]
+    step = widgets.choice(page, "step", "Step", TITLES, st.pills, label_visibility="collapsed")
     left, right = st.columns([3, 2], gap="medium")
     with right:
-        pin = run.maps.queries.word_starts[list(view.pin)].tolist() if by_word else list(view.pin)
-        cell = cell_picker(steps, pin)
+        pin = (
+            run.maps.queries.word_starts[list(view.pin)].tolist() if page.words else list(view.pin)
+        )
+        cell = cell_picker(page, steps, pin)
         st.markdown(plain(worked_out(steps, cell)))
         with st.container(gap=None):
             for chart in charts.product(steps, cell):
@@ -96,25 +95,17 @@ def steps_of(run: Run, view: Gaze) -> Steps:
     return Steps(labels, head.queries, head.keys, head.values, head.scale, maps.visible, weights)
 
 
-def cell_picker(steps: Steps, pin: list[int]) -> tuple[int, int]:
+def cell_picker(page: HeadsView, steps: Steps, pin: list[int]) -> tuple[int, int]:
     """The cell to work out. It follows the pin, and opens on a query and its strongest key."""
-    state, positions = st.session_state, range(len(steps.labels))
-    query = min(len(positions), charts.WINDOW) * 3 // 5
-    cell = pin or [query, int(steps.weights[query].argmax())]
-    if pin and pin != state.get("heads/followed"):
-        state["heads/query"], state["heads/key"] = pin
-    state["heads/followed"] = pin
+    tokens = {i: f"{label} ({i})" for i, label in enumerate(steps.labels)}
+    query = min(len(tokens), charts.WINDOW) * 3 // 5
+    query, key = pin or (query, int(steps.weights[query].argmax()))
+    page.based_on(pin, "query", "key")
     with st.container(horizontal=True):
-        query, key = (
-            st.selectbox(
-                side.capitalize(),
-                positions,
-                format_func=lambda i: f"{steps.labels[i]} ({i})",
-                key=link.bind(side, default, positions, key=f"heads/{side}"),
-            )
-            for side, default in zip(("query", "key"), cell, strict=True)
+        return (
+            widgets.select(page, "query", "Query", tokens, query),
+            widgets.select(page, "key", "Key", tokens, key),
         )
-    return query, key
 
 
 def worked_out(steps: Steps, cell: tuple[int, int]) -> str:
@@ -149,4 +140,4 @@ def show_picture(step: str, steps: Steps, cell: tuple[int, int], caption: str) -
 
 
 def take_cell(query: int, key: int) -> None:
-    st.session_state.update({"heads/query": query, "heads/key": key})
+    view_of(HeadsView).update(query=query, key=key)

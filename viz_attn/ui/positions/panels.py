@@ -21,6 +21,7 @@ from viz_attn.ui import export, link
 from viz_attn.ui.escaping import plain
 from viz_attn.ui.memory import remembered
 from viz_attn.ui.sheet import show_sheet
+from viz_attn.ui.view import visitor
 
 VIEWS = ("surface", "heatmap", "similarity")
 TALLEST_SURFACE = 280  # pixels: a taller one is wider than a phone
@@ -127,8 +128,9 @@ def show_learned(
     if table is None:
         st.caption(f"{plain(model.name)} is rotary, so it has no table. GPT-2 and BERT models do.")
         if offered.allowed(WITH_A_TABLE):
-            change = {"transformer": WITH_A_TABLE}
-            st.button("Choose distilgpt2", on_click=lambda: st.session_state.update(change))
+            st.button(
+                "Choose distilgpt2", on_click=lambda: visitor().update(transformer=WITH_A_TABLE)
+            )
         return {}
     rows = table[: settings.length]
     drawn = show_encoding("learned", rows, settings)

@@ -1,0 +1,28 @@
+"""What the Heads page shows, besides the visitor's text and model, and their place in its heads."""
+
+from dataclasses import dataclass
+
+from viz_attn.ui.link import Thing
+from viz_attn.ui.view import View
+
+
+@dataclass
+class HeadsView(View):
+    file: Thing | None = None  # maps that were computed elsewhere, in place of the model's
+    sort: str = "layer"
+    aside: bool = False
+    words: bool = False
+    mean: bool = False
+    steps: bool = False
+    guesses: bool = False
+    step: str = "vectors"
+    query: int = 0  # of the cell that is worked out
+    key: int = 0
+
+
+@dataclass
+class Changes(View):
+    """What is done to one model."""
+
+    mask: str = "causal"
+    off: tuple[tuple[int, int], ...] = ()  # (layer, head)
