@@ -6,6 +6,7 @@ from hypothesis import settings
 from playwright.sync_api import expect, sync_playwright
 
 from benchmarks import harness
+from tests.browser.waiting import follow_runs
 from tests.tabs import Tab
 
 IN_CI = bool(os.environ.get("CI"))
@@ -72,6 +73,7 @@ def open_page(browser):
     def open_(address, **query):
         page = browser.new_page(viewport={"width": 1280, "height": 800})
         page.set_default_timeout(90_000)
+        follow_runs(page)
         page.on("pageerror", lambda error: problems.append(error))
         page.route(lambda url: urlparse(url).hostname not in ("localhost", None), refuse)
         page.goto(f"{address}?{urlencode(query)}" if query else address)

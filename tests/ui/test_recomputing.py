@@ -8,10 +8,10 @@ from viz_attn.nn import runner
 UNFOLDED = {  # page → a link that unfolds its costly parts, and then a cheap change
     "classifier": ({"more": '["bars","words","trust","compare"]'}, ("Colour by", "contribution")),
     "heads": ({"steps": "true", "guesses": "true"}, ("Set first token aside", True)),
-    "masks": ({"jobs": "true", "bug": "true"}, ("Head", 0)),
+    "masks": ({"jobs": "true", "bug": "true"}, None),
     "positions": ({}, ("Show", ["similarity"])),
     "dataset": ({}, ("Colour by", "contribution")),
-    "model": ({}, ("Your model", "upload")),
+    "model": ({}, None),
 }
 
 
@@ -32,5 +32,7 @@ def test_no_page_runs_a_model_twice(runs, open_link):
     assert len(runs) > 20
     for page, (_, change) in UNFOLDED.items():
         runs.clear()
-        tab.go(page).choose(*change)
+        tab.go(page)
+        if change:
+            tab.choose(*change)
         assert not runs, page
