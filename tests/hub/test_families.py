@@ -170,6 +170,7 @@ def test_what_we_would_get_wrong_is_refused_by_name(copy, name, changes, message
         ("gpt2", "tokenizer.json", "{", "tokenizer.json can't be used"),
         ("bert", "tokenizer_config.json", '{"tokenizer_class": "PhobertTokenizer"}', "Phobert"),
         ("gpt2", "tokenizer_config.json", '{"auto_map": {"AutoTokenizer": ["a.B"]}}', "auto_map"),
+        ("gpt2", "adapter_config.json", "{}", "holds an adapter"),
         ("llama", "model-00002-of-00003.safetensors", None, "no model-00002"),
         ("llama", "model.safetensors.index.json", '{"weight_map": {"a": "../x"}}', "beside it"),
     ],

@@ -16,6 +16,11 @@ TINY = Path(__file__).parents[1] / "bundled" / "tiny"
 def read_transformer(folder: Path, name: str) -> Transformer:
     """The model in a folder, as transformers saves one. Nothing in it runs as code."""
     config = read_json(folder / "config.json")
+    if (folder / "adapter_config.json").exists():
+        raise InputError(
+            "The folder holds an adapter, which we can't apply. Merge it into its base model, or "
+            "move adapter_config.json away to see the model without it."
+        )
     tensors = Tensors(folder, family_of(config), blueprint_of(config))
     blueprint = tensors.blueprint
     tokenizer = read_tokenizer(folder, config)
