@@ -84,8 +84,8 @@ def read_vocabulary(paths: list[Path]) -> Tokenizer:
 
 def token(saved: str | Config) -> AddedToken:
     fields = {"content": saved} if isinstance(saved, str) else saved
-    flags = {flag: fields[flag] for flag in FLAGS if flag in fields}
-    return AddedToken(**{"special": True} | flags)
+    flags: Config = {"special": True} | {flag: fields[flag] for flag in FLAGS if flag in fields}
+    return AddedToken(**flags)
 
 
 def add_tokens(backend: Tokenizer, settings: Config, added: dict[str, int]) -> None:
@@ -117,7 +117,8 @@ def add_ends(backend: Tokenizer, settings: Config) -> None:
 
 def keep_spaces(step: Any) -> None:
     """Or a token of spaces would have no span."""
-    for each in step if isinstance(step, processors.Sequence) else [step]:
+    steps: Any = step if isinstance(step, processors.Sequence) else [step]
+    for each in steps:
         if hasattr(each, "trim_offsets"):
             each.trim_offsets = False
 

@@ -155,7 +155,8 @@ class TransformerSubwords(Subwords):
         """At `most` so many tokens, added ones included. A pair's longer text is cut first."""
         whole, parts = self.split(text)
         with failing_as(FAULTY):
-            encoding = self.backend.encode(*(whole[start:end] for start, end in parts))
+            texts: list[Any] = [whole[start:end] for start, end in parts]
+            encoding = self.backend.encode(*texts)
             ids, types = (np.array(each, np.int32) for each in (encoding.ids, encoding.type_ids))
             found = zip(encoding.offsets, encoding.sequence_ids, encoding.tokens, strict=True)
             offsets, sides, names = zip(*found, strict=True) if len(ids) else ((), (), ())

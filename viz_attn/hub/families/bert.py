@@ -1,5 +1,7 @@
 """BERT: every token sees every other, and a norm follows each sublayer."""
 
+from typing import Any
+
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 
 from viz_attn.blueprint import Blueprint
@@ -54,7 +56,7 @@ def word_pieces(backend: Tokenizer, settings: Config) -> None:
     backend.post_processor = processors.BertProcessing(*marks(backend, settings, "sep", "cls"))
 
 
-def marks(backend: Tokenizer, settings: Config, *roles: str) -> list[tuple[str, int]]:
+def marks(backend: Tokenizer, settings: Config, *roles: str) -> list[Any]:
     """These special tokens, each with its id."""
     names = [settings[f"{role}_token"] for role in roles]
     return [(name, backend.token_to_id(name)) for name in names]

@@ -1,6 +1,7 @@
 """RoBERTa, XLM-RoBERTa and CamemBERT: BERT, with positions that start after the padding id."""
 
 from dataclasses import replace
+from typing import Any
 
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 
@@ -25,7 +26,7 @@ def byte_level(backend: Tokenizer, settings: Config) -> None:
 
 def sentence_pieces(backend: Tokenizer, settings: Config) -> None:
     found = backend.normalizer
-    steps = found if isinstance(found, normalizers.Sequence) else [found]
+    steps: Any = found if isinstance(found, normalizers.Sequence) else [found]
     backend.normalizer = next((s for s in steps if isinstance(s, normalizers.Precompiled)), None)
     scheme = "always" if settings.get("add_prefix_space", True) else "never"
     backend.pre_tokenizer = pre_tokenizers.Sequence(
