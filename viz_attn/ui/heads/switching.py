@@ -11,6 +11,7 @@ from viz_attn.charts import steps as charts
 from viz_attn.charts.explorer import Gaze
 from viz_attn.charts.export.figure import Figure
 from viz_attn.charts.labels import SHOWN
+from viz_attn.text.tokens import Tokens
 from viz_attn.ui import export
 from viz_attn.ui.escaping import plain
 from viz_attn.ui.heads.run import Run
@@ -20,6 +21,7 @@ from viz_attn.ui.view import view_of
 
 Head = tuple[int, int]
 GUESSES = 5
+SPACES = " \N{NO-BREAK SPACE}\N{IDEOGRAPHIC SPACE}"
 
 
 def show_switches(run: Run, view: Gaze) -> None:
@@ -46,8 +48,15 @@ def show_switches(run: Run, view: Gaze) -> None:
         st.caption(f"{plain(run.model.name)} doesn't guess the next word. tiny does.")
 
 
+def ending_of(tokens: Tokens) -> str:
+    """The last words that were read, and any line break after them."""
+    read = tokens.text[: tokens.spans[-1][1]] if tokens.unread else tokens.text
+    return (" ".join(read.split()[-4:]) + read[len(read.rstrip()) :].translate(SHOWN))[-40:]
+
+
 def show_guesses(run: Run) -> None:
-    model = run.model
+    # A word's token begins with its space, so after a typed one the model expects no word.
+    model, run = run.model, replace(run, text=run.text.rstrip(SPACES) or run.text)
 
     def probabilities(slot: str, of: Run) -> FloatArray:
         return remembered(slot, of.inputs, lambda: model.next_probabilities(of.text, **of.how))
@@ -61,7 +70,7 @@ def show_guesses(run: Run) -> None:
     words = {i: word.strip() or word.translate(SHOWN) for i, word in spelt.items()}
 
     best, before, after = ids[0], next(iter(runs.values())), list(runs.values())[-1]
-    ending = " ".join(run.text[: max(end for _, end in run.maps.spans)].split()[-4:])[-40:]
+    ending = ending_of(model.tokenize(run.text))
     sentence = f"After “{ending}”, the best guess is “{words[best]}”, at {before[best]:.1%}."
     if run.off:
         sentence += f" With {list(runs)[-1]}, it gets {after[best]:.1%}"
