@@ -14,7 +14,7 @@ from viz_attn.files.isolated import read_files
 from viz_attn.files.saved import saved_config
 from viz_attn.keras_import.confirmation import confirm
 from viz_attn.keras_import.examples import read_examples
-from viz_attn.keras_import.imported import ImportedClassifier
+from viz_attn.keras_import.imported import ImportedClassifier, class_names
 from viz_attn.keras_import.multi_head import ImportedLayer, is_multi_head
 from viz_attn.keras_import.restore import confirm_saved, restore
 from viz_attn.keras_import.search import advice, find_settings
@@ -59,6 +59,8 @@ def load_classifier(
         )
     if isinstance(opened, ImportedClassifier):
         return complete(opened, (opened.preset(preset) if preset else {}) | settings, examples)
+    if (names := settings.pop("class_names", None)) is not None:
+        opened = replace(opened, class_names=class_names(names, len(opened.class_names)))
     if given := [*settings, *(["a preset"] if preset else [])]:
         raise InputError(f"This model records all its settings. Leave out {', '.join(given)}.")
     if examples is None:

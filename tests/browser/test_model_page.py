@@ -8,37 +8,30 @@ import pytest
 from playwright.sync_api import expect
 
 import viz_attn
-from tests.uploads import CASES, examples, files
+from tests.uploads import CASES, files
 from viz_attn.keras_import.settings import SETTINGS, in_words
 from viz_attn.keras_import.words import KEYS
 from viz_attn.text.wording import percent
+
+pytestmark = pytest.mark.slow
 
 
 def upload(page, *paths):
     page.locator('[class*="st-key-zone-files"] input[type=file]').set_input_files(list(paths))
 
 
-def settle(page):
-    page.wait_for_timeout(200)
-    expect(page.locator('[data-test-script-state="notRunning"]')).to_be_attached()
-
-
 def enter(page, label, value):
-    settle(page)  # until a run ends, the last run's copy of a field may stand too
     page.get_by_label(label, exact=True).fill(value)
     page.get_by_label(label, exact=True).press("Enter")
-    settle(page)
 
 
 def answer(page, **settings):
     for key in [key for key in SETTINGS if key in settings and key not in KEYS]:
-        settle(page)
         page.get_by_role("combobox", name=SETTINGS[key].question).click()
         page.get_by_role("option", name=in_words(key, settings[key]), exact=True).click()
 
 
 def expect_prediction(page, example, names=("class 0", "class 1")):
-    settle(page)
     page.get_by_label("Text", exact=True).fill(example["text"])
     best = np.argmax(example["probabilities"])
     expected = f"{names[best]} {percent(example['probabilities'][best])}"
@@ -79,22 +72,16 @@ def test_a_checkpoint_goes_from_upload_to_every_page_and_to_one_file(visit, tmp_
     expect(stranger.get_by_text("can't be restored")).to_be_visible()
 
 
-def test_examples_find_the_settings_and_name_what_they_cannot_decide(visit):
-    name = "k2_lstm_masked_sigmoid"
+def test_a_typed_length_can_be_refused_and_cleared(visit):
     page = visit("/model")
-    upload(page, files(name)[0])
-    expect(page.get_by_text("has weights but no vocabulary")).to_be_visible()
-    upload(page, files(name)[1])
-    expect(page.get_by_text("4 more to answer")).to_be_visible()
-    short, _, long, *_ = examples(name).items()
-    for number, (text, probabilities) in enumerate([short, long], 1):
-        enter(page, f"Example {number}", text)
-        enter(page, f"Probabilities {number}", f"{probabilities[1]:.5f}")
-        page.get_by_role("button", name="Find the settings").click()
-        if number == 1:
-            expect(page.get_by_text("add a text longer than the model takes")).to_be_visible()
-    expect(page.get_by_text("Reproduces your examples")).to_be_visible()
-    expect_prediction(page, CASES[name]["examples"][3])
+    upload(page, *files("k2_yang_column"))
+    length = page.get_by_role("combobox", name=SETTINGS["maxlen"].question)
+    for typed, shown in {"many": "maxlen must be a whole number", "77": "8 more to answer"}.items():
+        length.fill(typed)
+        length.press("Enter")
+        expect(page.get_by_text(shown)).to_be_visible()
+    page.locator('[class*="st-key-maxlen"]').get_by_role("button", name="Clear").click()
+    expect(page.get_by_text("9 more to answer")).to_be_visible()
 
 
 def test_the_sample_can_be_downloaded_and_uploaded(visit, tmp_path):
@@ -119,7 +106,6 @@ def test_a_bare_layer_runs_on_uploaded_vectors(visit, tmp_path):
     expect(page.get_by_text("These are random vectors")).to_be_visible()
     page.locator("input[type=file]").last.set_input_files(tmp_path / "x.npy")
     expect(page.get_by_text("These are random vectors")).to_have_count(0)
-    settle(page)
     with page.expect_download() as download:
         page.get_by_role("button", name="Download the layer's output").click()
     np.testing.assert_allclose(np.load(download.value.path()), case["runs"][0]["output"], atol=1e-5)

@@ -21,8 +21,8 @@ def test_a_short_example_does_not_confirm_where_long_texts_are_cut():
 def test_a_setting_that_was_left_open_keeps_the_mark_in_the_saved_file(tmp_path):
     form = Questionnaire("m", opened(*files(NAME)), TRUTH | {"truncating": "post"})
     form.check(SHORT)
-    assert form.confirmed().left_open == {"truncating": ["post", "pre"]}
     form.model().save(path := tmp_path / "a.keras")
+    assert form.confirmation.left_open == {"truncating": ["post", "pre"]}
     assert load_classifier(path).unchecked
     assert load_classifier(path, examples=SHORT).unchecked
     with pytest.raises(InputError, match="doesn't reproduce"):

@@ -58,6 +58,7 @@ def test_examples_check_a_saved_model_and_settings_are_refused(saved):
     assert not load_classifier(saved, examples=examples("k2_dense_ffn")).unchecked
     with pytest.raises(InputError, match="doesn't reproduce"):
         load_classifier(saved, examples={"lovely": [0.3, 0.3, 0.4]})
+    assert load_classifier(saved, class_names="a, b, c").class_names == ("a", "b", "c")
     with pytest.raises(InputError, match="Leave out padding"):
         load_classifier(saved, padding="pre")
 

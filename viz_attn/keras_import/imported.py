@@ -211,10 +211,12 @@ def class_names(given: Any, count: int) -> tuple[str, ...]:
     if given is None:
         return tuple(map(str, range(count)))
     parts = re.split("[,，、]", given) if isinstance(given, str) else given
-    names = tuple(str(name).strip() for name in parts) if isinstance(parts, list) else ()
+    if isinstance(given, str) and len(parts) == 1:
+        parts = re.split("[;；/|]" if re.search("[;；/|]", given) else r"\s+", given.strip())
+    names = tuple(str(name).strip() for name in parts) if isinstance(parts, list | tuple) else ()
     if len(names) != count or len(set(names) - {""}) != count:
         raise InputError(
-            f"class_names must be {count} different names, one for each probability, "
+            f"The classes need {count} different names, one for each probability, "
             f"not {str(given)[:100]}."
         )
     return names

@@ -7,7 +7,7 @@ from typing import Any
 from viz_attn.explain.classifier import Classifier
 from viz_attn.keras_import.confirmation import Confirmation, confirm
 from viz_attn.keras_import.examples import Example, read_examples
-from viz_attn.keras_import.imported import ImportedClassifier
+from viz_attn.keras_import.imported import ImportedClassifier, class_names
 from viz_attn.keras_import.multi_head import ImportedLayer
 from viz_attn.keras_import.restore import confirm_saved
 from viz_attn.keras_import.search import Fit, find_settings
@@ -20,6 +20,8 @@ class Questionnaire:
     name: str
     opened: Classifier | ImportedClassifier | ImportedLayer
     answers: Settings = field(default_factory=dict)
+    files: list[str] = field(default_factory=list)  # the names of those that were dropped
+    names: tuple[str, ...] = ()  # of the classes, once given
     examples: list[Example] = field(default_factory=list)  # some settings reproduce these
     fit: Fit | None = None
     confirmation: Confirmation | None = None  # of the model that was last built
@@ -41,8 +43,17 @@ class Questionnaire:
             return self.opened.model.outputs
         return self.opened.outputs if isinstance(self.opened, ImportedClassifier) else 0
 
+    def answer(self, key: str, value: Any) -> None:
+        """An answer that can't be right is refused, and the earlier one stays."""
+        if not isinstance(self.opened, Classifier):
+            self.opened.known(self.answers | {key: value})
+        self.answers[key] = value
+
+    def name_classes(self, typed: str) -> None:
+        self.names = class_names(typed, max(2, self.outputs)) if typed.strip() else ()
+
     def model(self) -> Classifier | AttentionLayer:
-        """The same object for as long as the answers and the examples stay the same."""
+        """The same object for as long as the answers, the examples and the names stay the same."""
         inputs = dict(self.answers), list(self.examples)
         if not self.built or self.built[0] != inputs:
             opened = self.opened
@@ -56,19 +67,21 @@ class Questionnaire:
                 )
                 model = replace(model, unchecked=not self.confirmation.complete)
             self.built = inputs, model
+        if isinstance(model := self.built[1], Classifier):
+            if isinstance(self.opened, Classifier):
+                names = self.names or self.opened.class_names
+            else:
+                names = self.names or tuple(f"class {i}" for i in range(len(model.class_names)))
+            if names != model.class_names:
+                self.built = inputs, replace(model, class_names=names)
         return self.built[1]
-
-    def confirmed(self) -> Confirmation | None:
-        self.model()
-        return self.confirmation
 
     def check(self, given: Any, progress: Callable[[float], object] = lambda done: None) -> None:
         """Let the examples correct the answers. One that they neither confirm nor refute stays."""
+        self.examples, self.fit = [], None
         examples = read_examples(given, self.outputs)
         if isinstance(self.opened, ImportedClassifier):
-            fixed = {
-                k: v for k, v in self.answers.items() if k in ("maxlen", "spare_rows", "num_words")
-            }
+            fixed = {k: v for k, v in self.answers.items() if k in ("spare_rows", "num_words")}
             overruled = {*self.answers, *(["filters"] if "split" in self.answers else [])}
             trusted = {k: v for k, v in self.opened.bypassable.items() if k not in overruled}
             imported = replace(self.opened, bypassable=trusted)

@@ -51,6 +51,11 @@ SHORT = "a short text"
 UNSURE = "a text that the model is unsure of"
 SIDES = {"pre": "At the start (pad_sequences' default)", "post": "At the end"}
 SETTINGS = {
+    "pooling": Setting(
+        "What does your attention layer compute from each state h?",
+        {name: str(formula) for name, formula in FORMULAS.items()},
+        UNSURE,
+    ),
     "maxlen": Setting(
         "To how many ids were texts padded or cut?",
         {length: str(length) for length in USUAL_LENGTHS} | {None: "Never padded or cut"},
@@ -68,11 +73,6 @@ SETTINGS = {
         SHORT,
         rare={"first": "Only its first layer"},
         per_layer=True,
-    ),
-    "pooling": Setting(
-        "What does your attention layer compute from each state h?",
-        {name: str(formula) for name, formula in FORMULAS.items()},
-        UNSURE,
     ),
     "attention_skips_padding": Setting(
         "Does the attention skip padding?", {False: "No", True: "Yes"}, SHORT

@@ -62,7 +62,9 @@ def show_settings(form: Questionnaire) -> None:
                 else "load_attention_layer"
             )
             st.caption("Your answers, in Python")
-            call = f"viz_attn.{loader}(\n    files,\n{indent(keywords(form.answers), '    ')}\n)"
+            given = form.answers | ({"class_names": list(form.names)} if form.names else {})
+            arguments = indent(f"{form.files!r},\n{keywords(given)}", "    ")
+            call = f"import viz_attn\n\nmodel = viz_attn.{loader}(\n{arguments}\n)"
             st.code(call, "python", wrap_lines=True)
 
 

@@ -1,4 +1,4 @@
-"""Asking for just what the files leave out, and finding it from examples."""
+"""Asking for just what the files leave out."""
 
 from contextlib import suppress
 from typing import Any
@@ -7,71 +7,72 @@ import streamlit as st
 
 from viz_attn.errors import InputError
 from viz_attn.explain.classifier import Classifier
-from viz_attn.keras_import.examples import MOST_EXAMPLES
 from viz_attn.keras_import.imported import ImportedClassifier
 from viz_attn.keras_import.multi_head import ImportedLayer
 from viz_attn.keras_import.questionnaire import Questionnaire
-from viz_attn.keras_import.search import advice
 from viz_attn.keras_import.settings import LAYER_SETTINGS, PRESETS, SETTINGS, Settings, in_words
-from viz_attn.ui.engine import wait_for_keras
-from viz_attn.ui.escaping import plain
+from viz_attn.ui.model.examples import ask_for_examples
 from viz_attn.ui.model.view import ModelView
 from viz_attn.ui.uploads import show_problem
 
-OPEN = ":orange[:material/help:]"
 
-
-def ask(view: ModelView, form: Questionnaire) -> None:
+def ask(view: ModelView, form: Questionnaire, built: bool) -> None:
     opened = form.opened
-    if isinstance(opened, Classifier):
-        if opened.unchecked:
-            ask_for_examples(view, form)
+    if isinstance(opened, ImportedLayer) and opened.recorded.keys() >= {*LAYER_SETTINGS}:
         return
     with st.container(border=True):
-        with st.container(
-            horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"
-        ):
-            if form.questions:
-                st.markdown(
-                    "**The files don't record this, and it changes the result.**", width="content"
-                )
-            if isinstance(opened, ImportedClassifier):
-                preset_buttons(view, form, opened)
+        if form.questions:
+            show_heading(view, form)
         with st.container(horizontal=True, key="questions"):
-            for key in form.questions:
-                question(view, form, opened, key)
-            if isinstance(opened, ImportedClassifier):
-                ask_for_names(view, form)
+            if not isinstance(opened, Classifier):
+                for key in form.questions:
+                    question(view, form, opened, key, {})
+            if isinstance(opened, ImportedLayer):
+                for key, value in opened.known({}).items():
+                    if key not in opened.recorded:
+                        question(view, form, opened, key, {key: value})
             else:
-                for key in LAYER_SETTINGS:
-                    if key not in (*form.questions, *opened.recorded):
-                        question(view, form, opened, key, opened.known({}))
+                ask_for_names(view, form)
         if isinstance(opened, ImportedClassifier):
-            overrule(view, form, opened)
-            ask_for_examples(view, form)
+            offer_to_overrule(view, form, opened)
+        if view.problem:
+            show_problem(view.problem)
+        if isinstance(opened, ImportedClassifier) or (
+            isinstance(opened, Classifier) and opened.unchecked
+        ):
+            ask_for_examples(view, form, built)
 
 
-def overrule(view: ModelView, form: Questionnaire, imported: ImportedClassifier) -> None:
+def show_heading(view: ModelView, form: Questionnaire) -> None:
+    def fill(values: Settings) -> None:
+        form.answers |= values
+        view.update(refills=view.refills + 1, problem="")
+
+    with st.container(
+        horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"
+    ):
+        st.markdown("**The files don't record this, and it changes the result.**", width="content")
+        if not isinstance(opened := form.opened, ImportedClassifier):
+            return
+        if presets := {name: values for name in PRESETS if (values := opened.preset(name))}:
+            with st.container(
+                horizontal=True, vertical_alignment="center", gap="xsmall", width="content"
+            ):
+                st.caption("Your texts were read as", width="content")
+                for name, values in presets.items():
+                    st.button(name, on_click=fill, args=(values,))
+
+
+def offer_to_overrule(view: ModelView, form: Questionnaire, imported: ImportedClassifier) -> None:
     """What is recorded but may have been bypassed, and what is hardly ever different."""
     usual = imported.bypassable | ({} if imported.words.explained else {"num_words": None})
-    keys = [key for key in usual if key not in form.questions]
-    if keys:
+    if keys := [key for key in usual if key not in form.questions]:
         with (
-            st.expander("Did your own code do something else?"),
+            st.expander("Did your own code do something else?", type="compact"),
             st.container(horizontal=True, key="overruled"),
         ):
             for key in keys:
                 question(view, form, imported, key, usual)
-
-
-def preset_buttons(view: ModelView, form: Questionnaire, imported: ImportedClassifier) -> None:
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", width="content"):
-        if names := [name for name in PRESETS if imported.preset(name)]:
-            st.caption("Texts became ids by", width="content")
-        for name in names:
-            if st.button(name):
-                form.answers |= imported.preset(name)
-                view.refills += 1
 
 
 def question(
@@ -79,108 +80,60 @@ def question(
     form: Questionnaire,
     imported: ImportedClassifier | ImportedLayer,
     key: str,
-    usual: Settings | None = None,
+    usual: Settings,
 ) -> None:
-    """It starts empty, or from its value in `usual`."""
-    setting, current = SETTINGS[key], (usual or {}) | form.answers
+    """Clearing it takes the answer back. Then its value in `usual` stands, if it has one."""
+    setting, current, widget = SETTINGS[key], usual | form.answers, f"{key}/{view.refills}"
     labels = imported.choices(key) | setting.rare
-    if key in current:
-        chosen = hashable(current[key])
-        labels.setdefault(chosen, in_words(key, current[key]))
     values = {label: value for value, label in labels.items()}
+    if key in current:
+        shown = next((label for label, value in values.items() if value == current[key]), None)
+        values.setdefault(shown := shown or in_words(key, current[key]), current[key])
+        st.session_state.setdefault(widget, shown)
+
+    def take() -> None:
+        view.problem = ""
+        try:
+            if (picked := st.session_state[widget]) is not None:
+                return form.answer(key, values.get(picked, typed(picked, setting.other)))
+            form.answers.pop(key, None)
+        except InputError as error:
+            view.problem = str(error)
+        view.refills += 1
+
     free = setting.other is not None and key not in ("heads", "layer_order")
-    picked = st.selectbox(
+    placeholder = "Choose or type" if free else "Choose"
+    st.selectbox(
         setting.question,
         values,
-        list(labels).index(chosen) if key in current else None,
-        placeholder="Choose or type" if free else "Choose",
+        None,  # only a menu with no default can be cleared
+        key=widget,
+        on_change=take,
+        placeholder=placeholder,
         accept_new_options=free,
-        key=f"{key}/{view.refills}",
     )
-    if picked is None or (usual and picked == labels.get(hashable(usual[key]))):
-        form.answers.pop(key, None)
-    elif picked in values:
-        form.answers[key] = values[picked]
-    else:
-        form.answers[key] = picked
-        with suppress(ValueError):  # building the model says what is wrong with it
-            form.answers[key] = (setting.other or str)(picked)
 
 
-def hashable(value: Any) -> Any:
-    return tuple(value) if isinstance(value, list) else value
+def typed(text: str, kind: type | None) -> Any:
+    with suppress(ValueError):
+        return (kind or str)(text)
+    return text
 
 
 def ask_for_names(view: ModelView, form: Questionnaire) -> None:
-    count = max(2, form.outputs)
-    example = "negative, positive" if count == 2 else f"{count} names, with commas between"
-    label, given = "What are the classes called? (optional)", form.answers.get("class_names")
-    typed = given if isinstance(given, str) else ""
-    names = st.text_input(label, typed, placeholder=example, key=f"class_names/{view.refills}")
-    form.answers["class_names"] = names.strip() or [f"class {i}" for i in range(count)]
+    """Names that don't fit cost nothing: the last good ones stay."""
+    count, widget = max(2, form.outputs), f"names/{view.refills}"
 
-
-def ask_for_examples(view: ModelView, form: Questionnaire) -> None:
-    """Rows of a text and its probabilities. There is always an empty one at the end."""
-    searching = isinstance(form.opened, ImportedClassifier)
-    st.markdown(
-        ("**Not sure?** " if searching else "")
-        + "Enter a few texts with the probabilities that your own model gave them."
-    )
-    hint = "0.9321" if form.outputs == 1 else "as model.predict prints them"
-    rows = [*view.examples, ("", "")]
-    for i in range(MOST_EXAMPLES):
-        with st.container(horizontal=True):
-            rows[i] = (
-                field(view, f"Example {i + 1}", rows[i][0], "A text", "stretch"),
-                field(view, f"Probabilities {i + 1}", rows[i][1], f"Probabilities: {hint}", 330),
-            )
-        if not any(map(any, rows[i:])):
-            break
-        rows.append(("", ""))
-    view.examples = tuple(rows[:MOST_EXAMPLES])
-    pressed = st.button("Find the settings" if searching else "Check", icon=":material/search:")
-    if pressed:
-        wait_for_keras()
-        bar = st.empty()
+    def take() -> None:
+        view.update(names=st.session_state[widget], problem="")
         try:
-            form.check([r for r in rows if any(r)], lambda done: bar.progress(done, "Trying…"))
+            form.name_classes(view.names)
         except InputError as error:
-            form.examples, form.fit = [], None
-            bar.empty()
-            show_problem(str(error))
-        else:
-            view.refills += 1
-            st.rerun()
-    show_confirmation(form)
+            view.problem = f"{error} Put commas between them."
 
-
-def field(view: ModelView, label: str, value: str, placeholder: str, width: Any) -> str:
-    key = f"{label}/{view.refills}"
-    return st.text_input(
-        label, value, key=key, placeholder=placeholder, label_visibility="collapsed", width=width
-    )
-
-
-def show_confirmation(form: Questionnaire) -> None:
-    """What the examples say of the answers as they stand."""
-    if form.unanswered:
-        left_open = form.fit.undecided if form.fit else {}
-    elif not form.examples or not (found := form.confirmed()):
-        return
-    elif found.complete:
-        st.markdown(":green[:material/check_circle:] Only these settings fit the examples.")
-        return
-    elif not found.reproduced:
-        st.markdown(":red[:material/error:] With these settings, the examples are not reproduced.")
-        return
-    elif not (left_open := found.left_open):
-        st.markdown(
-            f"{OPEN} So few digits could fit by chance. Add another example, or give more digits."
-        )
-    if left_open:
-        lines = [f"{OPEN} These texts can't decide:"]
-        for key, values in left_open.items():
-            answers = [*(in_words(key, value) for value in values[:6]), *["…"] * (len(values) > 6)]
-            lines.append(f"- {SETTINGS[key].question} :gray[{plain(' · '.join(answers))}]")
-        st.markdown("\n".join([*lines, "", advice(left_open)]))
+    example = "negative, positive" if count == 2 else f"{count} names, with commas between"
+    if isinstance(form.opened, Classifier):
+        example = ", ".join(form.opened.class_names)
+    st.session_state.setdefault(widget, view.names)
+    label = "What are the classes called? (optional)"
+    st.text_input(label, placeholder=example, key=widget, on_change=take)

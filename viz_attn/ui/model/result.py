@@ -28,7 +28,7 @@ from viz_attn.ui.model.found import show_settings
 from viz_attn.ui.model.view import ModelView
 from viz_attn.ui.share import things
 from viz_attn.ui.text_box import text_box
-from viz_attn.ui.uploads import take_files
+from viz_attn.ui.uploads import show_problem, take_files
 
 NAME = "yours"  # in the picker and the link
 ENGLISH = "The plot is thin, but the acting is wonderful."
@@ -43,8 +43,12 @@ def finished(form: Questionnaire) -> Classifier | AttentionLayer | None:
         st.caption(f"{count} more to answer, and your model's attention appears.")
         return None
     wait_for_keras()
-    with st.spinner("Building your model…"):
-        return form.model()
+    try:
+        with st.spinner("Building your model…"):
+            return form.model()
+    except InputError as error:  # the questions must still appear, so that it can be mended
+        show_problem(str(error))
+        return None
 
 
 def offer(form: Questionnaire, model: Classifier | AttentionLayer) -> None:
@@ -56,7 +60,7 @@ def offer(form: Questionnaire, model: Classifier | AttentionLayer) -> None:
         if model.unchecked:
             hint = "A wrong setting gives a wrong picture. Examples below can confirm them all."
             st.badge("Unchecked", icon=":material/help:", color="orange", help=hint)
-        elif form.examples:
+        elif form.confirmation:
             st.badge("Reproduces your examples", icon=":material/check:", color="green")
     st.space("stretch")
     show_settings(form)

@@ -11,6 +11,7 @@ from viz_attn.ui.escaping import plain
 from viz_attn.ui.model import found, questions, result, upload
 from viz_attn.ui.model.view import ModelView
 from viz_attn.ui.share import things
+from viz_attn.ui.uploads import zone
 
 
 def show_upload(view: ModelView) -> None:
@@ -19,9 +20,10 @@ def show_upload(view: ModelView) -> None:
         view.form = Questionnaire(shared.title.removesuffix(result.UNCHECKED), shared.value)
         view.model = things.stand_in(shared, view.form.model())
     upload.uploader(view)
+    refused = bool(zone("files").ids)  # files that are accepted leave it empty
     if view.form:
-        show_own(view, view.form)
-    else:
+        show_own(view, view.form, f"Still open: {view.form.name}" if refused else view.form.name)
+    elif not refused:
         wait_for_keras()
         form, classifier = upload.sample()
         introduce(form, "The sample, until you drop yours")
@@ -37,11 +39,12 @@ def introduce(form: Questionnaire, title: str) -> DeltaGenerator:
     return heading
 
 
-def show_own(view: ModelView, form: Questionnaire) -> None:
-    heading = introduce(form, form.name)
+def show_own(view: ModelView, form: Questionnaire, title: str) -> None:
+    heading = introduce(form, title)
     picture = st.container()  # a classifier's comes before its questions, which can be many
-    questions.ask(view, form)
-    model = result.finished(form)
+    with picture:
+        model = result.finished(form)
+    questions.ask(view, form, built=model is not None)
     view.model = link.Thing("classifier" if form.outputs else "layer", form.name, model)
     link.carry("model", view.model)
     if model:

@@ -56,9 +56,8 @@ def open_files(*files: UploadedFile) -> Questionnaire:
         contents = read_files(paths)
     if saved_config(contents, "BiRNNAttention"):  # any other shows its questions without Keras
         wait_for_keras()
-    return Questionnaire(
-        contents.source.split("/")[0].removesuffix(".index"), open_contents(contents)
-    )
+    name = contents.source.split("/")[0].removesuffix(".index")
+    return Questionnaire(name, open_contents(contents), files=[path.name for path in paths])
 
 
 def keep(view: ModelView, form: Questionnaire) -> bool:
@@ -70,7 +69,7 @@ def keep(view: ModelView, form: Questionnaire) -> bool:
             return False
         form.answers["spare_rows"] = True
     view.update(form=form, model=Thing("classifier", form.name, None), refills=view.refills + 1)
-    view.update(examples=(), x=None, keys=None, values=None)
+    view.update(examples=(), names="", problem="", x=None, keys=None, values=None)
     return True
 
 

@@ -13,6 +13,8 @@ class ModelView(View):
     form: Questionnaire | None = None  # the latest upload that could be read
     model: Thing | None = None  # what it has become
     examples: tuple[tuple[str, str], ...] = ()  # texts and probabilities, as typed
+    names: str = ""  # of the classes, as typed
+    problem: str = ""  # with the last answer or search
     refills: int = 0  # a new number starts the form's widgets afresh, from the answers
     causal: bool = False  # the rest is what a bare layer runs on
     padded: int = 0
