@@ -3,35 +3,37 @@
 import streamlit as st
 
 from viz_attn.errors import InputError
-from viz_attn.ui import link
-from viz_attn.ui.positions import order, panels
+from viz_attn.ui import widgets
+from viz_attn.ui.positions import controls, order, panels
 from viz_attn.ui.text_box import text_box
 from viz_attn.ui.transformers import get_transformer, transformer_picker
+from viz_attn.ui.view import view_of
 
+view = view_of(controls.PositionsView)
 left, middle, right = st.columns(3, gap="medium")
 with left:
     text = text_box("Dog bites man")
 with middle:
-    other = order.other_box(text)
+    other = order.other_box(view, text)
 with right:
     name = transformer_picker()
 with st.container(gap="xxsmall"):
     messages = st.container(gap=None)
-    kinds = panels.kind_picker()
-settings = panels.settings_picker(kinds)
+    kinds = controls.kind_picker(view)
+controls.settings_picker(view)
 
 # The formulas need no model, so they are drawn before it is waited for.
-verdicts, drawn, places = {}, {kind: {} for kind in kinds}, panels.places(kinds)
+verdicts, drawn, places = {}, {kind: {} for kind in kinds}, panels.places(kinds, view.across)
 for kind, place in places.items():
     with place:
         panels.show_title(kind)
         verdicts[kind] = st.container(key=f"verdict-{kind}", height=28, border=False)
         if kind != "learned":
-            drawn[kind] = panels.show_encoding(kind, panels.formula_of(kind, settings), settings)
+            drawn[kind] = panels.show_encoding(kind, panels.formula_of(kind, view), view)
 if not kinds:
     st.caption("Pick an encoding above, or several to see them side by side.")
-panels.show_ratio(settings)
-if (how := st.expander("How this works", key=link.bind("how", False), on_change="rerun")).open:
+panels.show_ratio(view)
+if (how := widgets.expander(view, "how", "How this works")).open:
     how.markdown(panels.HOW)
 
 with messages:
@@ -39,8 +41,8 @@ with messages:
 table = panels.table_of(model) if model else None
 if model and "learned" in kinds:
     with places["learned"]:
-        drawn["learned"] = panels.show_learned(model, table, settings)
-panels.offer_figures(drawn, settings)
+        drawn["learned"] = panels.show_learned(model, table, view)
+panels.offer_figures(drawn, view)
 if model:
     try:
         pair = order.pair_of(model, text, other)
@@ -50,7 +52,7 @@ if model:
         with messages:
             order.show_notes(pair)
         usable = [kind for kind in kinds if kind != "learned" or table is not None]
-        found = {kind: pair.vectors(kind, table, settings.head) for kind in usable}
+        found = {kind: pair.vectors(kind, table, view.head) for kind in usable}
         if found:
             order.offer_vectors(pair, found)
         for kind, vectors in found.items():

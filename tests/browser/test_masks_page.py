@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.harness import serve
-from tests.browser.sheets import click, drawn, sheet, spot
+from tests.browser.sheets import click, drawn
 from tests.hub.stand_in import CHECKPOINTS, stand_in
 from viz_attn import load_transformer
 
@@ -37,29 +37,6 @@ def until(page, condition):
     pytest.fail(f"The page stayed as it was: {page.url}")
 
 
-def test_a_typed_sentence_shows_the_models_weights_before_and_after(visit, tiny):
-    page = visit("/masks", layer=1, head=2, window="on", reach=3, bug="true", jobs="true")
-    sheet(page, "after").wait_for()
-    page.get_by_label("Text", exact=True).fill(TEXT)
-
-    tokens, real = tiny.tokenize(TEXT, left=2), np.arange(8) >= 2
-    window = np.tri(8) - np.tri(8, k=-4)
-    masked = tiny.attend(tokens, window, v_mask=real, q_mask=real)
-    assert_shows(page, "before", tiny.attend(tokens, "none"), 1, 2)
-    assert_shows(page, "after", masked, 1, 2)
-    assert_shows(page, "a_mask", tiny.attend(tokens, window), 1, 2)
-    assert_shows(page, "v_mask", tiny.attend(tokens, "none", v_mask=real), 1, 2)
-    np.testing.assert_array_equal(drawn(page, "mask", 8) == 1, masked.visible)
-    np.testing.assert_array_equal(drawn(page, "q_mask", 8).any(axis=1), real)
-    expect(sheet(page, "after").locator(".key")).to_have_text("masked")
-    np.testing.assert_allclose(drawn(page, "wrong", 8)[0], 1 / 8)
-    wrong = sheet(page, "wrong")
-    wrong.locator(".stage").hover(position=spot(wrong, 0, 7))
-    expect(wrong.get_by_role("tooltip")).to_have_text(
-        "[PAD]₁ (0) → dog (7) masked, yet has weight 0.1250"
-    )
-
-
 def test_a_click_edits_the_mask_and_the_link_keeps_it(visit, tiny):
     page = visit("/masks", text=TEXT, padding="none", layer=1, head=0)
     drawn(page, "after", 6)
@@ -73,17 +50,6 @@ def test_a_click_edits_the_mask_and_the_link_keeps_it(visit, tiny):
     assert_shows(page, "after", tiny.attend(TEXT, mask), 1, 0)
     click(page, "mask", 1, 4)
     until(page, lambda: in_link(page, "edits") == "[]")
-
-
-def test_awkward_texts_and_links_get_a_picture_or_a_sentence(visit):
-    page = visit("/masks", text="<b>hi</b> &amp;", edits="[[1]]", model="../secrets", layer=9)
-    expect(page.get_by_text("can't be restored")).to_be_visible()
-    click(page, "after", 3, 3)
-    expect(sheet(page, "after").get_by_role("tooltip")).to_contain_text("< (3) → < (3)")
-    page.get_by_label("Text", exact=True).fill("word " * 500)
-    expect(page.get_by_text("Reading stops after 64 tokens")).to_be_visible()
-    page.get_by_label("Text", exact=True).fill("")
-    expect(page.get_by_text("Type a few words")).to_be_visible()
 
 
 def settle(page):

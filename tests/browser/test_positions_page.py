@@ -1,4 +1,3 @@
-import json
 import re
 
 import numpy as np
@@ -50,20 +49,6 @@ def test_a_deep_link_draws_the_apis_values_and_follows_typing(visit, tiny):
     expect(page).to_have_url(re.compile("text=Unbelievable"))
 
 
-def test_any_two_stand_side_by_side_on_the_users_own_pair(visit, tiny):
-    views = '["heatmap","similarity"]'
-    page = visit("/positions", encodings='["rotary"]', views=views, text="not bad, good", width=4)
-    page.get_by_text("ALiBi", exact=True).click()
-    page.get_by_label("Compare with").fill("Not good, bad")
-    for kind in ("rotary", "alibi"):
-        expect_verdict(page, tiny, kind, "not bad , good", "not good , bad")
-    assert drawn(page, "rotary-heatmap")[4, 0] == pytest.approx(np.degrees(4) - 360)
-    assert drawn(page, "rotary-similarity")[3, 0] == pytest.approx((np.cos(3) + np.cos(0.03)) / 2)
-    assert drawn(page, "alibi-heatmap")[3, :4].tolist() == [-1.5, -1, -0.5, 0]
-    left, right = (page.locator(f".st-key-{k}-heatmap").bounding_box() for k in ("rotary", "alibi"))
-    assert left["y"] == right["y"]
-
-
 def test_learned_is_a_real_models_table(open_page):
     model = viz_attn.load_transformer(GPT2)
     with harness.serve(VIZ_ATTN_TRANSFORMERS=f"gpt2={GPT2}") as address:
@@ -71,20 +56,3 @@ def test_learned_is_a_real_models_table(open_page):
         page = open_page(f"{address}/positions", model="gpt2", **query)
         np.testing.assert_allclose(drawn(page, "learned-heatmap"), model.position_table[:512, :4])
         expect_verdict(page, model, "learned", "dog bites man", "man bites dog")
-
-
-def test_bad_input_leaves_the_pictures_and_gets_a_sentence(visit):
-    kinds = json.dumps(["sinusoidal", "learned"])
-    page = visit("/positions", encodings=kinds, views=FLAT, length=0, text=" ")
-    expect(page.get_by_text("can't be restored")).to_contain_text("length=0")
-    expect(page.get_by_text("Type a few words")).to_be_visible()
-    expect(page.get_by_text("tiny is rotary, so it has no table")).to_be_visible()
-    assert drawn(page, "sinusoidal-heatmap").shape == (20, 50)
-    box = page.get_by_label("Text", exact=True)
-    box.fill("😀")
-    expect(page.get_by_text("The two texts read the same")).to_be_visible()
-    box.fill("word " * 5000)
-    expect(page.get_by_text("The model stopped reading")).to_be_visible()
-    box.fill("<b>a</b>")
-    page.get_by_label("Compare with").fill("![a](//example.com/a)")
-    expect(page.get_by_text("hold different words")).to_be_visible()

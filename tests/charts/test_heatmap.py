@@ -50,7 +50,8 @@ def show(open_page, tmp_path):
             {source(["paint", "legend", "heatmap", "sheet"], "js")}
             const root = document.querySelector("figure");
             window.picked = [];
-            (root.sheet = new Sheet(root)).show({data}, (cell) => picked.push(cell));
+            (root.sheet = new Sheet(root)).show({data});
+            root.onclick = (event) => picked.push(root.sheet.pressed(event));
             window.picture = root.sheet.picture;</script>"""
         html = html.replace("explorer.show(", "window.explorer = explorer; explorer.show(")
         (tmp_path / "page.html").write_text(f"{html}<script>{SPY}</script>", "utf-8")

@@ -7,13 +7,15 @@ import streamlit as st
 
 from viz_attn.charts.canvas import source
 from viz_attn.charts.heatmap import Heatmap
+from viz_attn.ui import live
+from viz_attn.ui.assets import LIVE
 
 HOST = Path(__file__).with_suffix(".js").read_text("utf-8")
 SHEET = st.components.v2.component(
     "sheet",
     html=source(["sheet"], "html"),
     css=source(["heatmap"], "css"),
-    js=source(["paint", "legend", "heatmap", "sheet"], "js") + HOST,
+    js=LIVE + source(["paint", "legend", "heatmap", "sheet"], "js") + HOST,
 )
 
 
@@ -25,5 +27,7 @@ def show_sheet(
     pick: Callable[[int, int], None] | None = None,
 ) -> None:
     """`pick` hears of a click on a cell: its row and column, as positions."""
-    data = heatmap.for_canvas() | {"height": height, "hint": hint, "picks": bool(pick)}
-    SHEET(key=key, data=data, on_cell_change=lambda: pick and pick(*st.session_state[key]["cell"]))
+    if pick:
+        live.on(key, lambda cell: pick(*cell))
+    shown = {"height": height, "hint": hint, "picks": pick and key}
+    SHEET(key=key, data=heatmap.for_canvas() | shown)

@@ -31,8 +31,8 @@ def test_masks_combine_and_edits_move_with_the_text():
 
 def test_flipping_a_cell_twice_leaves_no_edit():
     recipe = MaskRecipe(3, left=1)
-    assert (edits := recipe.flipped({(1, 3), (2, 2)})) == [[0, 2, 1], [1, 1, 0]]
-    assert replace(recipe, edits=edits).flipped({(2, 2)}) == [[0, 2, 1]]
+    assert (edits := recipe.flipped({(1, 3), (2, 2)})) == ((0, 2, 1), (1, 1, 0))
+    assert replace(recipe, edits=edits).flipped({(2, 2)}) == ((0, 2, 1),)
 
 
 @given(RECIPES)

@@ -1,38 +1,33 @@
-// One `Heatmap` of heatmap.py on its own. The pointer or the arrow keys read a cell, and a click, a
-// tap or Enter tells `pick` its (row, column), as positions.
+// One `Heatmap` of heatmap.py on its own. The pointer, a tap or the arrow keys read a cell.
 
 class Sheet {
   constructor(root) {
     const stage = root.querySelector(".stage");
     Object.assign(this, { root, stage, cell: null });
-    const cellAt = (pointer) => {
-      const cell = this.picture.at(pointer);
-      return cell?.includes(null) ? null : cell;
-    };
-    stage.onpointermove = (event) => event.pointerType !== "touch" && this.point(cellAt(event));
+    stage.onpointermove = (event) => event.pointerType !== "touch" && this.point(this.at(event));
     stage.onpointerleave = (event) => event.pointerType !== "touch" && this.point(null);
     stage.onblur = () => this.point(null);
-    stage.onclick = (event) => this.choose(cellAt(event));
+    stage.onclick = (event) => this.point(this.at(event));
     stage.onkeydown = (event) => {
       const step = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] }[event.key];
       if (step) this.point(this.sides.map((side, i) => (this.cell ? clamp(this.cell[i] + step[i], 0, side.length - 1) : 0)));
-      else if (event.key === "Enter" || event.key === " ") this.choose(this.cell);
+      else if (event.key === "Enter" || event.key === " ") root.click();
       else return;
       event.preventDefault();
     };
     keepDrawn(root, () => this.map && this.draw());
   }
 
-  show(data, pick) {
+  show(data) {
     const levels = new Uint16Array(fromBase64(data.levels).buffer);
     const values = new Float32Array(fromBase64(data.values).buffer);
     this.map = { ...data, levels, values, numberAt: (row, column) => data.printed[row]?.[column] };
-    Object.assign(this, { pick, sides: [data.rows.positions, data.columns.positions] });
+    this.sides = [data.rows.positions, data.columns.positions];
     const [title, ...rest] = data.title.split(": ");
     this.root.querySelector("b").textContent = title;
     this.root.querySelector(".hint").textContent = [...rest, data.hint].filter(Boolean).map((part) => `· ${part}`).join(" ");
-    this.root.classList.toggle("picks", !!pick);
-    this.stage.ariaLabel = `${data.title || data.scale.name}. Arrow keys read its cells${pick ? ", Enter picks one" : ""}.`;
+    this.root.classList.toggle("picks", !!data.picks);
+    this.stage.ariaLabel = `${data.title || data.scale.name}. Arrow keys read its cells${data.picks ? ", Enter picks one" : ""}.`;
     this.draw();
   }
 
@@ -56,9 +51,14 @@ class Sheet {
     showTip(this.root, this.describe(cell), { clientX: left + x + wide - 10, clientY: top + y + tall - 14 });
   }
 
-  choose(cell) {
-    this.point(cell);
-    if (cell) this.pick?.(cell.map((at, i) => this.sides[i][at]));
+  at(pointer) {
+    const cell = this.picture?.at(pointer);
+    return cell?.includes(null) ? null : cell;
+  }
+
+  /** The (row, column), as positions, that a press or Enter is on. */
+  pressed(event) {
+    return (event.type === "click" ? this.cell : this.at(event))?.map((at, i) => this.sides[i][at]);
   }
 
   describe(cell) {

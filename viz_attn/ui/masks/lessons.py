@@ -7,9 +7,9 @@ import streamlit as st
 from viz_attn import masks
 from viz_attn.charts import masks as charts
 from viz_attn.charts.heatmap import Heatmap
-from viz_attn.ui import link
+from viz_attn.ui import widgets
 from viz_attn.ui.escaping import plain
-from viz_attn.ui.masks import controls
+from viz_attn.ui.masks.controls import USES, MasksView
 from viz_attn.ui.masks.scene import MaskedHead, queries_see
 from viz_attn.ui.memory import remembered
 
@@ -45,7 +45,9 @@ def jobs(scene: MaskedHead) -> None:
     recipe, model = scene.recipe, scene.model
     real = recipe.real
     if real.all():
-        offer_padding("`v_mask` and `q_mask` have work to do only where there is padding.")
+        offer_padding(
+            scene.view, "`v_mask` and `q_mask` have work to do only where there is padding."
+        )
         return
     bare = scene.tokens.take(np.flatnonzero(real))
     inputs = (model.name, bare.ids.tolist())
@@ -80,7 +82,9 @@ def jobs(scene: MaskedHead) -> None:
 
 def bug(scene: MaskedHead) -> None:
     if not scene.blind:
-        offer_padding("The bug needs a query that sees nothing. Here every query sees some key.")
+        offer_padding(
+            scene.view, "The bug needs a query that sees nothing. Here every query sees some key."
+        )
         return
     head = scene.ask(scene.model.head_vectors, scene.layer, scene.head, **scene.masks)
     wrong = masks.softmax_by_subtraction(head.queries @ head.keys.T * head.scale, scene.visible)
@@ -103,9 +107,10 @@ def bug(scene: MaskedHead) -> None:
     st.code(BUG, wrap_lines=True)
 
 
-def offer_padding(reason: str) -> None:
+def offer_padding(view: MasksView, reason: str) -> None:
     st.caption(reason)
-    st.button("Pad on the left, under a causal mask", key=reason, on_click=controls.pad_on_the_left)
+    padded = {"mask": "causal", "padding": "left", "padding_as": USES}
+    st.button("Pad on the left, under a causal mask", reason, on_click=view.update, kwargs=padded)
 
 
 def keras_code(scene: MaskedHead) -> None:
@@ -119,13 +124,14 @@ def keras_code(scene: MaskedHead) -> None:
 
 def table(scene: MaskedHead) -> None:
     names = [f"{i} {label}" for i, label in enumerate(scene.labels)]
-    recipe, key = scene.recipe, f"mask_table_{hash(scene.recipe)}"  # afresh after an edit
+    view, recipe = scene.view, scene.recipe
+    key = f"mask_table_{hash(recipe)}"  # it starts afresh after an edit
 
     def edit() -> None:
         rows = st.session_state[key]["edited_rows"].items()
         current = recipe.a_mask
         cells = {(int(i), names.index(j)): value for i, row in rows for j, value in row.items()}
-        controls.flip(recipe, {cell for cell in cells if cells[cell] != current[cell]})
+        view.flip(recipe, {cell for cell in cells if cells[cell] != current[cell]})
 
     st.caption("`a_mask`, with a row for each query. Move with the arrow keys; Space flips a cell.")
     mask = pd.DataFrame(recipe.a_mask, pd.Index(names, name="Query"), names)
@@ -145,7 +151,6 @@ PARTS = {
 
 def show_lessons(scene: MaskedHead) -> None:
     for name, (title, show) in PARTS.items():
-        section = st.expander(title, key=link.bind(name, False), on_change="rerun")
-        if section.open:
+        if (section := widgets.expander(scene.view, name, title)).open:
             with section:
                 show(scene)

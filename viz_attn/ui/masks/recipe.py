@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from viz_attn import masks
 from viz_attn.arrays import BoolArray
 
-Edit = tuple[int, int, bool]  # query, key, visible
+Edit = tuple[int, int, int]  # query, key, and 1 for visible
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class MaskRecipe:
             mask[i, j] = value
         return mask
 
-    def flipped(self, cells: set[tuple[int, int]]) -> list[list[int]]:
+    def flipped(self, cells: set[tuple[int, int]]) -> tuple[Edit, ...]:
         """The edits that result from flipping these cells of `a_mask`. Flipping back undoes one."""
         mask, unedited = self.a_mask, replace(self, edits=()).a_mask
         edits = {(i, j): int(value) for i, j, value in self.edits}
@@ -65,7 +65,7 @@ class MaskRecipe:
                 del edits[place]
             else:
                 edits[place] = int(not mask[i, j])
-        return [[*place, value] for place, value in sorted(edits.items())]
+        return tuple((*place, value) for place, value in sorted(edits.items()))
 
     def keras_code(self, heads: int, head_size: int) -> str:
         n, padded = self.length, self.length > self.tokens

@@ -18,7 +18,7 @@ from viz_attn.models.transformer import Transformer
 from viz_attn.text.passages import Passage
 from viz_attn.ui import export
 from viz_attn.ui.escaping import plain
-from viz_attn.ui.masks import controls
+from viz_attn.ui.masks.controls import MOST_TOKENS, MasksView
 from viz_attn.ui.masks.recipe import MaskRecipe
 from viz_attn.ui.memory import remembered
 from viz_attn.ui.sheet import show_sheet
@@ -29,11 +29,9 @@ KEPT = 8  # runs of the model: as many as the page makes with every part unfolde
 
 
 class MaskedHead:
-    def __init__(
-        self, model: Transformer, text: str, recipe: MaskRecipe, layer: int, head: int
-    ) -> None:
-        self.model, self.layer, self.head = model, layer, head
-        self.tokens = t = model.tokenize(text, recipe.left, recipe.right, controls.MOST_TOKENS)
+    def __init__(self, model: Transformer, text: str, recipe: MaskRecipe, view: MasksView) -> None:
+        self.model, self.view, self.layer, self.head = model, view, view.layer, view.head
+        self.tokens = t = model.tokenize(text, recipe.left, recipe.right, MOST_TOKENS)
         self.recipe = r = replace(recipe, tokens=len(t) - recipe.left - recipe.right)
         self.labels = token_labels(Passage(text, t.labels, t.spans))
         self.masks: dict[str, Any] = {"mask": r.a_mask, "v_mask": r.v_mask, "q_mask": r.q_mask}
@@ -67,7 +65,7 @@ class MaskedHead:
 
 
 def show_scene(scene: MaskedHead) -> None:
-    recipe = scene.recipe
+    recipe, view = scene.recipe, scene.view
     v_mask = masks.checked(recipe.v_mask, (recipe.length,), "")
     heatmaps = {
         "mask": charts.mask(scene.labels, recipe.a_mask, v_mask),
@@ -77,7 +75,7 @@ def show_scene(scene: MaskedHead) -> None:
 
     def flip(query: int, key: int) -> None:
         if v_mask[key]:
-            controls.flip(recipe, {(query, key)})
+            view.flip(recipe, {(query, key)})
         else:
             st.toast("`v_mask` hides this whole column. Take it out of **Passed as** to edit here.")
 
@@ -88,7 +86,7 @@ def show_scene(scene: MaskedHead) -> None:
     with st.container(horizontal=True):
         st.caption(plain(caption), width="stretch")
         if recipe.edits:
-            st.button("Undo edits", icon=":material/undo:", on_click=controls.set_edits, args=([],))
+            st.button("Undo edits", icon=":material/undo:", on_click=view.reset, args=["edits"])
 
 
 def reading(scene: MaskedHead, before: FloatArray, after: FloatArray) -> str:

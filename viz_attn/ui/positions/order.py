@@ -13,8 +13,9 @@ from viz_attn.charts.labels import shortened
 from viz_attn.models.transformer import Transformer
 from viz_attn.positions import MULTIPLIERS, difference, sentence_vector
 from viz_attn.text.tokens import WORD, Tokens, checked
-from viz_attn.ui import export, link
+from viz_attn.ui import export, widgets
 from viz_attn.ui.escaping import plain
+from viz_attn.ui.positions.controls import PositionsView
 from viz_attn.ui.sheet import show_sheet
 
 ROUNDING = 1e-9
@@ -38,9 +39,9 @@ def words_of(text: str) -> list[str]:
     return [word[0].lower() for word in WORD.finditer(text) if word[0].strip()]
 
 
-def other_box(text: str) -> str:
+def other_box(view: PositionsView, text: str) -> str:
     hint = f"{shortened(' '.join(words_of(text[-200:])[::-1]))} (the text, reversed)"
-    return st.text_input("Compare with", placeholder=hint, live=True, key=link.bind("other", ""))
+    return widgets.value(view, "other", "Compare with", st.text_input, placeholder=hint, live=True)
 
 
 def embedded(model: Transformer, text: str) -> tuple[Tokens, FloatArray]:

@@ -1,6 +1,6 @@
 """The encodings, side by side."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -17,67 +17,24 @@ from viz_attn.charts.positions import KINDS
 from viz_attn.hub import offered
 from viz_attn.models.transformer import Transformer
 from viz_attn.positions import ALIBI_HEADS, position_encoding
-from viz_attn.ui import export, link
+from viz_attn.ui import export
 from viz_attn.ui.escaping import plain
 from viz_attn.ui.memory import remembered
+from viz_attn.ui.positions.controls import VIEWS, PositionsView
 from viz_attn.ui.sheet import show_sheet
 from viz_attn.ui.view import visitor
 
-VIEWS = ("surface", "heatmap", "similarity")
 TALLEST_SURFACE = 280  # pixels: a taller one is wider than a phone
 WITH_A_TABLE = "distilbert/distilgpt2"
 PLOTLY = {"scrollZoom": False, "displaylogo": False, "modeBarButtons": [["toImage"]]}
 HOW = Path(__file__).with_name("how_this_works.md").read_text("utf-8")
 
 
-@dataclass(frozen=True)
-class Settings:
-    views: tuple[str, ...]
-    length: int
-    width: int
-    head: int  # of ALiBi
-    height: int  # of a heatmap, in pixels
-
-
-def kind_picker() -> list[str]:
-    key = link.bind("encodings", list(KINDS)[:3], lambda kinds: set(kinds) <= set(KINDS))
-    kinds = st.pills(
-        "Encodings", KINDS, selection_mode="multi", format_func=lambda kind: KINDS[kind][0],
-        key=key, label_visibility="collapsed",
-    )  # fmt: skip
-    return list(dict.fromkeys(kinds))
-
-
-def settings_picker(kinds: list[str]) -> Settings:
-    with st.container(horizontal=True, gap="medium"):
-        key = link.bind("views", list(VIEWS[:2]), lambda views: set(views) <= set(VIEWS))
-        views = st.segmented_control(
-            "Show", VIEWS, selection_mode="multi", format_func=str.capitalize, key=key
-        )
-        length = slider("Length", "length", 20, range(2, 513))
-        width = slider("Width", "width", 50, range(2, 257))
-        head = slider("ALiBi head", "head", 0, range(ALIBI_HEADS)) if "alibi" in kinds else 0
-        st.space("stretch")
-        export.place()
-    shown = tuple(view for view in VIEWS if view in views)
-    return Settings(shown, length, width, head, {1: 340, 2: 270}.get(across(kinds), 180))
-
-
-def slider(label: str, name: str, default: int, values: range) -> int:
-    return st.slider(label, values[0], values[-1], key=link.bind(name, default, values), width=160)
-
-
-def across(kinds: list[str]) -> int:
-    return 2 if len(kinds) == 4 else min(len(kinds), 3)
-
-
-def places(kinds: list[str]) -> dict[str, DeltaGenerator]:
-    """A column for each encoding, at most three in a row."""
+def places(kinds: tuple[str, ...], across: int) -> dict[str, DeltaGenerator]:
+    """A column for each encoding."""
     columns: list[DeltaGenerator] = []
     while len(columns) < len(kinds):
-        columns += [
-            place.container(gap="xsmall") for place in st.columns(across(kinds), gap="medium")
-        ]
+        columns += [place.container(gap="xsmall") for place in st.columns(across, gap="medium")]
     return dict(zip(kinds, columns, strict=False))
 
 
@@ -86,35 +43,34 @@ def show_title(kind: str) -> None:
     st.markdown(f"**{title}**  \n:small[{meaning}]")
 
 
-def show_encoding(kind: str, encoding: FloatArray, settings: Settings) -> dict[str, Heatmap]:
-    """Returns what was drawn, by view. A surface stands for its heatmap."""
-    heatmap = charts.heatmap_of(kind, encoding[:, : settings.width])
-    drawn = {}
-    for view in settings.views:
-        shown = charts.similarity_of(kind, encoding) if view == "similarity" else heatmap
-        drawn[view.replace("surface", "heatmap")] = shown
-        if view == "surface":
-            figure = charts.surface(shown, min(settings.height + 40, TALLEST_SURFACE))
-            st.plotly_chart(figure, key=f"{kind}-{view}", config=PLOTLY)
+def show_encoding(kind: str, encoding: FloatArray, view: PositionsView) -> dict[str, Heatmap]:
+    """Returns what was drawn, by its name in `TITLES`. A surface stands for its heatmap."""
+    heatmap = charts.heatmap_of(kind, encoding[:, : view.width])
+    drawn, height = {}, {1: 340, 2: 270}.get(view.across, 180)
+    for name in (name for name in VIEWS if name in view.views):
+        shown = charts.similarity_of(kind, encoding) if name == "similarity" else heatmap
+        drawn[name.replace("surface", "heatmap")] = shown
+        if name == "surface":
+            figure = charts.surface(shown, min(height + 40, TALLEST_SURFACE))
+            st.plotly_chart(figure, key=f"{kind}-{name}", config=PLOTLY)
         else:
-            show_sheet(replace(shown, title=""), f"{kind}-{view}", settings.height)
+            show_sheet(replace(shown, title=""), f"{kind}-{name}", height)
     return drawn
 
 
-def formula_of(kind: str, settings: Settings) -> FloatArray:
+def formula_of(kind: str, view: PositionsView) -> FloatArray:
     if kind == "alibi":
-        return position_encoding(kind, settings.length, ALIBI_HEADS)[:, [settings.head]]
-    return position_encoding(kind, settings.length, settings.width)
+        return position_encoding(kind, view.length, ALIBI_HEADS)[:, [view.head]]
+    return position_encoding(kind, view.length, view.width)
 
 
-def offer_figures(drawn: dict[str, dict[str, Heatmap]], settings: Settings) -> None:
-    caption = f"Length {settings.length}, width {settings.width}"
-    caption += f", ALiBi head {settings.head}" * ("alibi" in drawn)
-    caption += ". A learned table may be smaller; its similarity uses every dimension." * bool(
-        drawn.get("learned")
-    )
-    for view, title in TITLES.items():
-        if heatmaps := [views[view] for views in drawn.values() if view in views]:
+def offer_figures(drawn: dict[str, dict[str, Heatmap]], view: PositionsView) -> None:
+    caption = f"Length {view.length}, width {view.width}"
+    caption += f", ALiBi head {view.head}" * ("alibi" in drawn)
+    if drawn.get("learned"):
+        caption += ". A learned table may be smaller, and its similarity uses every dimension."
+    for name, title in TITLES.items():
+        if heatmaps := [each[name] for each in drawn.values() if name in each]:
             export.offer(title, partial(heatmap_figure, title, caption, heatmaps))
 
 
@@ -123,7 +79,7 @@ def table_of(model: Transformer) -> FloatArray | None:
 
 
 def show_learned(
-    model: Transformer, table: FloatArray | None, settings: Settings
+    model: Transformer, table: FloatArray | None, view: PositionsView
 ) -> dict[str, Heatmap]:
     if table is None:
         st.caption(f"{plain(model.name)} is rotary, so it has no table. GPT-2 and BERT models do.")
@@ -132,19 +88,19 @@ def show_learned(
                 "Choose distilgpt2", on_click=lambda: visitor().update(transformer=WITH_A_TABLE)
             )
         return {}
-    rows = table[: settings.length]
-    drawn = show_encoding("learned", rows, settings)
+    rows = table[: view.length]
+    drawn = show_encoding("learned", rows, view)
     st.caption(
         f"{plain(model.name)}: {len(rows):,} of {len(table):,} positions and "
-        f"{min(settings.width, table.shape[1]):,} of {table.shape[1]:,} dimensions. Similarity "
+        f"{min(view.width, table.shape[1]):,} of {table.shape[1]:,} dimensions. Similarity "
         "uses every dimension. The largest 5% of values pass the ends of the colour scale."
     )
     return drawn
 
 
-def show_ratio(settings: Settings) -> None:
+def show_ratio(view: PositionsView) -> None:
     first, second = (
-        position_encoding(kind, settings.length, settings.width)
+        position_encoding(kind, view.length, view.width)
         for kind in ("memory_network", "memory_network_centered")
     )
     ratio = second / first
