@@ -177,6 +177,18 @@ def test_a_table_is_shared_with_its_picks_and_without_its_other_columns(
         expect(other.locator(part)).to_have_text(page.locator(part).all_text_contents())
     expect(other.locator(".st-key-cell_texts .va-card")).to_have_count(3)
 
+    expect(other).to_have_url(re.compile("table=[a-z2-7]{26}"))
+    their_address = other.url
+    page.reload()  # the keys are now only in the browser
+    (dialog := share(page)).get_by_text("Stored from this browser (2)").click()
+    dialog.get_by_role("button", name="Withdraw: The view").click()
+    expect(dialog.get_by_role("checkbox", checked=True)).to_have_count(2)
+    page.screenshot(path="/tmp/server_w.png")
+    dialog.get_by_role("button", name="Withdraw", exact=True).click()
+    expect(dialog).to_contain_text(re.compile("Withdrawn and deleted.*The view.*The table", re.S))
+    assert not stored()
+    expect(reopen(their_address).get_by_role("alert")).to_contain_text("withdrawn")
+
 
 def test_attention_from_a_file_and_a_bare_layer_are_shared(visit, reopen, tmp_path):
     np.savez(tmp_path / "a.npz", weights=[[0.25, 0.75], [1, 0]], tokens=["a", "cat"])
