@@ -4,7 +4,6 @@ Beside the values, an address may hold `shared=`, the id of a stored view, and `
 that didn't fit. Those come from the stored view if there is one, and are otherwise lost.
 """
 
-import ipaddress
 import json
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -82,14 +81,6 @@ def write(query: Query, stored: Stored | None) -> Query:
 def framed(query: Query) -> str:
     """For a link that is passed on: it has a first and a last mark, so a cut is noticed."""
     return urlencode({"v": VERSION} | query | {"end": "1"})
-
-
-def is_local(host: str) -> bool:
-    """Whether this name or address can only mean the computer that it is used on."""
-    try:
-        return ipaddress.ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        return host.lower().rpartition(".")[2] == "localhost"
 
 
 def encode(value: Any) -> str:

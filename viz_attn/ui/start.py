@@ -14,7 +14,6 @@ from viz_attn.errors import InputError
 from viz_attn.hub import offered
 from viz_attn.loading import CLASSIFIERS
 from viz_attn.settings import PUBLIC, limit, names_in, start_from, switched_on
-from viz_attn.sharing.address import is_local
 from viz_attn.ui import visits
 from viz_attn.ui.classifiers import bundled
 from viz_attn.ui.engine import wait_for_keras
@@ -22,6 +21,7 @@ from viz_attn.ui.transformers import loaded
 
 # Importing TensorFlow stalls the server, so a browser that opens with it gets its page first.
 HEAD_START = 3  # seconds
+THIS_COMPUTER = {"localhost", "127.0.0.1", "::1", "[::1]"}
 
 
 @asynccontextmanager
@@ -49,8 +49,8 @@ def settle_limits() -> None:
 
 def is_public() -> bool:
     """Whether it listens beyond this computer, or answers to another name, as behind a proxy."""
-    address = config.get_option("server.address") or "*"
-    return not all(map(is_local, [address, *(config.get_option("server.allowedHosts") or ["*"])]))
+    hosts = config.get_option("server.allowedHosts") or ["*"]
+    return not {config.get_option("server.address"), *hosts} <= THIS_COMPUTER
 
 
 def preload() -> None:

@@ -1,5 +1,6 @@
 """The Share dialog: a link, its QR code and its embed form, or first the question of storing."""
 
+import ipaddress
 from html import escape
 from urllib.parse import urlencode, urlsplit
 
@@ -143,4 +144,8 @@ def base() -> str:
 
 def is_local(url: str) -> bool:
     host = urlsplit(url).hostname or ""
-    return address.is_local(host) or host in ("0.0.0.0", "::")
+    try:
+        found = ipaddress.ip_address(host)
+    except ValueError:
+        return host.rpartition(".")[2] == "localhost"
+    return found.is_loopback or found.is_unspecified
