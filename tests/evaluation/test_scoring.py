@@ -8,7 +8,7 @@ import viz_attn
 from tests.classifiers import VARIETIES, at_random, by_hand
 from viz_attn import InputError, evaluate
 from viz_attn.evaluation.scoring import Scoring
-from viz_attn.evaluation.trust_sample import Survey
+from viz_attn.evaluation.trust_sample import TrustSample
 
 RANDOM = np.random.default_rng(0)
 TEXTS = [" ".join(RANDOM.choice(list("abcdefghx"), RANDOM.integers(1, 14))) for _ in range(200)]
@@ -151,14 +151,14 @@ def test_stopped_work_is_a_fair_sample_and_goes_on_from_two_threads(simple, monk
     assert early.accuracy == 1 and 90 < early.judged < 110 and early.baseline < 0.65
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(lambda _: scoring.finish(), range(2)))
-    assert (scoring.tokens, scoring.evaluation(labels).judged) == (1000, 1000)
+    assert (scoring.done, scoring.evaluation(labels).judged) == (1000, 1000)
 
 
-def test_the_survey_sums_up_each_texts_check(simple):
+def test_the_sample_sums_up_each_texts_check(simple):
     texts = ["the the good the bad", "the the the great the", "good", "zzz"]
-    summary, checks = Survey(simple, texts).finish().summary(), [*map(simple.check, texts[:2])]
+    summary, checks = TrustSample(simple, texts).finish().summary(), [*map(simple.check, texts[:2])]
     assert summary.rows["too short"] == [2, 3]
     assert all(row in summary.rows[check.verdict] for row, check in enumerate(checks))
     ends = [check.curves["leave_one_out"].probabilities[:2] for check in checks]
     assert summary.falls["leave_one_out"] == pytest.approx(-np.diff(ends).mean())
-    assert Survey(simple, texts, most=3).finish().summary().counts.total() == 3
+    assert TrustSample(simple, texts, most=3).finish().summary().counts.total() == 3

@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from tqdm import tqdm
@@ -14,15 +14,14 @@ from viz_attn.commands import model, table
 from viz_attn.errors import InputError
 from viz_attn.evaluation.predictions import as_csv, prediction_rows
 from viz_attn.evaluation.reliance import Reliance, ReliedWord
-from viz_attn.evaluation.resumable import Rounds
 from viz_attn.evaluation.scores import Evaluation
 from viz_attn.evaluation.scoring import Scoring
-from viz_attn.evaluation.trust_sample import Survey, TrustSummary
+from viz_attn.evaluation.table_pass import Pass
+from viz_attn.evaluation.trust_sample import TrustSample, TrustSummary
 from viz_attn.files.writing import write_whole
 from viz_attn.text.labels import match_labels
 from viz_attn.text.wording import counted, listed
 
-Work = TypeVar("Work", bound=Rounds)
 Words = dict[str, list[ReliedWord]]
 MATRIX_CLASSES = 12  # more won't fit a terminal
 
@@ -71,7 +70,7 @@ def run(options: argparse.Namespace) -> None:
         if out:
             write_whole(out, as_csv(prediction_rows(rows, result, reliance.top_words)))
     if options.check:
-        trust = finish(Survey(classifier, rows.texts), "Checking").summary()
+        trust = finish(TrustSample(classifier, rows.texts), "Checking").summary()
     if options.json:
         skipped = {reason: len(numbers) for reason, numbers in rows.skipped.items()}
         record = as_record(result, words, trust) | {"rows": rows.rows, "skipped": skipped}
@@ -80,7 +79,7 @@ def run(options: argparse.Namespace) -> None:
         print(*as_lines(result, words, trust), sep="\n")
 
 
-def finish(work: Work, doing: str) -> Work:
+def finish(work: Pass, doing: str) -> Pass:
     with tqdm(desc=doing, total=len(work), unit=" texts", leave=False, disable=None) as bar:
         return work.finish(bar.update)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from viz_attn.arrays import FloatArray, IntArray
-from viz_attn.evaluation.resumable import Rounds, as_texts
+from viz_attn.evaluation.table_pass import TablePass, as_texts
 from viz_attn.explain.classifier import Classifier
 
 TOP_WORDS = 3  # of each text
@@ -21,7 +21,7 @@ class ReliedWord:
     elsewhere: int  # how many other texts have it
 
 
-class Reliance(Rounds):
+class Reliance(TablePass):
     """What each word added to the margin of each text. A text belongs to its predicted class."""
 
     characters = 150_000
@@ -60,10 +60,10 @@ class Reliance(Rounds):
         A word such as “the” takes a little credit whatever the answer, so what it does for other
         classes is taken off.
         """
-        with self._lock:
-            rows, words, values = map(np.concatenate, zip(*self._entries, strict=True))
-            spelled, predicted = list(self._numbers), self._predicted.copy()
-        classes, read = predicted[rows], np.sum(predicted >= 0)
+        rows, words, values = map(np.concatenate, zip(*self._entries[:], strict=True))
+        spelled, classes = list(self._numbers), self._predicted[rows]
+        predicted = self._predicted[np.flatnonzero(np.bincount(rows))]  # not a round under way
+        read = len(predicted)
         totals, counts = np.bincount(words, values), np.bincount(words)
         found: dict[str, list[ReliedWord]] = {}
         for number, name in enumerate(self.classifier.class_names):

@@ -2,14 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import reduce
+from operator import add
 
 import numpy as np
 
 from viz_attn.arrays import IntArray
 from viz_attn.errors import InputError
-from viz_attn.evaluation.resumable import Rounds, as_texts
 from viz_attn.evaluation.scores import NO_CLASS, Evaluation, Mapped, SeveralLabels, as_read
-from viz_attn.explain.classifier import UNCHECKED, Classifier, part_read
+from viz_attn.evaluation.table_pass import TablePass, as_texts
+from viz_attn.explain.classifier import UNCHECKED, Classifier, Coverage
 from viz_attn.text.labels import Label, as_label, match_labels, names_of
 from viz_attn.text.wording import counted, listed
 
@@ -19,7 +21,7 @@ RULES = {
 }
 
 
-class Scoring(Rounds):
+class Scoring(TablePass):
     """The probabilities of every text."""
 
     characters = 300_000
@@ -28,19 +30,12 @@ class Scoring(Rounds):
         super().__init__(classifier, texts)
         self.probabilities = np.zeros((len(texts), len(classifier.class_names)))
         self.learned = np.zeros(len(texts), bool)
-        self.tokens = self.unknown = self.unread = 0
-        self.cut_off = Counter[str]()  # by the part that was read
+        self._coverage = [Coverage(0, 0, 0, Counter())]  # and then each round's
 
     def work(self, rows: IntArray, texts: list[str]) -> None:
-        model = self.classifier.model
-        encoded = model.tokenizer.encode_many(texts)
-        self.probabilities[rows] = self.classifier.output.probabilities(model.logits(encoded.rows))
+        self.probabilities[rows], coverage = self.classifier.predict_with_coverage(texts)
         self.learned[rows] = self.classifier.learned.among(texts)
-        self.tokens += encoded.tokens
-        self.unknown += encoded.unknown
-        kept = ((model.kept(ids), ids) for ids in encoded.rows)
-        self.cut_off.update(part_read(part) for part, ids in kept if len(part) < len(ids))
-        self.unread += sum(len(ids) == 0 for ids in encoded.rows)
+        self._coverage.append(coverage)
 
     def evaluation(self, labels: Sequence[Label] | None, given: Mapped | None = None) -> Evaluation:
         """Of the texts that are done. `given` is as the `mapping` of `evaluate`."""
@@ -51,24 +46,24 @@ class Scoring(Rounds):
         said = [labels[row] for row in rows.tolist()] if labels else [None] * len(rows)
         several = independent and any(isinstance(label, list) for label in labels)
         truth = sets_of(said, numbers, len(names)) if several else classes_of(said, numbers)
-        unknown = self.unknown / max(1, self.tokens)
-        notes = [*label_notes(labels, mapping, names, several), *self.notes(unknown)]
+        read = Coverage(*(reduce(add, counts) for counts in zip(*self._coverage[:], strict=True)))
+        unknown = read.unknown / max(1, read.tokens)
+        notes = [*label_notes(labels, mapping, names, several), *text_notes(read)]
+        notes += [UNCHECKED] * self.classifier.unchecked
         if independent:
             notes.append(f"This model gives independent labels. {RULES[several]}")
         found = self.probabilities[rows], truth, self.learned[rows]
         kind = SeveralLabels if several else Evaluation
         return kind(names, rows, *found, mapping, unknown, tuple(notes))
 
-    def notes(self, unknown: float) -> Iterable[str]:
-        classifier = self.classifier
-        if unknown > 0.5:
-            yield "Most words here are unknown to the model, so its answers mean little."
-        if self.unread:
-            yield f"In {counted(self.unread, 'text')} the model knows nothing, and can only guess."
-        for part, count in self.cut_off.items():
-            yield f"Of {counted(count, 'text')}, the model read only {part}."
-        if classifier.unchecked:
-            yield UNCHECKED
+
+def text_notes(read: Coverage) -> Iterable[str]:
+    if read.unknown > read.tokens / 2:
+        yield "Most words here are unknown to the model, so its answers mean little."
+    if read.unread:
+        yield f"In {counted(read.unread, 'text')} the model knows nothing, and can only guess."
+    for part, count in read.cut_off.items():
+        yield f"Of {counted(count, 'text')}, the model read only {part}."
 
 
 def classes_of(labels: Sequence[Label], numbers: dict[str, int]) -> IntArray:

@@ -8,7 +8,7 @@ import numpy as np
 
 from viz_attn.arrays import IntArray
 from viz_attn.errors import InputError
-from viz_attn.evaluation.resumable import Rounds
+from viz_attn.evaluation.table_pass import TablePass
 from viz_attn.explain.classifier import Classifier
 from viz_attn.results.trust_check import TrustCheck, Verdict
 from viz_attn.text.wording import counted
@@ -38,7 +38,7 @@ class TrustSummary:
         )
 
 
-class Survey(Rounds):
+class TrustSample(TablePass):
     characters = 1_000
     OVERHEAD = 100
 

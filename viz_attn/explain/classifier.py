@@ -1,10 +1,11 @@
 """A classifier of texts: any kind of model, and the names of its classes."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from os import PathLike
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,6 +25,15 @@ NOTHING_KNOWN = "The model knows nothing in this text. Try some ordinary words."
 UNCHECKED = "This model is unchecked: no example has confirmed the settings it was given."
 
 
+class Coverage(NamedTuple):
+    """How much of some texts the model could read."""
+
+    tokens: int
+    unknown: int  # of those tokens
+    unread: int  # texts in which it knows nothing
+    cut_off: Counter[str]  # texts, by the part that was read
+
+
 @dataclass(frozen=True, eq=False)
 class Classifier:
     model: Model
@@ -37,6 +47,18 @@ class Classifier:
             raise InputError("predict takes a list of texts. For one text, pass [text].")
         rows = self.model.tokenizer.encode_many(list(texts)).rows
         return self.output.probabilities(self.model.logits(rows))
+
+    def predict_with_coverage(self, texts: list[str]) -> tuple[FloatArray, Coverage]:
+        read = self.model.tokenizer.encode_many(texts)
+        kept = zip(map(self.model.kept, read.rows), read.rows, strict=True)
+        cut_off = Counter(part_read(part) for part, ids in kept if len(part) < len(ids))
+        coverage = Coverage(read.tokens, read.unknown, sum(not len(x) for x in read.rows), cut_off)
+        return self.output.probabilities(self.model.logits(read.rows)), coverage
+
+    @property
+    def least_cost(self) -> int:
+        """In tokens, of even the shortest text: a model may read all its padding."""
+        return self.model.width(1)
 
     def explain(self, text: str, label: str | None = None) -> Explanation:
         """The prediction, where the model looked, and what each token contributed.

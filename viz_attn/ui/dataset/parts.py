@@ -13,7 +13,7 @@ from viz_attn.charts.export.dataset import bars_figure
 from viz_attn.evaluation.predictions import added_cells, added_columns, as_csv, prediction_rows
 from viz_attn.evaluation.reliance import Reliance
 from viz_attn.evaluation.scores import Evaluation
-from viz_attn.evaluation.trust_sample import Survey
+from viz_attn.evaluation.trust_sample import TrustSample
 from viz_attn.explain.study import title_of
 from viz_attn.explain.trust import AGREES
 from viz_attn.results.trust_check import Verdict
@@ -70,7 +70,7 @@ def relied_words(work: Work, result: Evaluation) -> None:
 
 
 def trust_check(work: Work, result: Evaluation) -> None:
-    job = work.job(Survey)
+    job = work.job(TrustSample)
     summary = job.summary()
     given = [verdict for verdict in VERDICTS if verdict in summary.rows]
     if job.finished and (linked := link.take("verdict", str, given)):

@@ -7,15 +7,19 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from viz_attn.evaluation.reliance import Reliance
-from viz_attn.evaluation.resumable import Rounds
 from viz_attn.evaluation.scoring import Scoring
-from viz_attn.evaluation.trust_sample import Survey
+from viz_attn.evaluation.table_pass import TablePass
+from viz_attn.evaluation.trust_sample import TrustSample
 from viz_attn.explain.classifier import Classifier
 from viz_attn.files.tables.table import Table
 from viz_attn.ui.memory import remembered
 
-Job = TypeVar("Job", bound=Rounds)
-DOING = {Scoring: "Scored", Survey: "Checked", Reliance: "Weighed the words of"}  # in this order
+Job = TypeVar("Job", bound=TablePass)
+DOING = {
+    Scoring: "Scored",
+    TrustSample: "Checked",
+    Reliance: "Weighed the words of",
+}  # in this order
 JOBS_KEPT = 9  # those of three models
 
 
@@ -23,7 +27,7 @@ JOBS_KEPT = 9  # those of three models
 class Work:
     classifier: Classifier
     table: Table
-    wanted: list[Rounds] = field(default_factory=list)  # by what this run has drawn
+    wanted: list[TablePass] = field(default_factory=list)  # by what this run has drawn
 
     def job(self, kind: type[Job]) -> Job:
         """With at least one round done. It is kept for as long as the texts stay the same."""
@@ -60,7 +64,7 @@ class Work:
 
 
 @st.fragment(run_every=0.3)
-def run_in_rounds(job: Rounds, drawn: list[bool]) -> None:
+def run_in_rounds(job: TablePass, drawn: list[bool]) -> None:
     """A fragment, so that the page's own run can end first."""
     note = "Until it is done, the page shows a random sample."
     bar = st.progress(*progress(job, note))
@@ -70,5 +74,5 @@ def run_in_rounds(job: Rounds, drawn: list[bool]) -> None:
     drawn.append(True)
 
 
-def progress(job: Rounds, note: str) -> tuple[float, str]:
+def progress(job: TablePass, note: str) -> tuple[float, str]:
     return job.done / len(job), f"{DOING[type(job)]} {job.done:,} of {len(job):,} texts. {note}"

@@ -1,8 +1,8 @@
-"""Long work on a table, in short rounds, so that it can show progress, be stopped and go on."""
+"""One pass over a table, in short rounds, so that it can show progress, be stopped and go on."""
 
 import threading
 from collections.abc import Callable, Iterable, Sequence
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from viz_attn.explain.classifier import Classifier
 from viz_attn.text.tokens import checked
 
 
-class Rounds:
+class TablePass:
     """Texts are taken in a random order, so those that are done are a fair sample at any time."""
 
     characters: int  # in one round: under a second's work
@@ -23,10 +23,10 @@ class Rounds:
     ) -> None:
         self.classifier, self.texts, self.done = classifier, texts, 0
         self._order = np.random.default_rng(0).permutation(len(texts))[:most]
-        least = 4 * classifier.model.width(1)  # a model that reads its padding is never quicker
+        least = 4 * classifier.least_cost  # characters
         lengths = np.array([len(checked(texts[row])) for row in self._order.tolist()], int)
         self._costs = np.cumsum([0, *np.maximum(lengths + self.OVERHEAD, least).tolist()])
-        self._lock = threading.Lock()  # a page's new run may begin before the old one has ended
+        self._lock = threading.Lock()  # a new job may begin before the stopped one has ended
 
     def __len__(self) -> int:
         return len(self._order)
@@ -60,6 +60,9 @@ class Rounds:
 
     def work(self, rows: IntArray, texts: list[str]) -> None:
         raise NotImplementedError
+
+
+Pass = TypeVar("Pass", bound=TablePass)
 
 
 def as_texts(texts: Iterable[str]) -> list[str]:
