@@ -25,7 +25,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     headline = st.container(key="headline")
     controls.label_picker(view, classifier)
     classifier = controls.layer_picker(view, classifier, name)
-    controls.measure_picker(view=view)
+    controls.measure_picker(view)
 picture, sentences = st.container(), st.container(key="notes", gap="xsmall")
 with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
     details.part_picker(view)

@@ -5,8 +5,9 @@ import streamlit as st
 from viz_attn.ui import export
 from viz_attn.ui.classifiers import classifier_picker, get_classifier
 from viz_attn.ui.dataset import overview, parts, picks
-from viz_attn.ui.dataset.work import Work
+from viz_attn.ui.dataset.view import Dataset, DatasetView
 from viz_attn.ui.table import drop_table, example_table, has_table, settle_table
+from viz_attn.ui.view import view_of
 
 for style in picks.STYLES:
     st.html(style)
@@ -25,13 +26,13 @@ with st.container(key="own_table"):
 
 if table:
     status = st.container(key="progress")
-    work = Work(get_classifier(name), table)
-    result = overview.get_evaluation(work)
-    measure = overview.show_headline(result)
+    data = Dataset(view_of(DatasetView), get_classifier(name), table)
+    result = overview.get_evaluation(data)
+    overview.show_headline(data.view, result)
     with st.container(key="remarks", gap="xsmall"):
-        overview.show_notes(name, work, result)
-    overview.show_cells(work, result, measure)
-    parts.show_parts(work, result)
+        overview.show_notes(name, data, result)
+    overview.show_cells(data, result)
+    parts.show_parts(data, result)
     export.finish()
     with status:
-        work.carry_on()
+        data.carry_on()

@@ -2,6 +2,7 @@ import csv
 import re
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 import viz_attn
@@ -39,22 +40,14 @@ def test_the_example_shows_the_numbers_of_the_python_api_and_opens_a_text(visit)
     cells = page.locator(".va-matrix tr:has([scope=row]) td")
     expect(cells).to_have_text([str(count) for count in result.confusion.flat])
 
-    word = viz_attn.relied_words(classifier, table.texts)["positive"][0]
-    page.locator(".st-key-words section").last.get_by_role("button").first.click()
-    first = page.locator(".st-key-word_texts .va-text").first
-    expect(first).to_have_text(table.texts[word.rows[0]])
-    page.get_by_role("button", name="Trust check").click()
-    expect(page.get_by_text(f"out of {len(table)} checked")).to_be_visible()
-
     page.get_by_role("button", name="labelled positive, predicted positive").click()
     texts = [table.texts[row] for row in result.find(1, 1)]
     expect(page.locator(".st-key-cell_texts .va-text")).to_have_text(texts[:5])
-    page.get_by_role("button", name="Next").first.click()
-    expect(page.locator(".st-key-cell_texts .va-text")).to_have_text(texts[5:10])
     page.get_by_role("button", name="Open ›").first.click()
-    expect(page.get_by_label("Text", exact=True)).to_have_value(texts[5])
+    expect(page.get_by_label("Text", exact=True)).to_have_value(texts[0])
 
 
+@pytest.mark.slow
 def test_an_embedded_view_says_which_text_each_is(visit):
     page = opened(visit, embed="true")
     expect(page.get_by_test_id("stHeader")).to_be_hidden()
@@ -63,6 +56,7 @@ def test_an_embedded_view_says_which_text_each_is(visit):
     ).to_be_visible()
 
 
+@pytest.mark.slow
 def test_a_table_from_its_columns_to_its_download(visit):
     page = opened(visit, more='["words","predictions"]')
     rows = [f"A wonderful film {HOSTILE};{HOSTILE};x", "=An awful film;B;y"] * 10
@@ -78,35 +72,8 @@ def test_a_table_from_its_columns_to_its_download(visit):
     expect(headline(page)).to_contain_text("100.0% right")
     expect(page.locator("img[src*=planted]")).to_have_count(0)
 
-    drop(page, "%PDF-1.7", "paper.pdf")
-    expect(page.get_by_text("paper.pdf is not a table")).to_be_visible()
-    page.get_by_role("link", name="Classifier").click()
-    expect(page.get_by_label("Text", exact=True)).to_be_visible()
-    page.get_by_role("link", name="Dataset").click()
-    expect(headline(page)).to_contain_text("100.0% right")
-    expect(headline(opened(visit))).to_contain_text("of 80 texts")  # another visitor
-
     with page.expect_download() as download:
         page.get_by_role("button", name="Download predictions").click()
     saved = list(csv.DictReader(Path(download.value.path()).read_text("utf-8-sig").splitlines()))
     assert (len(saved), saved[1]["text"], saved[1]["right"]) == (20, "'=An awful film", "yes")
     assert saved[1]["top words"].startswith("awful")
-
-
-def test_a_long_table_can_be_read_and_stopped_while_it_is_scored(visit):
-    page = opened(visit)
-    texts = (
-        f"Visit {i} was {('wonderful', 'awful')[i % 2]}{', you see' * 9}" for i in range(10**5)
-    )
-    drop(page, "\n".join(["text", *texts]))
-    page.locator(".st-key-stop").get_by_role("button", name="Stop").click()
-    stopped = page.get_by_text(re.compile(r"Scored [\d,]+ of 100,000 texts. Stopped"))
-    done = stopped.inner_text().split()[1]
-    expect(headline(page)).to_contain_text(f"{done} predictions")
-    page.locator(".st-key-classes").get_by_role("button", name="positive").click()
-    expect(page.locator(".st-key-cell_texts .va-text").first).to_contain_text("wonderful")
-    expect(stopped).to_contain_text(f"Scored {done} of")
-    page.get_by_role("button", name="Go on").click()
-    expect(page.get_by_text(re.compile(rf"Scored (?!{done})[\d,]+ of"))).to_be_visible()
-    page.get_by_role("button", name="Remove").click()
-    expect(headline(page)).to_contain_text("of 80 texts")

@@ -1,11 +1,13 @@
 """The visitor's table: dropping it, choosing its columns, and a preview. All pages share it."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import pandas as pd
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from viz_attn.errors import InputError
 from viz_attn.files.decoding import WrongEncoding
@@ -16,42 +18,58 @@ from viz_attn.files.tables.table import Table, label_of, read_table, take, text_
 from viz_attn.loading import BUNDLED
 from viz_attn.text.labels import names_of
 from viz_attn.text.wording import counted
+from viz_attn.ui import link, widgets
 from viz_attn.ui.escaping import plain
 from viz_attn.ui.link import Thing
-from viz_attn.ui.memory import remembered
 from viz_attn.ui.share import things
-from viz_attn.ui.uploads import drop_zone, forget
+from viz_attn.ui.uploads import show_problem, take_files
+from viz_attn.ui.view import View, view_of
 
 PREVIEW_ROWS, PREVIEW_CHARACTERS = 50, 300
+CHOICES = ["encoding", "sheet", "header", "text", "label"]
 
 
 @dataclass(eq=False)
 class Upload:
+    """A file, how the visitor wants it read, and what that gave."""
+
     name: str
     data: bytes
-    id: str
-    choices: dict[str, Any] = field(default_factory=dict)  # Streamlit forgets them between pages
-    latest: tuple[object, Layout] | None = None
+    choices: dict[str, Any] = field(default_factory=dict)
+    layout: Layout | None = None
+    table: Table | None = None
 
-    def layout(self) -> Layout:
-        encoding, sheet, header = way = [*map(self.choices.get, ("encoding", "sheet", "header"))]
-        if self.latest is None or self.latest[0] != way:
+    @classmethod
+    def of(cls, file: UploadedFile) -> "Upload":
+        upload = cls(file.name, file.getvalue())
+        with suppress(WrongEncoding):  # which the visitor is then asked for
+            upload.read()
+        return upload
+
+    def read(self) -> Layout:
+        if self.layout is None:
+            encoding, sheet, header = map(self.choices.get, CHOICES[:3])
             with st.spinner("Reading the table…"):
                 grid = read_grid(self.name, self.data, encoding or None, sheet)
-                self.latest = way, find_layout(grid, header)
-        return self.latest[1]
+                self.layout = find_layout(grid, header)
+        return self.layout
 
-    def show(self, name: str, value: Any, *outdated: str) -> dict[str, Any]:
-        """A widget's arguments: it shows this value, and a change makes other choices outdated."""
-        key = f"table/{self.id}/{name}"
+    def choose(self, name: str, value: Any) -> None:
+        """A new way to read the file outdates the choices that rest on it."""
+        self.choices[name], self.table = value, None
+        if name in CHOICES[:3]:
+            self.layout = None
+            for later in CHOICES[CHOICES.index(name) + 1 :]:
+                self.choices.pop(later, None)
 
-        def keep() -> None:
-            self.choices[name] = st.session_state[key]
-            for other in outdated:
-                self.choices.pop(other, None)
+    def showing(self, name: str, value: Any) -> dict[str, Any]:
+        return widgets.showing(f"table/{id(self)}/{name}", value, partial(self.choose, name))
 
-        st.session_state[key] = value
-        return {"key": key, "on_change": keep}
+
+@dataclass
+class TableView(View):
+    table: Thing | None = None
+    upload: Upload | None = None  # that it is from, unless it was shared
 
 
 @cache
@@ -61,9 +79,7 @@ def example_table(language: str = "english") -> Table:
 
 def has_table() -> bool:
     """One that the visitor has dropped, or that their link shares."""
-    if shared := things.receive("table", "table", current=things.held().get("table")):
-        st.session_state["table"] = shared.value
-    return "table" in st.session_state
+    return bool(things.settle(view_of(TableView), "table", "table"))
 
 
 def pick_table() -> Table | None:
@@ -73,53 +89,43 @@ def pick_table() -> Table | None:
 
 
 def drop_table() -> None:
-    """The uploader. A file that can't be read leaves the earlier table as it was."""
-    state = st.session_state
-    file = drop_zone(
-        "Drop a table of texts: CSV, TSV, Excel, Parquet or JSON",
-        key=f"table file/{state.get('tables dropped', 0)}",
-    )
-    if file is None:
-        return
-    upload = remembered(
-        "table file", file.file_id, lambda: Upload(file.name, file.getvalue(), file.file_id)
-    )
+    label = "Drop a table of texts: CSV, TSV, Excel, Parquet or JSON"
+    take_files(label, "table", Upload.of, keep_upload)
+
+
+def keep_upload(upload: Upload) -> bool:
     try:
-        upload.layout()
-    except InputError as error:
+        upload.read()
+    except WrongEncoding as error:
         show_problem(str(error))
-        if isinstance(error, WrongEncoding):
-            encoding_box(upload)
-        return
-    state["table"], state["tables dropped"] = upload, state.get("tables dropped", 0) + 1
-    forget([file])
-    st.rerun()  # with an empty uploader, ready for the next table
+        encoding_box(upload)
+        return False
+    view_of(TableView).update(upload=upload, table=Thing("table", upload.name, None))
+    return True
 
 
 def settle_table() -> Table | None:
     """The choice of columns, with a preview and notes on what was read."""
-    if not has_table():
+    view, problem = view_of(TableView), None
+    if not (thing := things.settle(view, "table", "table")):
         return None
-    upload: Upload | Table = st.session_state["table"]
-    table = layout = problem = None
-    with st.expander(plain(upload.name), expanded=True, icon=":material/table:"):
+    table, upload = thing.value, view.upload
+    with st.expander(plain(thing.title), expanded=True, icon=":material/table:"):
         controls, preview = st.columns([2, 3], gap="medium")
         with controls:
-            if isinstance(upload, Table):  # only its chosen columns were shared
-                table = upload
-                st.markdown(plain(f"Shared with you: {table.summary}."))
-                remove_button()
-            else:
+            if upload:
                 try:
-                    layout = upload.layout()
-                    table = choose_columns(upload, layout)
+                    choose_columns(upload, upload.read())
                 except InputError as error:
                     problem = str(error)
-                more_options(upload, layout)
-        things.hold("table", Thing("table", upload.name, table))
-        if layout or table:
-            with preview:
-                show_preview(layout, table)
+                more_options(upload, upload.layout)
+                view.table = thing._replace(value=(table := upload.table))
+                link.carry("table", view.table)
+            else:  # only its chosen columns were shared
+                st.markdown(plain(f"Shared with you: {table.summary}."))
+                remove_button()
+        with preview:
+            show_preview(upload.layout if upload else None, table)
         if table:
             st.caption(plain(" ".join([f"{counted(len(table), 'text')} read.", *table.notes])))
     if problem:
@@ -127,7 +133,7 @@ def settle_table() -> Table | None:
     return table
 
 
-def choose_columns(upload: Upload, layout: Layout) -> Table:
+def choose_columns(upload: Upload, layout: Layout) -> None:
     choices, problem = upload.choices, None
     text: Column | None = None
     label: Column | list[Column] | None = None
@@ -142,32 +148,31 @@ def choose_columns(upload: Upload, layout: Layout) -> Table:
     filled = [column for column in layout.columns if column.count]
     with st.container(horizontal=True):
         names = [column.name for column in filled if not column.dated]
-        st.selectbox("Text column", names, **upload.show("text", text and text.name))
+        st.selectbox("Text column", names, **upload.showing("text", text and text.name))
         st.multiselect(
             "Label column",
             [column.name for column in filled],
             placeholder="Choose" if problem else "No labels",
             help="Choose several if each marks one label with 0 or 1.",
-            **upload.show("label", labelled or []),
+            **upload.showing("label", labelled or []),
         )
         if problem and text and labelled is None:
-            st.button("No labels", on_click=choices.update, kwargs={"label": []})
+            st.button("No labels", on_click=partial(upload.choose, "label", []))
     if problem:
         raise problem
     assert text
-    return remembered("table", (layout, text, label), lambda: take(layout, text, label, True))
+    upload.table = upload.table or take(layout, text, label, unlabelled=True)
 
 
 def more_options(upload: Upload, layout: Layout | None) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.popover("More options", type="tertiary"):
             if layout and len(sheets := layout.grid.sheets) > 1:
-                shown = upload.show("sheet", sheets[0], "text", "label", "header")
-                st.selectbox("Sheet", sorted(sheets), **shown)
+                st.selectbox("Sheet", sorted(sheets), **upload.showing("sheet", sheets[0]))
             if not layout or layout.grid.decoded:
                 encoding_box(upload)
             if layout and layout.grid.keys is None:
-                shown = upload.show("header", bool(layout.header), "text", "label")
+                shown = upload.showing("header", bool(layout.header))
                 st.toggle("The first row names the columns", **shown)
         if layout is None:
             st.button("Undo my choices", type="tertiary", on_click=upload.choices.clear)
@@ -175,11 +180,12 @@ def more_options(upload: Upload, layout: Layout | None) -> None:
 
 
 def remove_button() -> None:
-    st.button("Remove", icon=":material/close:", type="tertiary", on_click=remove_table)
+    remove = partial(view_of(TableView).update, table=None, upload=None)
+    st.button("Remove", icon=":material/close:", type="tertiary", on_click=remove)
 
 
 def encoding_box(upload: Upload) -> None:
-    shown = upload.show("encoding", upload.choices.get("encoding", ""), "text", "label")
+    shown = upload.showing("encoding", upload.choices.get("encoding", ""))
     st.text_input("Encoding", placeholder="Such as cp1251 or shift_jis", **shown)
 
 
@@ -190,28 +196,17 @@ def show_preview(layout: Layout | None, table: Table | None) -> None:
         if table.labels:
             labels = [", ".join(names_of(label)) for label in table.labels[:PREVIEW_ROWS]]
             columns = {", ".join(names_of(table.label_column)): labels} | columns
-    else:
-        assert layout
+    elif layout:
         rows = layout.numbers[:PREVIEW_ROWS]
         columns = {
             column.name: [layout.row(number)[i] for number in rows]
             for i, column in enumerate(layout.columns[:30])
         }
+    else:
+        return
     cells = {
         name: [cell[:PREVIEW_CHARACTERS] for cell in column[:PREVIEW_ROWS]]
         for name, column in columns.items()
     }
     frame = pd.DataFrame(cells, pd.Index(rows[:PREVIEW_ROWS], name="Row"))
     st.dataframe(frame, height=122, row_height=28)
-
-
-def show_problem(message: str) -> None:
-    st.error(plain(message), icon=":material/error:")
-
-
-def remove_table() -> None:
-    st.session_state.pop("table", None)
-    things.hold("table", None)
-    kept = st.session_state.get("remembered", {})
-    for slot in [slot for slot in kept if slot.startswith("table")]:
-        del kept[slot]

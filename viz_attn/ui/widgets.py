@@ -113,3 +113,9 @@ def expander(view: View, name: str, label: str, default: bool | None = None) -> 
     """Fill it only if it is `.open`, so that it costs nothing while folded."""
     t = tie(view, name, None, default)
     return st.expander(label, t.first, key=t.key, on_change="rerun")
+
+
+def showing(key: str, value: Any, keep: Callable[[Any], object]) -> dict[str, Any]:
+    """Arguments for a widget that is no field of the address. `keep` gets each change."""
+    st.session_state[key] = value
+    return {"key": key, "on_change": lambda: keep(st.session_state[key])}

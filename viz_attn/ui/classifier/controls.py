@@ -9,12 +9,11 @@ from viz_attn.explain.classifier import Classifier
 from viz_attn.explain.study import MEASURES, title_of
 from viz_attn.ui import widgets
 from viz_attn.ui.classifier.view import ClassifierView
-from viz_attn.ui.view import View, view_of
+from viz_attn.ui.view import View
 
 
-def measure_picker(offered: Collection[str] = MEASURES, view: View | None = None) -> str:
+def measure_picker(view: View, offered: Collection[str] = MEASURES) -> str:
     titles = {name: title_of(name) for name in offered}
-    view = view or view_of(ClassifierView, "dataset")
     return widgets.choice(
         view, "colour", "Colour by", titles, label_visibility="collapsed", wrap=True
     )

@@ -1,64 +1,80 @@
 """Matching a table's labels to the model's classes."""
 
+from dataclasses import dataclass
+from functools import partial
+from weakref import ref
+
 import streamlit as st
 
-from viz_attn.evaluation.scores import Evaluation
+from viz_attn.evaluation.scores import Evaluation, Mapped
 from viz_attn.text.labels import match_labels
 from viz_attn.text.wording import listed
-from viz_attn.ui import link
-from viz_attn.ui.dataset.work import Work
+from viz_attn.ui import link, widgets
+from viz_attn.ui.dataset.view import Dataset
 from viz_attn.ui.escaping import plain
 from viz_attn.ui.memory import remembered
+from viz_attn.ui.view import View, view_of, written_as
 
 MOST_MENUS = 40
 LEFT_OUT = ""
 
 
-def get_mapping(work: Work) -> dict[str, str | None]:
-    """The class of each label. Changes to it are kept."""
-    table, classes = work.table, work.classifier.class_names
-    kept = remembered("table mappings", table, dict)
-    if classes not in kept:
-        kept[classes] = match_labels(table.labels or [], classes)
-    mapping = kept[classes]
+@dataclass
+class Matching(View):
+    """There is one for each set of classes. It holds the labels that are not their own class."""
 
-    def whole(changes: dict[str, str | None]) -> dict[str, str | None]:
-        return {label: label for label in mapping} | changes
+    renamed: dict[str, str | None] = written_as("classes", None)  # noqa: RUF009
+    matching: bool = False
 
-    def valid(changes: dict[str, str | None]) -> bool:
-        return changes.keys() <= mapping.keys() and {*whole(changes).values()} <= {*classes, None}
+    def match(self, mapping: Mapped) -> None:
+        self.renamed = renamed_in({**self.renamed, **mapping})
 
-    if (changes := link.take("classes", dict, valid)) is not None:
-        mapping.update(whole(changes))
-    link.show("classes", {label: name for label, name in mapping.items() if label != name})
-    return mapping
+    def match_one(self, label: str, name: str) -> None:
+        self.match({label: name or None})
 
 
-def show_mapping(work: Work, result: Evaluation) -> None:
+def renamed_in(mapping: Mapped) -> dict[str, str | None]:
+    return {label: name for label, name in mapping.items() if label != name}
+
+
+def matching_of(data: Dataset) -> Matching:
+    view = view_of(Matching, repr(data.classifier.class_names))
+    view.based_on(ref(data.table), "renamed", "matching")
+    return view
+
+
+def get_mapping(data: Dataset) -> Mapped:
+    """The class of each label."""
+    table, classes = data.table, data.classifier.class_names
+    found = remembered(
+        "classes", (table, classes), lambda: match_labels(table.labels or [], classes)
+    )
+
+    def whole(renamed: Mapped) -> Mapped:
+        return {label: label for label in found} | dict(renamed)
+
+    def allowed(renamed: Mapped) -> bool:
+        return renamed.keys() <= found.keys() and {*whole(renamed).values()} <= {*classes, None}
+
+    return whole(link.settle(matching_of(data), "renamed", allowed, renamed_in(found)))
+
+
+def show_mapping(data: Dataset, result: Evaluation) -> None:
     """Unfolded when a label has no class by itself."""
-    mapping, classes = get_mapping(work), result.class_names
-    found = match_labels(mapping, classes)
-    unmatched = not all(found.values())
-    if not mapping or (all(label == name for label, name in mapping.items()) and not result.swap):
+    view, found = matching_of(data), match_labels(result.mapping, result.class_names)
+    if not (view.renamed or result.swap):
         return
     labels = sorted(found, key=lambda label: found[label] is not None)
-
-    def keep(label: str, key: str) -> None:
-        mapping[label] = st.session_state[key] or None
-
-    unfolded = link.bind("matching", unmatched, key=f"matching/{work.table.name}/{unmatched}")
-    with st.expander("Match labels to classes", key=unfolded, on_change="rerun"):
+    with widgets.expander(view, "matching", "Match labels to classes", not all(found.values())):
         with st.container(horizontal=True, vertical_alignment="bottom"):
             for label in labels[:MOST_MENUS]:
-                st.session_state[key := f"class of {label}"] = mapping[label] or LEFT_OUT
+                name, keep = result.mapping[label] or LEFT_OUT, partial(view.match_one, label)
                 st.selectbox(
                     plain(f"{listed([label])} is"),
-                    [LEFT_OUT, *classes],
+                    [LEFT_OUT, *result.class_names],
                     format_func=lambda name: name or "Not judged",
-                    key=key,
-                    on_change=keep,
-                    args=[label, key],
                     width=170,
+                    **widgets.showing(f"class of {label}", name, keep),
                 )
         if len(labels) > MOST_MENUS:
             st.caption(f"{len(labels) - MOST_MENUS:,} more labels can be renamed in the file.")

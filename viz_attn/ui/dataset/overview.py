@@ -13,63 +13,63 @@ from viz_attn.explain.study import MEASURES
 from viz_attn.ui import export, link
 from viz_attn.ui.classifier.controls import measure_picker
 from viz_attn.ui.classifier.notes import NEUTRAL, WARNING, offer_another_model
-from viz_attn.ui.dataset.labels import get_mapping, show_mapping
-from viz_attn.ui.dataset.picks import show_picks
+from viz_attn.ui.dataset.labels import get_mapping, matching_of, show_mapping
+from viz_attn.ui.dataset.picks import into, show_picks
 from viz_attn.ui.dataset.texts import show_texts
-from viz_attn.ui.dataset.work import Work
+from viz_attn.ui.dataset.view import Dataset, DatasetView
 from viz_attn.ui.escaping import plain
 from viz_attn.ui.memory import remembered
 
 WIDE_MATRIX = 12  # classes: more take the page's whole width
 
 
-def get_evaluation(work: Work) -> Evaluation:
-    scoring, mapping = work.job(Scoring), dict(get_mapping(work))
-    inputs = scoring, scoring.done, work.table, mapping
+def get_evaluation(data: Dataset) -> Evaluation:
+    scoring, mapping = data.begin(Scoring), get_mapping(data)
+    inputs = scoring, scoring.done, data.table, mapping
     return remembered(
-        "table result", inputs, lambda: scoring.evaluation(work.table.labels, mapping)
+        "table result", inputs, lambda: scoring.evaluation(data.table.labels, mapping)
     )
 
 
-def show_headline(result: Evaluation) -> str:
-    """Returns the measure to colour texts by."""
+def show_headline(view: DatasetView, result: Evaluation) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.container(key="headline").html(charts.headline(result))
-        measure = measure_picker([name for name, each in MEASURES.items() if not each.slow])
+        measure_picker(view, [name for name, each in MEASURES.items() if not each.slow])
         export.place()
-    return measure
 
 
-def show_notes(name: str, work: Work, result: Evaluation) -> None:
+def show_notes(name: str, data: Dataset, result: Evaluation) -> None:
     if result.swap:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(f"{WARNING} {plain(result.swap_note or '')}", width="content")
-            st.button("Swap them", on_click=get_mapping(work).update, args=[result.swap[0]])
+            st.button("Swap them", on_click=matching_of(data).match, args=[result.swap[0]])
     if result.notes:
         st.markdown(f"{NEUTRAL} {plain(' '.join(result.notes))}")
     if result.unknown_share > 0.5:
-        offer_another_model(name, " ".join(work.table.texts[:20]))
-    show_mapping(work, result)
+        offer_another_model(name, " ".join(data.table.texts[:20]))
+    show_mapping(data, result)
 
 
-def show_cells(work: Work, result: Evaluation, measure: str) -> None:
+def show_cells(data: Dataset, result: Evaluation) -> None:
     names = result.class_names
     if len(names) > WIDE_MATRIX and result.judged:
         left, right = st.container(), st.container()
     else:
         left, right = st.columns([2, 3] if len(names) <= 6 else 2, gap="large")
     with left:
-        title, places = pick_cell(result) if result.judged else pick_class(result)
+        title, places = (pick_cell if result.judged else pick_class)(data.view, result)
     with right:
-        show_texts("cell", work, title, result.rows[places], measure)
+        show_texts("cell", data, title, result.rows[places], data.view.colour)
 
 
-def pick_cell(result: Evaluation) -> tuple[str, np.ndarray]:
-    def valid(cell: list[int]) -> bool:
-        return not cell or tuple(cell) in np.ndindex(result.confusion.shape)
-
-    cell = st.session_state[key := link.bind("cell", [], valid)]
-    show_picks("matrix", charts.confusion(result, cell) + charts.class_scores(result), key, [])
+def pick_cell(view: DatasetView, result: Evaluation) -> tuple[str, np.ndarray]:
+    cell = link.settle(
+        view, "cell", lambda cell: not cell or cell in np.ndindex(result.confusion.shape)
+    )
+    html = charts.confusion(result, list(cell)) + charts.class_scores(result)
+    show_picks(
+        "matrix", html, lambda new: view.update(cell=() if (*new,) == view.cell else (*new,))
+    )
     export.offer("Confusion matrix", partial(confusion_figure, result))
     places = result.find(*cell)
     if cell:
@@ -77,12 +77,12 @@ def pick_cell(result: Evaluation) -> tuple[str, np.ndarray]:
     return "Mistakes, the most confident first" if len(places) else "No mistakes", places
 
 
-def pick_class(result: Evaluation) -> tuple[str, np.ndarray]:
+def pick_class(view: DatasetView, result: Evaluation) -> tuple[str, np.ndarray]:
     names = result.class_names
     counts = np.bincount(result.predicted, minlength=len(names)).tolist()
-    key = link.bind("class", counts.index(max(counts)), range(len(names)))
-    number = st.session_state[key]
+    number = link.settle(view, "predicted", range(len(names)), counts.index(max(counts)))
     bars = [charts.Bar(names[i], n, f"{n:,}", i) for i, n in enumerate(counts) if n]
-    show_picks("classes", charts.bar_lists({"Prediction": bars}, "texts", number), key)
+    html = charts.bar_lists({"Prediction": bars}, "texts", number)
+    show_picks("classes", html, into(view, "predicted"))
     export.offer("Predictions", partial(bars_figure, "Predictions", "", {"Texts": bars}))
     return f"Predicted {names[number]}, the most confident first", result.find(predicted=number)

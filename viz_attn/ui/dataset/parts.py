@@ -17,10 +17,10 @@ from viz_attn.evaluation.trust_sample import TrustSample
 from viz_attn.explain.study import title_of
 from viz_attn.explain.trust import AGREES
 from viz_attn.results.trust_check import Verdict
-from viz_attn.ui import export, link
-from viz_attn.ui.dataset.picks import show_picks
+from viz_attn.ui import export, link, widgets
+from viz_attn.ui.dataset.picks import into, show_picks
 from viz_attn.ui.dataset.texts import show_texts
-from viz_attn.ui.dataset.work import Work
+from viz_attn.ui.dataset.view import Dataset
 from viz_attn.ui.memory import remembered
 
 CLASSES_AT_ONCE = 4
@@ -34,26 +34,22 @@ VERDICTS: dict[Verdict, str] = {
 }
 
 
-def relied_words(work: Work, result: Evaluation) -> None:
-    job = work.job(Reliance)
-    words = remembered("table words", (job, job.done), job.words)
+def relied_words(data: Dataset, result: Evaluation) -> None:
+    view, reliance = data.view, data.begin(Reliance)
+    words = remembered("table words", (reliance, reliance.done), reliance.words)
     left, right = st.columns([2, 3], gap="large")
     with left:
         if len(words) > CLASSES_AT_ONCE:
-            key = link.bind("words_for", result.class_names[0], result.class_names)
-            name = st.selectbox("Class", result.class_names, key=key)
+            name = widgets.select(view, "words_for", "Class", list(words), result.class_names[0])
             words = {name: words[name]}
         found = {(name, each.word): each for name, all_ in words.items() for each in all_}
-        # A link waits for the whole table: a sample may not have its word.
-        if job.finished and (linked := link.take("word", list, lambda w: tuple(w) in found)):
-            st.session_state["word"] = linked
-        picked = tuple(st.session_state.get("word") or ())
-        chosen = picked if picked in found else next(iter(found), ())
+        whole = reliance not in data.waiting  # a sample may not have a link's word
+        chosen = link.settle(view, "word", list(found) or [()], next(iter(found), ()), ready=whole)
         bars = {
             f"For {name}": [Bar(w.word, w.score, f"{len(w.rows):,}", (name, w.word)) for w in all_]
             for name, all_ in words.items()
         }
-        show_picks("words", bar_lists(bars, "texts", chosen), "word")
+        show_picks("words", bar_lists(bars, "texts", chosen), into(view, "word"))
         reading = (
             "A bar is what a word adds to the margin, on average over the texts predicted as its"
             " class. A word that has nothing to do with the class is a shortcut."
@@ -62,22 +58,17 @@ def relied_words(work: Work, result: Evaluation) -> None:
         export.offer(PARTS["words"][0], partial(bars_figure, PARTS["words"][0], reading, bars))
     if chosen:
         name, word = chosen
-        link.show("word", chosen)
         title = f"“{word}” in texts predicted {name}"
         title += f" (and in {others:,} more)" if (others := found[chosen].elsewhere) else ""
         with right:
-            show_texts("word", work, title, found[chosen].rows, "contribution")
+            show_texts("word", data, title, found[chosen].rows, "contribution")
 
 
-def trust_check(work: Work, result: Evaluation) -> None:
-    job = work.job(TrustSample)
-    summary = job.summary()
+def trust_check(data: Dataset, result: Evaluation) -> None:
+    summary = (sample := data.begin(TrustSample)).summary()
     given = [verdict for verdict in VERDICTS if verdict in summary.rows]
-    if job.finished and (linked := link.take("verdict", str, given)):
-        st.session_state["verdict"] = linked
-    picked = st.session_state.get("verdict")
-    chosen = picked if picked in given else "no" if "no" in given else given[0]
-    link.show("verdict", chosen)
+    first = "no" if "no" in given else given[0]
+    chosen = link.settle(data.view, "verdict", given, first, ready=sample not in data.waiting)
     counts = [Bar(VERDICTS[v], summary.counts[v], str(summary.counts[v]), v) for v in given]
     html = bar_lists({"Attention": counts}, "texts", chosen)
     note = summary.sentence
@@ -92,19 +83,19 @@ def trust_check(work: Work, result: Evaluation) -> None:
         note += " The more probability is lost, the better that method found what matters."
     if summary.tau is not None:
         note += f" Attention agrees with leave-one-out at a mean τ of {summary.tau:.2f}."
-    if work.classifier.model.trained_to_agree:
+    if data.classifier.model.trained_to_agree:
         note += f" {AGREES}"
     left, right = st.columns([2, 3], gap="large")
     with left:
-        show_picks("verdicts", html, "verdict")
+        show_picks("verdicts", html, into(data.view, "verdict"))
         st.caption(note)
     with right:
-        show_texts("verdict", work, VERDICTS[chosen], summary.rows[chosen], "attention")
+        show_texts("verdict", data, VERDICTS[chosen], summary.rows[chosen], "attention")
 
 
-def predictions(work: Work, result: Evaluation) -> None:
-    table, job = work.table, work.job(Reliance)
-    rows = dict(islice(added_cells(table, result, job.top_words), PREVIEW_ROWS))
+def predictions(data: Dataset, result: Evaluation) -> None:
+    table, reliance = data.table, data.begin(Reliance)
+    rows = dict(islice(added_cells(table, result, reliance.top_words), PREVIEW_ROWS))
     frame = pd.DataFrame(rows.values(), pd.Index(rows, name="row"), added_columns(table, result))
     texts = [table.texts[row][:PREVIEW_CHARACTERS] for row in result.rows[:PREVIEW_ROWS]]
     frame.insert(0, table.text_column, texts)
@@ -113,37 +104,33 @@ def predictions(work: Work, result: Evaluation) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.download_button(
             "Download predictions",
-            lambda: as_csv(prediction_rows(table, result, job.top_words)),
+            lambda: as_csv(prediction_rows(table, result, reliance.top_words)),
             f"{PurePath(table.name.removesuffix('.gz')).stem}-predictions.csv",
             "text/csv",
             on_click="ignore",
             icon=":material/download:",
         )
         note = f"The first {len(rows)} rows are shown. " if len(rows) < done else ""
-        if min(done, job.done) < len(table):
+        if min(done, reliance.done) < len(table):
             note += (
                 f"So far the file has predictions for {done:,} of the {len(table):,} texts, and "
-                f"top words for {min(done, job.done):,}."
+                f"top words for {min(done, reliance.done):,}."
             )
         st.caption(f"The file is your whole table, with these columns added. {note}")
 
 
-PARTS: dict[str, tuple[str, Callable[[Work, Evaluation], None]]] = {
+PARTS: dict[str, tuple[str, Callable[[Dataset, Evaluation], None]]] = {
     "words": ("Words it relies on", relied_words),
     "trust": ("Trust check", trust_check),
     "predictions": ("Predictions", predictions),
 }
 
 
-def show_parts(work: Work, result: Evaluation) -> None:
-    names = st.pills(
-        "More",
-        PARTS,
-        selection_mode="multi",
-        format_func=lambda name: PARTS[name][0],
-        key=link.bind("more", ["words"], lambda names: set(names) <= set(PARTS)),
-        label_visibility="collapsed",
+def show_parts(data: Dataset, result: Evaluation) -> None:
+    titles = {name: title for name, (title, _) in PARTS.items()}
+    names = widgets.choice(
+        data.view, "more", "More", titles, st.pills, label_visibility="collapsed"
     )
-    for name in reversed(dict.fromkeys(names)):
+    for name in reversed(names):
         with st.container(key=f"part_{name}"):
-            PARTS[name][1](work, result)
+            PARTS[name][1](data, result)

@@ -1,10 +1,7 @@
 // Shows HTML that Python drew, and reports the value of the button that is pressed.
-export default function ({ data, parentElement, setTriggerValue }) {
+export default function ({ data, parentElement }) {
   const root = parentElement.querySelector(".va-picks");
-  root.onclick = ({ target }) => {
-    const pick = target.closest("[data-pick]")?.dataset.pick;
-    if (pick) setTriggerValue("pick", JSON.parse(pick));
-  };
+  live.onPress(root, data.event, ({ target }) => JSON.parse(target.closest("[data-pick]")?.dataset.pick ?? null));
   if (root.html === data.html) return;
   const focused = root.contains(document.activeElement) && document.activeElement.dataset.pick;
   root.innerHTML = root.html = data.html;

@@ -1,23 +1,22 @@
 """Pictures with parts to click."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import streamlit as st
-
 from viz_attn import charts
+from viz_attn.ui import link, live
 from viz_attn.ui.assets import component
+from viz_attn.ui.view import View
 
 STYLES = [Path(charts.__file__).with_name(name) for name in ("text.css", "dataset.css")]
 PICKS = component(Path(__file__), '<div class="va-picks"></div>', isolate_styles=False)
 
 
-def show_picks(name: str, html: str, into: str | None = None, neither: Any = None) -> Any:
-    """What was just clicked. It is also put `into` a session key; a second click puts `neither`."""
+def show_picks(key: str, html: str, pick: Callable[[Any], object], event: str = "") -> None:
+    live.on(event := event or f"pick {key}", pick)
+    PICKS(key=key, data={"html": html, "event": event})
 
-    def keep() -> None:
-        state = st.session_state
-        if into and (pick := state[name].get("pick")) is not None:
-            state[into] = neither if neither is not None and pick == state.get(into) else pick
 
-    return PICKS(key=name, data={"html": html}, on_pick_change=keep).get("pick")
+def into(view: View, name: str) -> Callable[[Any], None]:
+    return lambda value: setattr(view, name, link.frozen(value))

@@ -1,6 +1,8 @@
 """Some of a table's texts as heatmaps, a few at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from weakref import ref
 
 import streamlit as st
 
@@ -10,53 +12,55 @@ from viz_attn.charts import text as draw
 from viz_attn.charts.export.figure import caption_of
 from viz_attn.charts.export.texts import Shown, Texts
 from viz_attn.explain.study import Study
+from viz_attn.files.tables.table import Table
 from viz_attn.text.labels import names_of
 from viz_attn.ui import export, link
-from viz_attn.ui.dataset.picks import show_picks
-from viz_attn.ui.dataset.work import Work
+from viz_attn.ui.dataset.picks import into, show_picks
+from viz_attn.ui.dataset.view import Dataset
 from viz_attn.ui.escaping import plain
 from viz_attn.ui.memory import remembered
-from viz_attn.ui.text_box import set_text
+from viz_attn.ui.view import visitor
 
 AT_ONCE = 5
 
 
 def show_texts(
-    name: str, work: Work, title: str, rows: Sequence[int] | IntArray, measure: str
+    name: str, data: Dataset, title: str, rows: Sequence[int] | IntArray, measure: str
 ) -> None:
     """`rows` are places in the table. `name` tells this list from the others on the page."""
-    table, pages = work.table, -(-len(rows) // AT_ONCE)
-    place = remembered(f"table {name} page", (table, work.classifier, title), lambda: {"page": 0})
-    if all(job.finished for job in work.wanted):  # until then, the rows are only a sample
-        linked = link.take(f"{name}_page", int, range(max(1, pages)))
-        place["page"] = place["page"] if linked is None else linked
-    page = min(place["page"], max(0, pages - 1))
-    link.show(f"{name}_page", page)
+    table, view, field = data.table, data.view, f"{name}_page"
+    view.based_on((ref(table), ref(data.classifier), title), field)
+    pages = range(max(1, -(-len(rows) // AT_ONCE)))
+    page = link.settle(view, field, pages, ready=not data.waiting)  # or the rows are only a sample
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.markdown(f"**{plain(title)}**", width="stretch")
-        if pages > 1:
-            show_pager(name, place, page, len(rows))
+        if pages[1:]:
+            show_pager(name, into(view, field), page, len(rows))
     shown = [int(row) for row in rows[page * AT_ONCE : (page + 1) * AT_ONCE]]
     if not shown:
         return
     found = remembered(
         f"table {name} texts",
-        (table, work.classifier, shown),
-        lambda: work.classifier.explain_many([table.texts[row] for row in shown]),
+        (table, data.classifier, shown),
+        lambda: data.classifier.explain_many([table.texts[row] for row in shown]),
     )
     read = {
-        row: Shown(Study(e), source_of(work, row)) for row, e in zip(shown, found, strict=True) if e
+        row: Shown(Study(e), source_of(data, row)) for row, e in zip(shown, found, strict=True) if e
     }
-    view = Texts(list(read.values()), measure, lambda: [f"{title}."])
-    opened = show_picks(f"{name}_texts", cards(work, shown, list(read), view))
+    texts = Texts(list(read.values()), measure, lambda: [f"{title}."])
+    html = cards(data, shown, list(read), texts)
+    show_picks(f"{name}_texts", html, partial(open_text, table), event="open text")
     if read:
-        export.offer(title, view.figure)
-    if opened in shown:
-        set_text(table.texts[opened])
+        export.offer(title, texts.figure)
+
+
+def open_text(table: Table, row: int) -> None:
+    if row in range(len(table)):
+        visitor().text = table.texts[row]
         st.switch_page("pages/classifier.py")
 
 
-def show_pager(name: str, place: dict[str, int], page: int, count: int) -> None:
+def show_pager(name: str, turn: Callable[[int], None], page: int, count: int) -> None:
     first, last = page * AT_ONCE + 1, min(count, (page + 1) * AT_ONCE)
     with st.container(horizontal=True, vertical_alignment="center", width="content"):
         st.caption(f"{first:,}–{last:,} of {count:,}", width="content")
@@ -66,25 +70,24 @@ def show_pager(name: str, place: dict[str, int], page: int, count: int) -> None:
                 key=f"{name} {label}",
                 type="tertiary",
                 disabled=not 0 <= to * AT_ONCE < count,
-                on_click=place.update,
-                kwargs={"page": to},
+                on_click=partial(turn, to),
             )
 
 
-def source_of(work: Work, row: int) -> str:
-    table = work.table
+def source_of(data: Dataset, row: int) -> str:
+    table = data.table
     about = [f"Row {table.rows[row]}"]
     if table.labels:
         names = ", ".join(names_of(table.labels[row]))
         about.append(f"labelled {names}" if names else "no label")
-    learned = work.classifier.learned.among([table.texts[row]]).item()
+    learned = data.classifier.learned.among([table.texts[row]]).item()
     return caption_of(*about, *["learned from"] * learned)
 
 
-def cards(work: Work, rows: list[int], read: list[int], view: Texts) -> str:
+def cards(data: Dataset, rows: list[int], read: list[int], view: Texts) -> str:
     """`read` are the rows in `view`. In the others, the model knows nothing."""
     parts = {
-        row: charts.card(source_of(work, row), draw.skipped(work.table.texts[row][:300]), row)
+        row: charts.card(source_of(data, row), draw.skipped(data.table.texts[row][:300]), row)
         for row in rows
     }
     heatmaps, legend = view.drawn() if read else ([], "")
