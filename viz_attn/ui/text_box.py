@@ -33,10 +33,6 @@ def text_box(example: str) -> str:
     return text
 
 
-def set_text(text: str) -> None:
-    visitor().text = text
-
-
 def answered() -> None:
     """Tell the box that the picture is drawn. Every run ends so; call it before slower extras."""
     post.send("answer")

@@ -1,6 +1,6 @@
 """The life of a dropped file: it is read once, its owner keeps what it needs, and it is freed."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -105,19 +105,3 @@ def attempt(read: Callable[..., T], groups: Iterable[list[UploadedFile]]) -> T |
         except InputError as error:
             problems.append(str(error))
     return InputError("\n\n".join(dict.fromkeys(problems)))  # with no traceback to hold the bytes
-
-
-def drop_zone(label: str, **options: Any) -> Any:
-    """As `st.file_uploader`. With uploads off, it says so and gives None."""
-    if switched_on("uploads"):
-        return st.file_uploader(label, max_upload_size=limit("upload_mb"), **options)
-    st.caption("Uploads are switched off on this server.")
-    return None
-
-
-def forget(files: Sequence[UploadedFile]) -> None:
-    """Streamlit would keep their bytes until the visitor leaves."""
-    if context := get_script_run_ctx():
-        manager: Any = context.uploaded_file_mgr  # its protocol leaves this method out
-        for file in files:
-            manager.remove_file(context.session_id, file.file_id)

@@ -45,10 +45,8 @@ def matching_of(data: Dataset) -> Matching:
 
 def get_mapping(data: Dataset) -> Mapped:
     """The class of each label."""
-    table, classes = data.table, data.classifier.class_names
-    found = remembered(
-        "classes", (table, classes), lambda: match_labels(table.labels or [], classes)
-    )
+    labels, classes = data.table.labels or [], data.classifier.class_names
+    found = remembered("classes", (data.table, classes), lambda: match_labels(labels, classes))
 
     def whole(renamed: Mapped) -> Mapped:
         return {label: label for label in found} | dict(renamed)

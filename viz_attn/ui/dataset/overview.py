@@ -25,10 +25,8 @@ WIDE_MATRIX = 12  # classes: more take the page's whole width
 
 def get_evaluation(data: Dataset) -> Evaluation:
     scoring, mapping = data.begin(Scoring), get_mapping(data)
-    inputs = scoring, scoring.done, data.table, mapping
-    return remembered(
-        "table result", inputs, lambda: scoring.evaluation(data.table.labels, mapping)
-    )
+    compute = partial(scoring.evaluation, data.table.labels, mapping)
+    return remembered("table result", (scoring, scoring.done, data.table, mapping), compute)
 
 
 def show_headline(view: DatasetView, result: Evaluation) -> None:
@@ -63,13 +61,12 @@ def show_cells(data: Dataset, result: Evaluation) -> None:
 
 
 def pick_cell(view: DatasetView, result: Evaluation) -> tuple[str, np.ndarray]:
-    cell = link.settle(
-        view, "cell", lambda cell: not cell or cell in np.ndindex(result.confusion.shape)
-    )
+    def exists(cell: tuple[int, ...]) -> bool:
+        return not cell or cell in np.ndindex(result.confusion.shape)
+
+    cell = link.settle(view, "cell", exists)
     html = charts.confusion(result, list(cell)) + charts.class_scores(result)
-    show_picks(
-        "matrix", html, lambda new: view.update(cell=() if (*new,) == view.cell else (*new,))
-    )
+    show_picks("matrix", html, into(view, "cell"))
     export.offer("Confusion matrix", partial(confusion_figure, result))
     places = result.find(*cell)
     if cell:

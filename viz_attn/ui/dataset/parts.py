@@ -128,9 +128,8 @@ PARTS: dict[str, tuple[str, Callable[[Dataset, Evaluation], None]]] = {
 
 def show_parts(data: Dataset, result: Evaluation) -> None:
     titles = {name: title for name, (title, _) in PARTS.items()}
-    names = widgets.choice(
-        data.view, "more", "More", titles, st.pills, label_visibility="collapsed"
-    )
-    for name in reversed(names):
+    view = data.view
+    chosen = widgets.choice(view, "more", "More", titles, st.pills, label_visibility="collapsed")
+    for name in reversed(chosen):
         with st.container(key=f"part_{name}"):
             PARTS[name][1](data, result)

@@ -19,6 +19,7 @@ from viz_attn.ui.jobs import Job, watch
 from viz_attn.ui.view import View, written_as
 
 DOING = {Scoring: "Scored", TrustSample: "Checked", Reliance: "Weighed the words of"}  # in order
+SO_FAR = "Until it is done, the page shows a random sample."
 OF_ONE_RESULT = ("cell", "predicted", "words_for", "word", "verdict")
 
 
@@ -45,9 +46,7 @@ class Dataset:
         self.view, self.classifier, self.table = view, classifier, table
         self.waiting: list[TablePass] = []  # this run has drawn only a sample of each
         self.working = bool(view.running and view.running[1].is_alive())
-        view.based_on(
-            (ref(table), classifier.class_names), *OF_ONE_RESULT
-        )  # a removed one is freed
+        view.based_on((ref(table), classifier.class_names), *OF_ONE_RESULT)
         if any(each.texts != table.texts for each in view.passes.values()):
             view.passes.clear()
 
@@ -90,9 +89,6 @@ def finish(work: TablePass, job: Job) -> None:
         work.advance()
 
 
-def progress(
-    work: TablePass, note: str = "Until it is done, the page shows a random sample."
-) -> tuple[float, str]:
-    return work.done / len(
-        work
-    ), f"{DOING[type(work)]} {work.done:,} of {len(work):,} texts. {note}"
+def progress(work: TablePass, note: str = SO_FAR) -> tuple[float, str]:
+    done, doing = work.done, DOING[type(work)]
+    return done / len(work), f"{doing} {done:,} of {len(work):,} texts. {note}"
