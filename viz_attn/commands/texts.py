@@ -11,7 +11,7 @@ from typing import cast
 from viz_attn.charts.labels import printable
 from viz_attn.commands import table
 from viz_attn.errors import InputError
-from viz_attn.files.tables.grid import check_size, read_grid
+from viz_attn.files.tables.grid import check_limit, read_grid
 from viz_attn.files.tables.layout import find_layout
 from viz_attn.files.tables.table import take, text_of
 from viz_attn.files.texts import Row, file_lines, is_table, piped_lines
@@ -41,7 +41,7 @@ def read(options: argparse.Namespace, missing: str) -> Iterator[list[Row]]:
             yield from piped_lines(stream, o.encoding)
             return
         data = stream.read(limit("upload_mb") * 10**6 + 1)
-    check_size(name, len(data))
+    check_limit(name, len(data), "bytes")
     if columns:
         layout = find_layout(read_grid(name, data, o.encoding, o.sheet), o.header)
         found = take(layout, text_of(layout, o.text_column), None)

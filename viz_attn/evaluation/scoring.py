@@ -47,14 +47,13 @@ class Scoring(TablePass):
         several = independent and any(isinstance(label, list) for label in labels)
         truth = sets_of(said, numbers, len(names)) if several else classes_of(said, numbers)
         read = Coverage(*(reduce(add, counts) for counts in zip(*self._coverage[:], strict=True)))
-        unknown = read.unknown / max(1, read.tokens)
         notes = [*label_notes(labels, mapping, names, several), *text_notes(read)]
         notes += [UNCHECKED] * self.classifier.unchecked
         if independent:
             notes.append(f"This model gives independent labels. {RULES[several]}")
         found = self.probabilities[rows], truth, self.learned[rows]
         kind = SeveralLabels if several else Evaluation
-        return kind(names, rows, *found, mapping, unknown, tuple(notes))
+        return kind(names, rows, *found, mapping, read.unknown / max(1, read.tokens), tuple(notes))
 
 
 def text_notes(read: Coverage) -> Iterable[str]:
@@ -118,8 +117,8 @@ def evaluate(
     stands for, where its name doesn't. None leaves it out.
     """
     rows = as_texts(texts)
-    names = None if labels is None else list(map(as_label, labels))
-    if names is not None and len(names) != len(rows):
+    names = [None] * len(rows) if labels is None else list(map(as_label, labels))
+    if len(names) != len(rows):
         raise InputError(f"There are {counted(len(rows), 'text')}, but {len(names):,} labels.")
-    match_labels(names or [], classifier.class_names, mapping)  # refuses before the long work
+    match_labels(names, classifier.class_names, mapping)  # refuses before the long work
     return Scoring(classifier, rows).finish().evaluation(names, mapping)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -44,18 +45,16 @@ class TrustSample(TablePass):
 
     def __init__(self, classifier: Classifier, texts: Sequence[str], most: int = SAMPLE) -> None:
         super().__init__(classifier, texts, most)
-        self._checks: dict[int, TrustCheck | None] = {}
+        self._checks: dict[int, TrustCheck] = {}
 
     def work(self, rows: IntArray, texts: list[str]) -> None:
         for row, text in zip(rows.tolist(), texts, strict=True):
-            try:
+            with suppress(InputError):  # it knows no word of the text
                 self._checks[row] = self.classifier.check(text)
-            except InputError:  # it knows no word of the text
-                self._checks[row] = None
 
     def summary(self) -> TrustSummary:
         """Of the texts that are done. Measures are compared only if every text has them."""
-        checks = {row: self._checks[row] for row in self.rows.tolist()}
+        checks = {row: self._checks.get(row) for row in self.rows.tolist()}
         rows: dict[Verdict, list[int]] = {}
         for row, check in checks.items():
             rows.setdefault(check.verdict if check else "too short", []).append(row)

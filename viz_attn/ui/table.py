@@ -191,22 +191,17 @@ def encoding_box(upload: Upload) -> None:
 
 def show_preview(layout: Layout | None, table: Table | None) -> None:
     """What was read; or, until the columns are settled, all of them."""
+    rows = (table.rows if table else layout.numbers if layout else [])[:PREVIEW_ROWS]
+    columns: dict[str, list[Any]] = {}
     if table:
-        rows, columns = table.rows, {table.text_column: table.texts}
         if table.labels:
-            labels = [", ".join(names_of(label)) for label in table.labels[:PREVIEW_ROWS]]
-            columns = {", ".join(names_of(table.label_column)): labels} | columns
+            columns[", ".join(names_of(table.label_column))] = table.labels
+        columns[table.text_column] = table.texts
     elif layout:
-        rows = layout.numbers[:PREVIEW_ROWS]
-        columns = {
-            column.name: [layout.row(number)[i] for number in rows]
-            for i, column in enumerate(layout.columns[:30])
-        }
-    else:
-        return
+        for i, column in enumerate(layout.columns[:30]):
+            columns[column.name] = [layout.row(number)[i] for number in rows]
     cells = {
-        name: [cell[:PREVIEW_CHARACTERS] for cell in column[:PREVIEW_ROWS]]
+        name: [", ".join(names_of(cell))[:PREVIEW_CHARACTERS] for cell in column[:PREVIEW_ROWS]]
         for name, column in columns.items()
     }
-    frame = pd.DataFrame(cells, pd.Index(rows[:PREVIEW_ROWS], name="Row"))
-    st.dataframe(frame, height=122, row_height=28)
+    st.dataframe(pd.DataFrame(cells, pd.Index(rows, name="Row")), height=122, row_height=28)

@@ -22,6 +22,7 @@ from viz_attn.settings import limit
 from viz_attn.text.wording import listed, rows_that
 
 GZIP, PARQUET, WORKBOOKS = b"\x1f\x8b", b"PAR1\x15", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+LIMITS = {"rows": ("table_rows", 1), "cells": ("table_cells", 1), "bytes": ("upload_mb", 10**6)}
 ABOVE_THE_DATA = 20  # rows: a title and the header are looked for among these
 
 
@@ -42,7 +43,7 @@ def read_grid(
     if data.startswith(GZIP):
         with blame(name), gzip.open(io.BytesIO(data)) as stream:
             data = stream.read(limit("upload_mb") * 10**6 + 1)
-    check_size(name, len(data))
+    check_limit(name, len(data), "bytes")
     for kind in ("empty", "pointer", "page"):
         if re.match(BY_CONTENT[kind], data[:64]):
             raise InputError(f"{name} {REFUSALS[kind]}")
@@ -68,11 +69,11 @@ def from_text(name: str, text: str, sheet: str | None) -> Grid:
     text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     if json_rows.JSON_START.match(text):
         return from_json(name, text, sheet)
-    check_cells(name, text.count("\n"))
+    check_limit(name, text.count("\n"), "cells")
     if found := tagged(text.removesuffix("\n").split("\n")):
         return Grid(name, few_enough(name, found[0]), keys=found[1])
     separator = delimited.separator_of(text)
-    check_cells(name, text.count(separator) + text.count("\n"))
+    check_limit(name, text.count(separator) + text.count("\n"), "cells")
     with delimited.long_cells():
         rows = few_enough(name, delimited.records(name, text, separator))
     rows, notes = delimited.without_swallowed(rows)
@@ -86,7 +87,7 @@ def from_json(name: str, text: str, wanted: str | None) -> Grid:
     others = [other for other in splits if other != split]
     found, notes = few_enough(name, splits[split]), longest("split", split, others, wanted)
     keys = json_rows.keys_of(name, found)
-    check_cells(name, sum(map(len, found)) if keys is None else len(keys) * len(found))
+    check_limit(name, sum(map(len, found)) if keys is None else len(keys) * len(found), "cells")
     rows = [[*map(json_rows.as_cell, row if keys is None else map(row.get, keys))] for row in found]
     halved = [i for i, row in enumerate(rows, 1) if json_rows.HALF.search("".join(row))]
     for number in halved:
@@ -100,11 +101,11 @@ def from_json(name: str, text: str, wanted: str | None) -> Grid:
 def from_workbook(name: str, data: bytes, sheet: str | None) -> Grid:
     if data.startswith(b"PK"):
         with blame(name), zipfile.ZipFile(io.BytesIO(data)) as archive:
-            check_size(name, sum(member.file_size for member in archive.infolist()))
+            check_limit(name, sum(member.file_size for member in archive.infolist()), "bytes")
             if not re.search(r"(?m)^(xl/|content\.xml)", "\n".join(archive.namelist())):
                 raise InputError(NO_TABLE.format(name) + " If a table is inside it, unpack it.")
     book = json.loads(parsed(name, "workbook", data, sheet or ""))
-    check_cells(name, book["cells"])
+    check_limit(name, book["cells"], "cells")
     notes = longest("sheet", book["sheet"], book["others"], sheet)
     return Grid(
         name, few_enough(name, book["rows"]), notes, sheets=(book["sheet"], *book["others"])
@@ -122,7 +123,7 @@ def parsed(name: str, module: str, data: bytes, argument: object) -> str:
             f"{name} can't be read: it is damaged, needs a password, or has a cell far outside "
             "its table. Save it as CSV."
         ) from error
-    check_size(name, len(made))
+    check_limit(name, len(made), "bytes")
     return made.decode()
 
 
@@ -136,24 +137,14 @@ def few_enough(name: str, rows: Iterable[Any]) -> list[Any]:
     most = 2 * limit("table_rows") + ABOVE_THE_DATA  # some files have an empty row after each
     kept = list(islice(rows, most + 1))
     if len(kept) > most:
-        check_rows(name, len(kept))
+        check_limit(name, len(kept), "rows")
     return kept
 
 
-def check_rows(name: str, count: int) -> None:
-    if count > (most := limit("table_rows")):
-        raise past_limit(f"{name} has more than {most:,} rows", "TABLE_ROWS")
-
-
-def check_cells(name: str, count: int) -> None:
-    if count > (most := limit("table_cells")):
-        raise past_limit(f"{name} has more than {most:,} cells", "TABLE_CELLS")
-
-
-def check_size(name: str, size: int) -> None:
-    if size > (most := limit("upload_mb")) * 10**6:
-        raise past_limit(f"{name} holds more than {most:,} MB", "UPLOAD_MB")
-
-
-def past_limit(found: str, setting: str) -> InputError:
-    return InputError(f"{found}, the limit. Give a part of it, or raise VIZ_ATTN_MAX_{setting}.")
+def check_limit(name: str, count: int, unit: str) -> None:
+    setting, each = LIMITS[unit]
+    if count > (most := limit(setting)) * each:
+        raise InputError(
+            f"{name} has more than {most:,} {'MB' if each > 1 else unit}, the limit. Give a part "
+            f"of it, or raise VIZ_ATTN_MAX_{setting.upper()}."
+        )

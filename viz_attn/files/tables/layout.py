@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from viz_attn.errors import InputError
 from viz_attn.files.tables.columns import LABEL_NAMES, NUMBER, TEXT_NAMES, Column, spread
-from viz_attn.files.tables.grid import ABOVE_THE_DATA, Grid, check_cells, check_rows
+from viz_attn.files.tables.grid import ABOVE_THE_DATA, Grid, check_limit
 from viz_attn.text.labels import label_key
 
 Row = list[str]
@@ -68,11 +68,11 @@ def find_layout(grid: Grid, header: bool | None = None) -> Layout:
     data = [number for number in numbers[first:] if number not in repeats]
     if not data:
         raise InputError(f"{grid.name} has the names of its columns, but no rows below them.")
-    check_rows(grid.name, len(data))
+    check_limit(grid.name, len(data), "rows")
     sample = [grid.rows[number - 1] for number in spread(data, SAMPLE)]
     if names:
         width = max(reach(names), usual_reach(sample, 0.95) if width > 1 else 1)
-    check_cells(grid.name, width * len(data))  # short rows count as if filled up
+    check_limit(grid.name, width * len(data), "cells")  # short rows count as if filled up
     cells = by_column([row for row in sample if reach(row) <= width] or sample, width)
     titles = distinct(widened(names or [], width)[:width])
     columns = [Column.of(*pair) for pair in zip(titles, cells, strict=True)]

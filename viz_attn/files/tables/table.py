@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from viz_attn.errors import InputError
 from viz_attn.files.tables import labelling
 from viz_attn.files.tables.columns import Column, chosen, find_label, find_text
-from viz_attn.files.tables.grid import check_size, read_grid
+from viz_attn.files.tables.grid import check_limit, read_grid
 from viz_attn.files.tables.layout import Layout, Row, find_layout, reach
 from viz_attn.settings import limit
 from viz_attn.text.labels import Label
@@ -68,7 +68,7 @@ def read_table(
     """
     file = Path(path)
     try:
-        check_size(file.name, file.stat().st_size)
+        check_limit(file.name, file.stat().st_size, "bytes")
         data = file.read_bytes()
     except OSError as error:
         raise InputError(f"{path} can't be read: {error.strerror}. Check the path.") from error

@@ -29,9 +29,6 @@ class Matching(View):
     def match(self, mapping: Mapped) -> None:
         self.renamed = renamed_in({**self.renamed, **mapping})
 
-    def match_one(self, label: str, name: str) -> None:
-        self.match({label: name or None})
-
 
 def renamed_in(mapping: Mapped) -> dict[str, str | None]:
     return {label: name for label, name in mapping.items() if label != name}
@@ -66,7 +63,8 @@ def show_mapping(data: Dataset, result: Evaluation) -> None:
     with widgets.expander(view, "matching", "Match labels to classes", not all(found.values())):
         with st.container(horizontal=True, vertical_alignment="bottom"):
             for label in labels[:MOST_MENUS]:
-                name, keep = result.mapping[label] or LEFT_OUT, partial(view.match_one, label)
+                name = result.mapping[label] or LEFT_OUT
+                keep = partial(lambda label, name: view.match({label: name or None}), label)
                 st.selectbox(
                     plain(f"{listed([label])} is"),
                     [LEFT_OUT, *result.class_names],

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
 from weakref import ref
 
 import streamlit as st
@@ -35,7 +34,7 @@ class DatasetView(View):
     cell_page: int = 0
     word_page: int = 0
     verdict_page: int = 0
-    passes: dict[Any, Any] = field(default_factory=partial(LRUCache, 9))  # of three models
+    passes: LRUCache = field(default_factory=partial(LRUCache, 9))  # those of three models
     running: tuple[TablePass, Job] | None = None
 
 
