@@ -47,6 +47,19 @@ def test_cells_pages_and_words_follow_clicks_and_come_back_by_link(open_link, ex
     assert tab.tell(("pick matrix", [0, 0])).address["cell_page"] == "0"
 
 
+def test_a_button_leads_back_to_all_mistakes(open_link):
+    tab = open_link("dataset", cell="[1,1]", more="[]").click("All mistakes")
+    assert "Mistakes, the most confident first" in tab.words and tab.address["cell"] == "[]"
+    assert "All mistakes" not in [button.label for button in tab.app.button]
+
+
+def test_a_new_table_starts_with_nothing_chosen(open_link):
+    tab = open_link("dataset", cell="[1,1]", cell_page=1)
+    drop(tab, table("negative", "positive"))
+    assert "Mistakes, the most confident first" in tab.words
+    assert (tab.address["cell"], tab.address["cell_page"]) == ("[]", "0")
+
+
 def test_a_link_to_no_cell_says_so(open_link):
     assert "can't be restored (cell=[0,2])" in open_link("dataset", cell="[0,2]").words
 

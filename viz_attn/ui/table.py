@@ -146,7 +146,7 @@ def choose_columns(upload: Upload, layout: Layout) -> None:
     except InputError as error:
         problem = error
     filled = [column for column in layout.columns if column.count]
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="bottom"):
         names = [column.name for column in filled if not column.dated]
         st.selectbox("Text column", names, **upload.showing("text", text and text.name))
         st.multiselect(

@@ -34,6 +34,9 @@ def show_texts(
     page = link.settle(view, field, pages, ready=not data.waiting)  # or the rows are only a sample
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.markdown(f"**{plain(title)}**", width="stretch")
+        if name == "cell" and view.cell:
+            back = partial(view.update, cell=())
+            st.button("All mistakes", icon=":material/undo:", type="tertiary", on_click=back)
         if pages[1:]:
             show_pager(name, into(view, field), page, len(rows))
     shown = [int(row) for row in rows[page * AT_ONCE : (page + 1) * AT_ONCE]]
