@@ -5,6 +5,7 @@ import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 
 from viz_attn.errors import InputError
 from viz_attn.files.tables.columns import spread
@@ -25,9 +26,14 @@ class AsWritten(list[str]):
 class Spanning(list[str]):
     """The cells of a row that takes several lines."""
 
-    def __init__(self, cells: list[str], lines: list[list[str]]) -> None:
+    def __init__(self, cells: list[str], lines: Iterator[list[str]]) -> None:
         super().__init__(cells)
-        self.lines = lines  # the cells of each, were they rows of their own
+        self.split = lines
+
+    @cached_property
+    def lines(self) -> list[list[str]]:
+        """The cells of each, were they rows of their own."""
+        return list(self.split)
 
 
 @contextmanager
@@ -54,9 +60,8 @@ def separator_of(text: str) -> str:
     return next((s for s in SEPARATORS if all(s in line for line in lines if line.strip())), ",")
 
 
-def records(name: str, text: str, separator: str) -> Iterator[list[str]]:
+def records(name: str, text: str, lines: list[str], separator: str) -> Iterator[list[str]]:
     """Each row's cells. A row whose quotes don't pair up is read as written."""
-    lines = text.removesuffix("\n").split("\n")
     if separator == "\t" and unquoted(text, lines):
         yield from (line.split("\t") for line in lines)
         return
@@ -67,9 +72,10 @@ def records(name: str, text: str, separator: str) -> Iterator[list[str]]:
         reader = csv.reader(rest, delimiter=separator, skipinitialspace=spaced, strict=True)
         try:
             for cells in reader:
-                taken = lines[done : start + reader.line_num]
-                done, rows = done + len(taken), rows + 1
-                yield Spanning(cells, [x.split(separator) for x in taken]) if taken[1:] else cells
+                if (end := start + reader.line_num) > done + 1:
+                    cells = Spanning(cells, (line.split(separator) for line in lines[done:end]))
+                done, rows = end, rows + 1
+                yield cells
         except csv.Error as error:
             wasted += start + reader.line_num - done
             if wasted > MOST_REREADING * len(lines) + 100_000:

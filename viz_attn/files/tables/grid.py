@@ -70,12 +70,12 @@ def from_text(name: str, text: str, sheet: str | None) -> Grid:
     if json_rows.JSON_START.match(text):
         return from_json(name, text, sheet)
     check_limit(name, text.count("\n"), "cells")
-    if found := tagged(text.removesuffix("\n").split("\n")):
+    if found := tagged(lines := text.removesuffix("\n").split("\n")):
         return Grid(name, few_enough(name, found[0]), keys=found[1])
     separator = delimited.separator_of(text)
     check_limit(name, text.count(separator) + text.count("\n"), "cells")
     with delimited.long_cells():
-        rows = few_enough(name, delimited.records(name, text, separator))
+        rows = few_enough(name, delimited.records(name, text, lines, separator))
     rows, notes = delimited.without_swallowed(rows)
     return Grid(name, rows, tuple(notes), separator)
 

@@ -4,7 +4,8 @@ import ast
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache
+from functools import partial
+from itertools import chain, compress
 
 from viz_attn.errors import InputError
 from viz_attn.files.tables.columns import FLAGS, Column
@@ -38,35 +39,35 @@ def unquoted(item: str) -> str:
         return item
 
 
-def from_flags(columns: Sequence[Column], rows: dict[int, Row]) -> list[Label]:
-    """The names of the columns that say yes. A blank is a no, unless its column spells those."""
-    key, said = cache(label_key), []
-    for number, cells in rows.items():
-        for column, cell in zip(columns, cells, strict=True):
-            if cell and key(cell) not in FLAGS:
-                raise InputError(
-                    f"Row {number:,} has {listed([cell])} in “{column.name}”. With one column for "
-                    "each label, a cell holds 0 or 1. Correct it, or choose one label column."
-                )
-        said.append([FLAGS.get(key(cell)) for cell in cells])
-    spelled = [i for i in range(len(columns)) if any(row[i] is False for row in said)]
-    return [
-        None
-        if any(row[i] is None for i in spelled)
-        else [column.name for column, yes in zip(columns, row, strict=True) if yes]
-        for row in said
-    ]
+def from_flags(columns: Sequence[Column], cells: Sequence[Row], rows: list[int]) -> list[Label]:
+    """The names of the columns that say yes. `cells` is (columns, rows)."""
+    said = zip(*map(partial(flags_in, rows), columns, cells), strict=True)
+    names = [column.name for column in columns]
+    return [None if None in row else [*compress(names, row)] for row in said]
 
 
-def spelled_alike(labels: Sequence[Label]) -> tuple[list[Label], list[str]]:
+def flags_in(rows: list[int], column: Column, cells: Row) -> list[bool | None]:
+    """A blank is a no, unless the column spells those out. Then it is not known."""
+    meanings = {cell: FLAGS.get(label_key(cell)) for cell in dict.fromkeys(cells) if cell}
+    for cell, meaning in meanings.items():
+        if meaning is None:
+            raise InputError(
+                f"Row {rows[cells.index(cell)]:,} has {listed([cell])} in “{column.name}”. With "
+                "one column for each label, a cell holds 0 or 1. Correct it, or choose one column."
+            )
+    blank = None if False in meanings.values() else False
+    return [meanings.get(cell, blank) for cell in cells]
+
+
+def spelled_alike(labels: list[Label]) -> tuple[list[Label], list[str]]:
     """Each name in its commonest spelling, and a note if any had another."""
-    names = [name for label in labels for name in names_of(label)]
-    usual = usual_spellings(names)
-    odd = Counter(name for name in names if usual[name] != name)
+    counts = Counter(chain.from_iterable(map(names_of, labels)))
+    usual = usual_spellings(counts)
+    if not (odd := Counter({name: n for name, n in counts.items() if usual[name] != name})):
+        return labels, []
     pairs = joined([f"{listed([name])} as {listed([usual[name]])}" for name in odd], most=4)
     alike: list[Label] = [
         [usual[name] for name in label] if isinstance(label, list) else label and usual[label]
         for label in labels
     ]
-    note = f"{counted(odd.total(), 'label')} had another spelling: read {pairs}."
-    return alike, [note] if odd else []
+    return alike, [f"{counted(odd.total(), 'label')} had another spelling: read {pairs}."]

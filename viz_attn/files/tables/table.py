@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import compress
+from operator import not_
 from os import PathLike
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -119,7 +121,7 @@ def take(
         raise InputError(f"“{text.name}” can't hold both the texts and the labels. Choose another.")
     at, *label_at = map(layout.columns.index, [text, *columns])
     width, most, whole = len(layout.columns), limit("text_characters"), list(layout.grid.rows)
-    texts, said = dict[int, str](), dict[int, Row]()
+    texts, rows, kept = list[str](), list[int](), list[Row]()
     skipped, changed = defaultdict(list, layout.skipped), defaultdict(list)
     for number in layout.numbers:
         cells = layout.row(number)
@@ -133,18 +135,21 @@ def take(
         elif len(written) > most:
             skipped[f"had a text of over {most:,} characters"].append(number)
         else:
-            texts[number], said[number] = written, [cells[i].strip() for i in label_at]
+            texts.append(written)
+            rows.append(number)
+            kept.append(cells)
+    said = [[cells[i].strip() for cells in kept] for i in label_at]
     labels, respelled = labelling.spelled_alike(
-        labelling.from_flags(label, said)
+        labelling.from_flags(label, said, rows)
         if isinstance(label, list)
-        else labelling.from_column([cell for cells in said.values() for cell in cells])
+        else labelling.from_column(said[0] if said else [])
     )
-    if missing := [number for number, name in zip(texts, labels, strict=False) if name is None]:
-        (changed if unlabelled else skipped)["had no label"] = missing
-    if not unlabelled:
-        labels = [name for name in labels if name is not None]
-        for number in missing:
-            del texts[number]
+    if None in labels:
+        known = [name is not None for name in labels]
+        (changed if unlabelled else skipped)["had no label"] = [*compress(rows, map(not_, known))]
+        if not unlabelled:
+            texts, rows = [*compress(texts, known)], [*compress(rows, known)]
+            labels = [*compress(labels, known)]
     reasons = {reason: numbers for reason, numbers in skipped.items() if numbers}
     notes = [rows_that(numbers, what) for what, numbers in changed.items()]
     for reason, numbers in reasons.items():
@@ -155,9 +160,9 @@ def take(
         raise InputError(" ".join([f"{layout.grid.name} has no row that can be used.", *notes]))
     return Table(
         layout.grid.name,
-        list(texts.values()),
+        texts,
         labels if label else None,
-        list(texts),
+        rows,
         text.name,
         label.name if isinstance(label, Column) else [column.name for column in columns] or None,
         reasons,
