@@ -5,7 +5,7 @@ from pathlib import Path
 import streamlit as st
 from starlette.middleware import Middleware
 
-from viz_attn.ui import live, shell, start, static
+from viz_attn.ui import live, shell, start, static, visits
 
 PAGES = Path(__file__).resolve().parent / "pages"
 
@@ -23,6 +23,7 @@ def main() -> None:
     )
 
 
+visits.choose_allocators()
 # Unlike a plain script, an App serves deep links from the first visit, and loads models before it.
 app = st.App(
     main,

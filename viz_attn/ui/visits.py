@@ -56,12 +56,16 @@ def crowded() -> bool:
     return sum(visit.size for visit in PRESENT if visit is not mine) > limit("work_mb") * 10**6
 
 
+def choose_allocators() -> None:
+    """Those that give freed memory back. Call it before Streamlit starts its threads."""
+    os.environ.setdefault("TF_ONEDNN_USE_SYSTEM_ALLOCATOR", "1")  # its own keeps its peak
+    if hasattr(LIBC, "mallopt"):  # each thread's own arena would keep up to 64 MB
+        LIBC.mallopt(M_ARENA_MAX, 1)
+
+
 async def keep_house() -> None:
     """For as long as the server runs."""
     keep_sessions(runtime := get_instance())
-    os.environ.setdefault("TF_ONEDNN_USE_SYSTEM_ALLOCATOR", "1")  # its own never gives back
-    if hasattr(LIBC, "mallopt"):  # each thread's own arena would keep up to 64 MB that it has freed
-        LIBC.mallopt(M_ARENA_MAX, 1)
     while True:
         await asyncio.sleep(SWEEP)
         if sweep(runtime, time.monotonic()):
