@@ -50,7 +50,7 @@ def keras_seconds(model: BiRNNModel, ids: IntArray, labels: IntArray) -> float:
 
 def run(options: Namespace) -> None:
     table = viz_attn.read_table(options.data / "sst2" / "train.tsv.gz")
-    rows = list(zip(table.texts, table.labels or [], strict=True))
+    rows = list(zip(table.texts, map(str, table.labels or []), strict=True))
     random.Random(0).shuffle(rows)
 
     whole, steps, model = epoch(rows)

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 import viz_attn
 from tests.browser.sharing import expect_prediction, share, stored_link
+from tests.browser.waiting import at_rest
 from tests.training.made_up import as_csv, table
 from viz_attn.text.wording import percent
 
@@ -38,6 +39,7 @@ def test_from_a_dropped_table_to_a_download_and_a_shared_link(visit, open_page, 
     expected = viz_attn.load_classifier(tmp_path / "model.keras").explain(TEXT)
     assert expected.prediction == "tool"
 
+    at_rest(page)
     page.evaluate(
         """() => {
           const send = WebSocket.prototype.send;
@@ -55,7 +57,7 @@ def test_from_a_dropped_table_to_a_download_and_a_shared_link(visit, open_page, 
     assert page.evaluate("window.sent") > 0
 
     page.get_by_role("link", name="Your model").click()
-    page.get_by_role("button", name="Remove").click()
+    button(page, "Remove").click()
     expect(button(page, "Train on the example")).to_be_visible()
     other = open_page(stored_link(share(page)))
     button(other, "Try it").click()

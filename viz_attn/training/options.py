@@ -8,7 +8,7 @@ from viz_attn.architecture import RULES, Architecture
 from viz_attn.rules import FLAG, Rule, check, each_layer, number, one_of, optional, whole, widths
 from viz_attn.settings import limit
 
-NETWORK = {  # where the defaults differ from those of `Architecture`
+NETWORK: dict[str, Any] = {  # where the defaults differ from those of `Architecture`
     "vocab_size": 100_000,
     "embedding_dim": 160,
     "embedding_dtype": "float16",

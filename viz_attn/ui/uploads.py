@@ -92,7 +92,7 @@ def take_files(
 def is_on_another_site() -> bool:
     """There the browser withholds the cookie that Streamlit's uploads need, and they get a 403."""
     guarded = st.context.is_embedded and st.get_option("server.enableXsrfProtection")
-    return guarded and "_streamlit_xsrf" not in st.context.cookies
+    return bool(guarded) and "_streamlit_xsrf" not in st.context.cookies
 
 
 def attempt(read: Callable[..., T], groups: Iterable[list[UploadedFile]]) -> T | InputError:
