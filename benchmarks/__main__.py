@@ -16,6 +16,7 @@ PARTS = {  # each with the option that it can't do without
     "growth": None,
     "upload": None,
     "training": "data",
+    "collapse": "data",
     "scoring": "data",
     "room": None,
     "memory": None,
@@ -34,7 +35,7 @@ def main() -> None:
         help="other viewers' times on those texts and this computer: JSON with `results`, rows of"
         " peer, tokens, python_s, first_picture_s, switch_s and payload_mb",
     )
-    add("--data", type=Path, help="holds sst2/train.tsv.gz and imdb/test.tsv.gz")
+    add("--data", type=Path, help="holds the corpora, as <corpus>/<split>.tsv.gz")
     add("--repeats", type=int, default=3, choices=range(1, 10), help="of the slower measurements")
     add("--minutes", type=int, default=10, help="of 30 visitors typing")
     add("--visitors", type=int, default=200, help="who come and go, in memory")

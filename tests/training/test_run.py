@@ -75,7 +75,7 @@ def test_noise_stops_early_keeps_the_best_and_is_called_what_it_is():
     held = [(texts[i], labels[i]) for i in training.validation]
     p = training.result().predict([text for text, _ in held])
     loss = -np.log([row[int(c == "food")] for row, (_, c) in zip(p, held, strict=True)]).mean()
-    assert loss == pytest.approx(min(check.loss for check in report.checks), abs=1e-4)
+    assert loss == pytest.approx(min(c.loss for c in report.checks if c.epoch >= 1), abs=1e-4)
     assert loss < report.checks[-1].loss - 1e-3
 
 

@@ -32,7 +32,7 @@ def test_what_a_word_learns_reaches_its_characters_and_nothing_else():
 def test_borrowed_vectors_keep_their_meaning_at_any_width():
     words = ["[PAD]", "[UNK]", "dog", "cat", "democracy", "ж"]
     for width in (40, 4_000):
-        pad, _, dog, cat, other, unknown = borrow(viz_attn.load_classifier(), words, width)
+        pad, _, dog, cat, other, unknown = borrow(viz_attn.load_classifier().model, words, width)
         assert len(dog) <= width
         assert np.linalg.norm(dog - cat) < np.linalg.norm(dog - other)
         assert not pad.any() and not unknown.any()

@@ -48,8 +48,8 @@ class Report:
 
     @property
     def best(self) -> Check:
-        """The model that is kept."""
-        return min(self.checks, key=lambda check: check.loss)
+        """The model that is kept. A few held-out rows can flatter one that has barely begun."""
+        return min(self.checks, key=lambda check: (check.epoch < 1, check.loss))
 
     @property
     def learned(self) -> bool:
