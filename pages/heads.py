@@ -36,6 +36,7 @@ if file:
 elif model := get_transformer(name):
     with switches:
         run = controls.chosen_run(model, text)
+    walkthrough.pin_chosen_cell(view, run)
     gaze = show_run(run, options)
     answered()
 
@@ -43,7 +44,7 @@ elif model := get_transformer(name):
     guesses = widgets.expander(view, "guesses", "Switch heads off")
     if steps.open:
         with steps:
-            walkthrough.show_steps(view, run, gaze)
+            walkthrough.show_steps(view, run, gaze, run.explorer(options).maps)
     if guesses.open:
         with guesses:
             switching.show_switches(run, gaze)

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 import viz_attn
-from tests.browser.sheets import click, sheet
+from tests.browser.sheets import click
 from viz_attn.charts.labels import token_labels
 
 TEXT = "The unbelievable cat sat on the mat"
@@ -101,25 +101,14 @@ def test_on_a_long_text_a_chosen_head_gets_its_exact_weights(visit, tiny, charac
     expect(page.locator(".title")).to_have_text("Layer 2, head 1")
 
 
-def test_step_by_step_works_out_a_picked_cell(visit, tiny):
-    head, weights = tiny.head_vectors(TEXT, 1, 2), tiny.attend(TEXT).weights[1, 2]
-
-    def expect_worked_out(query, key):
-        score = head.queries[query] @ head.keys[key]
-        sentence = page.get_by_text("products q × k")
-        expect(sentence).to_contain_text(f"a score of {score:.2f}")
-        expect(sentence).to_contain_text(f"that is {score / np.sqrt(head.keys.shape[1]):.2f}")
-        expect(sentence).to_contain_text(f"the softmax makes it {weights[query, key]:.3f}")
-
-    page = visit("/heads", text=TEXT, layer=1, head=2, pin="[4,1]")
-    page.get_by_text("Step by step").click()
-    expect_worked_out(4, 1)
-    for step in ("Output", "Values", "Scores", "Scaling", "Mask", "Softmax"):
-        page.get_by_text(re.compile(rf"^\d {step}$")).click()
-        expect_address(page, f"step={step.lower()}")
-    expect(sheet(page, "step_cells").locator(".legend")).to_contain_text("weight")
-    click(page, "step_cells", 5, 2)
-    expect_worked_out(5, 2)
+def test_a_click_in_the_steps_moves_the_pin_and_the_pin_moves_the_steps(visit, tiny):
+    weights = tiny.attend(TEXT).weights[1, 2]
+    page = visit("/heads", text=TEXT, layer=1, head=2, steps="true", step="softmax")
+    click(page, "step_cells", 5, 4)
+    expect(page.locator(".readout")).to_contain_text(re.compile(r"\(5\) → .* \(4\)"))
+    page.locator(".explorer .stage").press("ArrowLeft")
+    expect(page.get_by_text("products q × k")).to_contain_text(f"= {weights[5, 3]:.3f}.")
+    expect_address(page, "query=5&key=3")
 
 
 def test_switching_a_head_off_changes_the_next_word(visit, tiny):

@@ -11,6 +11,7 @@ from tests.browser.sheets import drawn, sheet, spot
 
 pytestmark = pytest.mark.slow
 
+IPHONE = "Mozilla/5.0 (iPhone; CPU iPhone OS 18_0 like Mac OS X) Mobile/15E148 Safari/604.1"
 SCROLLED = "document.querySelector('.stMain').scrollTop"
 TOO_WIDE = """(nodes) => nodes.filter((node) => {
   const { left, right } = node.getBoundingClientRect();
@@ -19,8 +20,9 @@ TOO_WIDE = """(nodes) => nodes.filter((node) => {
 
 
 @pytest.fixture
-def phone(browser, server):
+def phone(browser, server, request):
     screen = {"viewport": {"width": 390, "height": 760}, "device_scale_factor": 2}
+    screen["user_agent"] = getattr(request, "param", None)
     with browser.new_context(**screen, has_touch=True, is_mobile=True) as context:
         context.set_default_timeout(90_000)
 
@@ -77,8 +79,10 @@ def test_a_surface_lets_the_page_scroll_until_it_is_tapped(phone):
     assert plot.evaluate(eye) != before
 
 
+@pytest.mark.parametrize("phone", [None, IPHONE], ids=["narrow", "iPhone"], indirect=True)
 def test_the_page_menu_closes_after_a_choice(phone):
     page = phone("/masks")
+    drawn(page, "after")
     for name in ("Heads", "Heads"):  # the second time, it is the page that is open
         page.get_by_test_id("stExpandSidebarButton").tap()
         page.get_by_role("link", name=name).tap()

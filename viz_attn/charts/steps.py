@@ -12,6 +12,13 @@ from viz_attn.charts.labels import label_expression
 from viz_attn.results.steps import Steps
 
 WINDOW = 16  # tokens along a side: few enough to print every number
+# Each kind of vector's field in `Steps`, and whether a row is a query (0) or a key (1).
+VECTORS = {
+    "query": ("queries", 0),
+    "key": ("keys", 1),
+    "value": ("values", 1),
+    "output": ("output", 0),
+}
 
 
 def around(position: int, length: int) -> range:
@@ -20,9 +27,17 @@ def around(position: int, length: int) -> range:
     return range(first, min(first + WINDOW, length))
 
 
+def keys_for(steps: Steps, cell: tuple[int, int]) -> list[int]:
+    """The chosen key and those that its query weighs most, in order. Of equals, the nearest."""
+    query, key = cell
+    keys = np.arange(len(steps.labels))
+    ranked = np.lexsort((abs(keys - query), -steps.weights[query], keys != key))
+    return sorted(ranked[:WINDOW].tolist())
+
+
 def cells(steps: Steps, step: str, cell: tuple[int, int]) -> Heatmap:
     """Queries × keys around a cell, at the step scores, scaling, mask or softmax."""
-    rows, columns = (around(position, len(steps.labels)) for position in cell)
+    rows, columns = around(cell[0], len(steps.labels)), keys_for(steps, cell)
     shown = np.ix_(rows, columns)
     values = {"scores": steps.scores, "softmax": steps.weights}.get(step, steps.scaled)[shown]
     scale = Scale.signed("score" if step == "scores" else "scaled score", values)
@@ -33,10 +48,12 @@ def cells(steps: Steps, step: str, cell: tuple[int, int]) -> Heatmap:
     return Heatmap("", values, scale, *sides, keyed, cell)
 
 
-def vectors(steps: Steps, values: FloatArray, name: str, position: int) -> Heatmap:
-    """Tokens × dimensions around one token, whose row is marked."""
-    rows = around(position, len(values))
-    shown, sides = values[rows], (_tokens("token", steps, rows), Axis("dimension"))
+def vectors(steps: Steps, name: str, cell: tuple[int, int]) -> Heatmap:
+    """Tokens × dimensions, for a name in `VECTORS`. The row that the cell uses is marked."""
+    field, side = VECTORS[name]
+    position = cell[side]
+    rows = keys_for(steps, cell) if side else around(position, len(steps.labels))
+    shown, sides = getattr(steps, field)[rows], (_tokens("token", steps, rows), Axis("dimension"))
     title = f"{name.capitalize()} vectors"
     return Heatmap(title, shown, Scale.signed(name, shown), *sides, pin=(position, -1))
 

@@ -11,9 +11,9 @@ function pageInAddress() {
 function start() {
   // An edit that is sent while the page changes calls that off. So it goes now, or after the answer.
   addEventListener("click", ({ target }) => target.closest("a") && live.leave(), true);
-  addEventListener("click", ({ target }) => { // a phone's page menu would stay open
-    if (target.closest("[data-testid=stSidebarNavLink]")) document.querySelector("[data-testid=stSidebarCollapseButton] button")?.click();
-  });
+  // Streamlit closes the page menu after a choice only on what it takes for a phone. A press beside it always does.
+  const pressBeside = () => document.querySelector(".stMain").dispatchEvent(new MouseEvent("mousedown", { bubbles: true }));
+  addEventListener("click", ({ target }) => target.closest("[data-testid=stSidebarNavLink]") && pressBeside());
   addEventListener("popstate", () => live.leave());
   addEventListener("beforeunload", (event) => live.guard && event.preventDefault());
   setInterval(() => live.outbox[0]?.[0] <= live.sent && live.post(live.outbox), RESEND_MS);

@@ -46,11 +46,12 @@ function drawHeatmap(canvas, map, area, { width, height, ink, font }) {
   const numbered = !map.columns.labels || across < 9;
   const upright = numbered || above.every(([, text]) => context.measureText(text).width < across - 2);
   for (const [i, text] of above) {
+    const middle = x + (i - key + 0.5) * across, beforeTheEdge = across >= 16 ? 2 * (width - middle - 2) : Infinity;
     context.save();
-    context.translate(x + (i - key + 0.5) * across, y - (upright ? 9 : 5));
+    context.translate(middle, y - (upright ? 9 : 5));
     context.rotate(upright ? 0 : across >= 16 ? -Math.PI / 3 : -Math.PI / 2);
     context.textAlign = upright ? "center" : "left";
-    context.fillText(upright ? text : fitted(context, text, top - title - 3), 0, 0);
+    context.fillText(upright ? text : fitted(context, text, Math.min(top - title - 3, beforeTheEdge)), 0, 0);
     context.restore();
   }
 

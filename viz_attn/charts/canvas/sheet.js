@@ -53,6 +53,7 @@ class Sheet {
 
   at(pointer) {
     const cell = this.picture?.at(pointer);
+    if (cell && this.map.pin[1] < 0) cell[1] ??= 0; // where whole rows are marked, a label stands for its row
     return cell?.includes(null) ? null : cell;
   }
 

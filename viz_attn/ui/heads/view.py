@@ -18,6 +18,8 @@ class HeadsView(View):
     step: str = "vectors"
     query: int = 0  # of the cell that is worked out
     key: int = 0
+    worked: tuple[int, ...] = ()  # those two as last drawn, to tell a new choice by
+    followed: object = None  # the pin that they were drawn for, with its map
 
 
 @dataclass

@@ -2,15 +2,22 @@
 
 from functools import partial
 
+import numpy as np
 import streamlit as st
 
+from viz_attn.arrays import IntArray
 from viz_attn.charts import steps as charts
 from viz_attn.charts.explorer import Gaze
+from viz_attn.charts.export.figure import caption_of
 from viz_attn.charts.export.heatmap import heatmap_figure
+from viz_attn.charts.heatmap import Heatmap
 from viz_attn.charts.labels import token_labels
+from viz_attn.results.maps import AttentionMaps
 from viz_attn.results.steps import Steps
+from viz_attn.text.wording import counted, joined
 from viz_attn.ui import export, widgets
 from viz_attn.ui.escaping import plain
+from viz_attn.ui.explorer import Place
 from viz_attn.ui.heads.run import Run
 from viz_attn.ui.heads.view import HeadsView
 from viz_attn.ui.memory import remembered
@@ -42,7 +49,7 @@ STEPS = {
     "softmax": (
         "Softmax",
         r"a_{ij} = e^{s_{ij}} \,/\, \textstyle\sum_{j'} e^{s_{ij'}}",
-        "Each row becomes weights that add up to 1: the map above. Striped cells are masked.",
+        "Each row becomes weights that add up to 1. Striped cells are masked.",
     ),
     "values": (
         "Values",
@@ -56,88 +63,133 @@ STEPS = {
     ),
 }
 TITLES = {name: f"{i} {step[0]}" for i, (name, step) in enumerate(STEPS.items(), 1)}
+TABLES = {"vectors": ("query", "key"), "values": ("value",), "output": ("output",)}
+
+Cell = tuple[int, int]  # (query, key), in tokens
 
 
-def show_steps(page: HeadsView, run: Run, view: Gaze) -> None:
-    steps = remembered(
-        "heads/steps", (run.inputs, view.layer, view.head), lambda: steps_of(run, view)
-    )
-    step = widgets.choice(page, "step", "Step", TITLES, st.pills, label_visibility="collapsed")
+def pin_chosen_cell(view: HeadsView, run: Run) -> None:
+    """A cell that was chosen in the steps moves the pin. Call it before the map is drawn."""
+    cell = (view.query, view.key)
+    if view.worked not in ((), cell) and max(cell) < len(places := on_the_map(view, run)):
+        view_of(Place, run.model.name).pin = tuple(places[list(cell)].tolist())
+        view.update(worked=cell, followed=None)
+
+
+def on_the_map(view: HeadsView, run: Run) -> IntArray:
+    """Each token's row or column there."""
+    return run.maps.queries.word_numbers if view.words else np.arange(len(run.maps.tokens))
+
+
+def show_steps(view: HeadsView, run: Run, gaze: Gaze, shown: AttentionMaps) -> None:
+    """`shown` is what the map above draws, which may merge words or heads."""
+    step = widgets.choice(view, "step", "Step", TITLES, st.pills, label_visibility="collapsed")
     left, right = st.columns([3, 2], gap="medium")
     with right:
-        pin = (
-            run.maps.queries.word_starts[list(view.pin)].tolist() if page.words else list(view.pin)
-        )
-        cell = cell_picker(page, steps, pin)
-        st.markdown(plain(worked_out(steps, cell)))
+        cell = cell_picker(view, run, gaze)
+        parts = run.maps.weights[gaze.layer, :, *cell]
+        head = int(parts.argmax()) if view.mean else gaze.head
+        inputs = (run.inputs, gaze.layer, head)
+        steps = remembered("heads/steps", inputs, lambda: steps_of(run, gaze.layer, head))
+        sums = f"{worked_out(steps, cell)} {merging(view, run, gaze, shown, cell)}".strip()
+        st.markdown(plain(sums))
         with st.container(gap=None):
             for chart in charts.product(steps, cell):
                 st.altair_chart(chart, width="stretch")
+    notes = {
+        f"Layer {gaze.layer}, head {head}, token by token.": True,
+        "Of the layer's heads, it gives this cell the most.": view.mean,
+        "Rotary positions have already turned the queries and keys.": run.model.rotary,
+        f"Of {len(steps.labels):,} tokens, these are {charts.WINDOW} queries around the chosen one,"
+        " and the keys that it weighs most.": len(steps.labels) > charts.WINDOW,
+    }
+    caption = " ".join(note for note, applies in notes.items() if applies)
+    title, formula, sentence = STEPS[step]
     with left:
-        _, formula, sentence = STEPS[step]
         st.markdown(f"{sentence}\n\n${formula}$")
-        show_picture(step, steps, cell, f"{run.model.name} · layer {view.layer}, head {view.head}")
-        notes = {
-            f"Layer {view.layer}, head {view.head}, token by token.": True,
-            "Rotary positions have already turned the queries and keys.": run.model.rotary,
-            f"{charts.WINDOW} of {len(steps.labels):,} tokens are shown, around the chosen cell.": (
-                len(steps.labels) > charts.WINDOW
-            ),
-            "Click a cell, here or in the map above, to work it out.": True,
-        }
-        st.caption(" ".join(note for note, applies in notes.items() if applies))
+        heatmaps = show_pictures(view, steps, cell)
+        st.caption(f"{caption} Click a {'row' if step in TABLES else 'cell'} to work it out.")
+    title = f"Step by step: {title}"
+    caption = caption_of(run.model.name, *run.notes, f"{caption} {sentence} {sums}")
+    export.offer(title, partial(heatmap_figure, title, caption, heatmaps))
 
 
-def steps_of(run: Run, view: Gaze) -> Steps:
-    maps, head = run.maps, run.model.head_vectors(run.text, view.layer, view.head, **run.how)
-    weights = maps.weights[view.layer, view.head].copy()  # a view would keep every head alive
+def steps_of(run: Run, layer: int, head: int) -> Steps:
+    maps, found = run.maps, run.model.head_vectors(run.text, layer, head, **run.how)
+    weights = maps.weights[layer, head].copy()  # a view would keep every head alive
     labels = token_labels(maps.queries)
-    return Steps(labels, head.queries, head.keys, head.values, head.scale, maps.visible, weights)
-
-
-def cell_picker(page: HeadsView, steps: Steps, pin: list[int]) -> tuple[int, int]:
-    """The cell to work out. It follows the pin, and opens on a query and its strongest key."""
-    tokens = {i: f"{label} ({i})" for i, label in enumerate(steps.labels)}
-    query = min(len(tokens), charts.WINDOW) * 3 // 5
-    query, key = pin or (query, int(steps.weights[query].argmax()))
-    page.based_on(pin, "query", "key")
-    with st.container(horizontal=True):
-        return (
-            widgets.select(page, "query", "Query", tokens, query),
-            widgets.select(page, "key", "Key", tokens, key),
-        )
-
-
-def worked_out(steps: Steps, cell: tuple[int, int]) -> str:
-    width = steps.queries.shape[1]
-    ending = "But the key is masked, so its weight is exactly 0."
-    if steps.visible[cell]:
-        best = steps.scaled[cell[0]][steps.visible[cell[0]]].max()
-        ending = (
-            f"In a row whose best is {best:.2f}, the softmax makes it {steps.weights[cell]:.3f}."
-        )
-    return (
-        f"The {width} products q × k add up to a score of {steps.scores[cell]:.2f}. "
-        f"Divided by {1 / steps.scale:.3g}, that is {steps.scaled[cell]:.2f}. {ending}"
+    return Steps(
+        labels, found.queries, found.keys, found.values, found.scale, maps.visible, weights
     )
 
 
-def show_picture(step: str, steps: Steps, cell: tuple[int, int], caption: str) -> None:
-    query, key = cell
-    tables = {
-        "vectors": [(steps.queries, "query", query), (steps.keys, "key", key)],
-        "values": [(steps.values, "value", key)],
-        "output": [(steps.output, "output", query)],
+def cell_picker(view: HeadsView, run: Run, gaze: Gaze) -> Cell:
+    """It follows the pin, to the largest weight under it. With none, it opens on a strong one."""
+    places = on_the_map(view, run)
+    rows, columns = np.array([min(len(places), charts.WINDOW) * 3 // 5]), np.arange(len(places))
+    if gaze.pin:
+        rows, columns = (np.flatnonzero(places == at) for at in gaze.pin)
+    heads = run.maps.weights[
+        gaze.layer, slice(None) if view.mean else slice(gaze.head, gaze.head + 1)
+    ]
+    under = heads[:, rows[:, None], columns].max(axis=0)
+    row, column = divmod(under.argmax(), len(columns))
+    query, key = int(rows[row]), int(columns[column])
+
+    pinned = (gaze.pin, gaze.layer, gaze.head, view.mean, run.inputs)
+    moved = gaze.pin and view.followed not in (None, pinned)
+    if moved or max(view.worked, default=0) >= len(places):
+        view.update(query=query, key=key, worked=(query, key))
+    view.followed = pinned
+    tokens = {i: f"{label} ({i})" for i, label in enumerate(token_labels(run.maps.queries))}
+    with st.container(horizontal=True):
+        view.worked = cell = (
+            widgets.select(view, "query", "Query", tokens, query),
+            widgets.select(view, "key", "Key", tokens, key),
+        )
+    return cell
+
+
+def worked_out(steps: Steps, cell: Cell) -> str:
+    score, seen = steps.scaled[cell], steps.scaled[cell[0], steps.visible[cell[0]]]
+    ending = "But the key is masked, so its weight is exactly 0."
+    if steps.visible[cell]:
+        power, total = np.exp(score - seen.max()), np.exp(seen - seen.max()).sum()
+        ending = (
+            f"The softmax takes off the row's best, {seen.max():.2f}, and raises e to the rest:"
+            f" {power:.3f}. Over the row's {counted(len(seen), 'visible key')} that adds up to"
+            f" {total:.3f}, so the weight is {power:.3f} ÷ {total:.3f} = {steps.weights[cell]:.3f}."
+        )
+    return (
+        f"The {steps.queries.shape[1]} products q × k add up to a score of"
+        f" {steps.scores[cell]:.2f}. Divided by {1 / steps.scale:.3g}, that is {score:.2f}."
+        f" {ending}"
+    )
+
+
+def merging(view: HeadsView, run: Run, gaze: Gaze, shown: AttentionMaps, cell: Cell) -> str:
+    """How the map's own number comes from weights like the one worked out, if it is not that."""
+    places = on_the_map(view, run)
+    queries, keys = ((places == places[at]).sum() for at in cell)
+    merges = {
+        f"the sum over {keys} pieces of the key": keys > 1,
+        f"the mean over {queries} pieces of the query": queries > 1,
+        f"the mean of {run.model.heads} heads": view.mean,
     }
-    heatmaps = [charts.vectors(steps, *table) for table in tables.get(step, ())]
-    for heatmap in heatmaps:
-        show_sheet(heatmap, heatmap.title, 14 * len(heatmap.values) + 36)
-    if not heatmaps:
-        heatmaps = [charts.cells(steps, step, cell)]
-        show_sheet(heatmaps[0], "step_cells", 420, pick=take_cell)
-    title, note = f"Step by step: {STEPS[step][0]}", f"{caption}. {STEPS[step][2]}"
-    export.offer(title, partial(heatmap_figure, title, note, heatmaps))
+    if not (how := [merge for merge, applies in merges.items() if applies]):
+        return ""
+    value = shown.weights[gaze.layer, 0 if view.mean else gaze.head, *places[list(cell)]]
+    return f"That is one part of the map's {value:.3f}, which is {joined(how)}."
 
 
-def take_cell(query: int, key: int) -> None:
-    view_of(HeadsView).update(query=query, key=key)
+def show_pictures(view: HeadsView, steps: Steps, cell: Cell) -> list[Heatmap]:
+    if view.step not in TABLES:
+        heatmap = charts.cells(steps, view.step, cell)
+        show_sheet(heatmap, "step_cells", 420, pick=lambda q, k: view.update(query=q, key=k))
+        return [heatmap]
+    heatmaps = [charts.vectors(steps, name, cell) for name in TABLES[view.step]]
+    for name, heatmap in zip(TABLES[view.step], heatmaps, strict=True):
+        side = ("query", "key")[charts.VECTORS[name][1]]
+        pick = partial(lambda side, row, _: view.update(**{side: row}), side)
+        show_sheet(heatmap, f"step_{name}", 14 * len(heatmap.values) + 36, pick=pick)
+    return heatmaps
