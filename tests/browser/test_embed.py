@@ -37,7 +37,6 @@ def test_on_another_site_a_link_to_the_app_stands_in_for_the_uploader(course):
     links = frame.get_by_role("link", name="Open in viz-attn")
     expect(links).to_have_count(2)
     expect(frame.locator("input[type=file]")).to_have_count(0)
-    page.screenshot(path="/tmp/server_e.png")
     with page.context.expect_page() as opened:
         links.last.click()
     opened.value.locator("input[type=file]").set_input_files(TABLE)

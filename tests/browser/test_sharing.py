@@ -183,7 +183,6 @@ def test_a_table_is_shared_with_its_picks_and_without_its_other_columns(
     (dialog := share(page)).get_by_text("Stored from this browser (2)").click()
     dialog.get_by_role("button", name="Withdraw: The view").click()
     expect(dialog.get_by_role("checkbox", checked=True)).to_have_count(2)
-    page.screenshot(path="/tmp/server_w.png")
     dialog.get_by_role("button", name="Withdraw", exact=True).click()
     expect(dialog).to_contain_text(re.compile("Withdrawn and deleted.*The view.*The table", re.S))
     assert not stored()

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.harness import ROOT, serve
+from tests.browser.waiting import at_rest
 
 PAGES = {"/heads": "Heads", "/masks": "Masks", "/positions": "Positions", "/": "Classifier"}
 
@@ -34,9 +35,7 @@ def test_deep_links_work_from_the_first_visit_and_the_page_does_not_wait_for_ten
         gate.touch()
         expect(page.locator(".va-word")).to_have_text(["typed", "while", "waiting"])
         for page in pages.values():
-            expect(page.get_by_test_id("stApp")).to_have_attribute(
-                "data-test-script-state", "notRunning"
-            )
+            at_rest(page)
 
 
 @pytest.mark.network
