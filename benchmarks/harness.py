@@ -29,12 +29,15 @@ Cost = tuple[float, float]  # ms, and added MB at the peak
 
 @contextmanager
 def serve(
-    command: Sequence[str | Path] = (*STREAMLIT, ROOT / "app.py"), cwd: Path = ROOT, **env: str
+    command: Sequence[str | Path] = (*STREAMLIT, ROOT / "app.py"),
+    cwd: Path = ROOT,
+    port: int = 0,
+    **env: str,
 ) -> Iterator[str]:
     """Start a Streamlit server on a free port, and give its address once it answers."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+        port = port or probe.getsockname()[1]
     flags = [f"--server.port={port}", "--server.headless=true"]
     with subprocess.Popen([*command, *flags], cwd=cwd, env=os.environ | env) as server:
         try:

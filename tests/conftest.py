@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 from playwright.sync_api import expect, sync_playwright
 
+import viz_attn
 from benchmarks import harness
 from tests.browser.waiting import follow_runs
 from tests.tabs import Tab
@@ -34,6 +35,11 @@ def store_folder(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("VIZ_ATTN_STORE", str(folder := tmp_path_factory.mktemp("store")))
         yield folder
+
+
+@pytest.fixture(scope="session")
+def english():
+    return viz_attn.load_classifier()
 
 
 @pytest.fixture

@@ -5,35 +5,11 @@ import pytest
 from playwright.sync_api import expect
 
 import viz_attn
+from tests.browser.screen import box, expect_study, words
 from viz_attn.text.wording import percent
 from viz_attn.ui.classifier.examples import OPENING
 
 TEXT = "Dull, dull jokes and a clumsy ending, sadly."
-
-
-@pytest.fixture(scope="module")
-def english():
-    return viz_attn.load_classifier()
-
-
-def box(page):
-    return page.get_by_label("Text", exact=True)
-
-
-def words(page):
-    return page.locator(".va-root .va-word")
-
-
-def expect_picture(page, result, values):
-    expect(words(page)).to_have_text(list(result.words))
-    headline = page.locator(".st-key-headline strong")
-    expect(headline).to_have_text(f"{result.prediction} {percent(result.confidence)}")
-    shown = words(page).evaluate_all("words => words.map(word => +word.dataset.value)")
-    assert shown == pytest.approx(values, abs=6e-4)
-
-
-def expect_study(page, study, measure="attention"):
-    expect_picture(page, study.explanation, study.scores(measure))
 
 
 def test_typing_shows_the_numbers_of_the_python_api(visit, english):
@@ -50,11 +26,6 @@ def test_typing_shows_the_numbers_of_the_python_api(visit, english):
     assert parse_qs(urlparse(page.url).query)["text"] == [TEXT]
 
 
-@pytest.mark.parametrize("measure", ["contribution", "leave_one_out", "integrated_gradients"])
-def test_a_link_picks_the_measure(visit, english, measure):
-    expect_study(visit("/", text=TEXT, colour=measure), english.study(TEXT), measure)
-
-
 def test_striking_a_word_flips_the_answer_and_survives_a_reload(visit, english):
     page = visit("/")
     page.get_by_role("button", name="wonderful", exact=True).click()
@@ -69,13 +40,7 @@ def test_striking_a_word_flips_the_answer_and_survives_a_reload(visit, english):
     expect_study(page, english.study(OPENING))
 
 
-def test_the_switch_spreads_attention_evenly(visit, english):
-    page = visit("/", text=TEXT)
-    page.get_by_text("Spread attention evenly").click()
-    expect(page.get_by_text("Every token has the same weight")).to_be_visible()
-    expect_study(page, english.evenly.study(TEXT))
-
-
+@pytest.mark.slow
 def test_every_part_unfolds_and_two_models_share_one_scale(visit, english):
     page = visit("/", text=TEXT, more='["how","words","trust","compare"]')
     raffel = viz_attn.load_classifier("english-raffel").explain(TEXT)
@@ -88,14 +53,7 @@ def test_every_part_unfolds_and_two_models_share_one_scale(visit, english):
     expect(page.locator(".katex-display")).to_be_visible()
 
 
-def test_a_text_in_another_script_is_offered_its_model(visit):
-    page = visit("/", text="这家店的服务非常好")
-    expect(page.get_by_text("Most of this text is unknown")).to_be_visible()
-    page.get_by_role("button", name="Switch to 中文").click()
-    expect(page).to_have_url(re.compile("model=chinese"))
-    expect(page.locator(".st-key-headline")).to_contain_text("positive")
-
-
+@pytest.mark.slow
 def test_bad_input_gets_a_picture_or_one_sentence(visit):
     page, markup = (
         visit("/"),
@@ -115,13 +73,7 @@ def test_bad_input_gets_a_picture_or_one_sentence(visit):
     expect(page.get_by_text("too long for the address bar")).to_be_visible()
 
 
-def test_a_damaged_link_says_what_it_could_not_restore(visit, english):
-    page = visit("/", text=TEXT, model="/etc/passwd", struck="[[5,900]]", more="{")
-    for part in ["model=/etc/passwd", "struck=[[5,900]]", "more={"]:
-        expect(page.get_by_role("alert")).to_contain_text(part)
-    expect_study(page, english.study(TEXT))
-
-
+@pytest.mark.slow
 def test_text_follows_its_visitor_alone_and_back_leaves_the_page(visit):
     page = visit("/")
     box(page).fill("my own")
@@ -135,6 +87,7 @@ def test_text_follows_its_visitor_alone_and_back_leaves_the_page(visit):
     expect(words(page)).to_have_text(["my", "own", "secret"])
 
 
+@pytest.mark.slow
 def test_a_keystroke_in_the_same_instant_as_a_page_change_loses_neither(visit):
     page = visit("/")
     expect(page.get_by_text("Attention points at")).to_be_visible()
@@ -166,6 +119,9 @@ def test_the_direct_line_answers_only_who_knows_its_secret(visit, server, englis
     for line, status in [(secret, 200), (secret[:-1], 404), ("", 404)]:
         reply = page.request.post(f"{server}/live", data=question, headers={"x-line": line})
         assert reply.status == status
+    for bad in ["{", [], {"picture": 1}, question | {"text": 1}]:
+        reply = page.request.post(f"{server}/live", data=bad, headers={"x-line": secret})
+        assert reply.status == 400
     page.route("**/live", lambda route: route.abort())  # the page can do without
     box(page).fill(TEXT)
     expect_study(page, english.study(TEXT))

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
+from tests.browser.waiting import at_rest
+
 TEXT = "A <img src=x onerror=alert(1)> dull but wonderful 好😀"
 
 
 def open_export(page):
-    page.get_by_role("button", name="Export").wait_for()
-    page.locator('[data-test-script-state="notRunning"]').wait_for()
-    page.get_by_role("button", name="Export").click()
+    at_rest(page).get_by_role("button", name="Export").click()
     expect(page.get_by_role("button", name="JSON", exact=True)).to_be_visible()
 
 
@@ -62,7 +62,7 @@ def test_heads_exports_its_zoom_and_pin(visit, browser, tmp_path):
 
     page.get_by_text("Chosen heads, on one scale").click()
     expect(page.locator(".st-key-export_menu")).to_contain_text("Layer 0, head 2")
-    page.locator('[data-test-script-state="notRunning"]').wait_for()
+    at_rest(page)
     rows = list(csv.DictReader(download(page, "CSV").splitlines()))
     assert [row["head"] for row in rows] == ["1"] * 64 + ["2"] * 64
 

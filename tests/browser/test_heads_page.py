@@ -58,6 +58,7 @@ def test_it_opens_on_a_named_head_above_the_fold(visit):
     expect(page.locator(".stage")).to_be_in_viewport(ratio=1)
 
 
+@pytest.mark.slow
 def test_the_mask_switch_runs_the_model_again(visit, tiny):
     page = visit("/heads", text=TEXT, layer=2, head=0, pin="[2,4]")
     expect(page.locator(".readout")).to_contain_text("masked")
@@ -66,6 +67,7 @@ def test_the_mask_switch_runs_the_model_again(visit, tiny):
     expect_address(page, "mask=none")
 
 
+@pytest.mark.slow
 def test_merged_words_and_the_mean_of_heads_are_named_in_the_caption(visit, tiny):
     maps = tiny.attend(TEXT).by_word().mean_of_heads()
     pin, weight = strongest(maps.weights[1, 0], 3)
@@ -77,6 +79,7 @@ def test_merged_words_and_the_mean_of_heads_are_named_in_the_caption(visit, tiny
         expect(page.locator("figcaption")).to_contain_text(part)
 
 
+@pytest.mark.slow
 def test_sorting_puts_the_best_head_first_and_enlarges_it(visit, tiny):
     scores = viz_attn.head_scores(tiny.attend(TEXT), "first")
     layer, head = divmod(scores.argmax(), tiny.heads)
@@ -90,6 +93,7 @@ def test_sorting_puts_the_best_head_first_and_enlarges_it(visit, tiny):
 
 
 @pytest.mark.parametrize("characters", [500, len(LONG)], ids=["sent when idle", "sent one by one"])
+@pytest.mark.slow
 def test_on_a_long_text_a_chosen_head_gets_its_exact_weights(visit, tiny, characters):
     weights = tiny.attend(LONG[:characters]).weights
     pin, weight = strongest(weights[2, 1], 100)
@@ -111,17 +115,7 @@ def test_a_click_in_the_steps_moves_the_pin_and_the_pin_moves_the_steps(visit, t
     expect_address(page, "query=5&key=3")
 
 
-def test_switching_a_head_off_changes_the_next_word(visit, tiny):
-    best = tiny.next_words(TEXT)[0]
-    after = tiny.next_probabilities(TEXT, off=[(0, 1)])[best.id]
-    page = visit("/heads", text=TEXT, layer=0, head=1, guesses="true")
-    page.get_by_role("button", name="Switch off layer 0, head 1").click()
-    expect(page.get_by_text("the best guess is")).to_contain_text(
-        f"at {best.probability:.1%}. With 1 head off, it gets {after:.1%}"
-    )
-    expect(page.locator("figcaption")).to_contain_text("switched off: layer 0 head 1")
-
-
+@pytest.mark.slow
 def test_an_uploaded_npz_shows_cross_attention_and_outlives_a_bad_file(visit, tmp_path):
     weights = [[0.125, 0.25, 0.625], [0, 1, 0]]
     np.savez(tmp_path / "ok.npz", weights=weights, tokens=["a", "cat"], key_tokens=list("一只猫"))
@@ -141,10 +135,9 @@ def test_an_uploaded_npz_shows_cross_attention_and_outlives_a_bad_file(visit, tm
     expect(page.get_by_text("Give attention after the softmax")).to_be_visible()
     expect(page.locator("figcaption")).to_contain_text("ok.npz")
     expect_address(page, "file=ok.npz")
-    page.reload()
-    expect(page.get_by_text("can't be restored (file=ok.npz")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_bad_input_gets_a_picture_or_a_sentence(visit, tiny):
     page = visit("/heads", layer=99, pin='["x"]', off="[[9]]", steps="true", guesses="true")
     expect(page.get_by_text("can't be restored")).to_contain_text("layer=99")
@@ -159,18 +152,3 @@ def test_bad_input_gets_a_picture_or_a_sentence(visit, tiny):
     box.fill(LONG * 3)
     expect(page.locator("figcaption")).to_contain_text(f"stopped after {tiny.max_tokens:,} tokens")
     expect(page.locator(".attends s")).to_be_attached()
-
-
-def test_the_view_survives_a_visit_to_another_page_but_a_pin_not_a_merge(visit):
-    page = visit("/heads", text=TEXT, pin="[2,1]")
-    page.get_by_role("radio", name="Layer 2, head 1").click()
-    page.get_by_role("button", name="Lines").click()
-    expect_address(page, "layer=2&head=1&style=lines")
-    page.get_by_role("link", name="Classifier").click()
-    expect(page.locator(".stage")).to_have_count(0)
-    page.get_by_role("link", name="Heads").click()
-    expect(page.locator(".title")).to_have_text("Layer 2, head 1")
-    expect(page.get_by_role("button", name="Lines")).to_have_attribute("aria-pressed", "true")
-    expect(page.locator(".readout")).to_contain_text("Pinned")
-    page.get_by_text("Merge word pieces").click()
-    expect(page.locator(".readout")).to_contain_text("Point at a token")

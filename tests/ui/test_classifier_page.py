@@ -6,7 +6,6 @@ import re
 import pytest
 from keras import layers, ops
 
-import viz_attn
 from tests.models.test_keras_model import IDS, build, first_token, opened
 from viz_attn.text.wording import percent
 from viz_attn.ui.classifier.examples import EXAMPLES, OPENING
@@ -14,11 +13,6 @@ from viz_attn.ui.launch import LAUNCHED, Own
 
 TEXT = "Dull, dull jokes and a clumsy ending, sadly."
 JOKES, CLUMSY = [11, 16], [23, 29]
-
-
-@pytest.fixture(scope="module")
-def english():
-    return viz_attn.load_classifier()
 
 
 def check_picture(tab, study, measure="attention"):
