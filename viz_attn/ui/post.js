@@ -25,21 +25,22 @@ function receipt({ line, heard, pages }, post) {
   Object.assign(live, { line, pages, post, outbox: live.outbox.filter(([number]) => number > heard) });
   if (!known) start();
   if (known ? line !== known : live.own) {
-    live.edit = live.tell("resume", { page: pageInAddress(), query: location.search.slice(1), text: live.own ? live.text : null });
+    const text = live.own ? live.text : null;
+    live.edit = live.tell("resume", { page: pageInAddress(), query: location.search.slice(1), text });
   }
 }
 
-function write({ page, address, heard }) {
+function write({ line, heard, page, address }) {
   live.writing = null;
-  if (address === null || page !== pageInAddress() || heard < live.count) return;
+  if (address === null || line !== live.line || heard < live.count || page !== pageInAddress()) return;
   const embedding = [...new URLSearchParams(location.search)].filter(([name]) => name.startsWith("embed"));
   const query = [address, String(new URLSearchParams(embedding))].filter(Boolean).join("&");
   history.replaceState({ visit: live.visit }, "", location.pathname + (query && `?${query}`));
 }
 
+// Streamlit mounts the parts of a run in any order.
 export default function ({ data, setStateValue }) {
   if (data.pages) return receipt(data, (events) => setStateValue("events", events));
-  if (data.line !== live.line) return;
   live.answered(data.heard);
   if (!("address" in data)) return;
   Object.assign(live, { guard: data.guard, last: data });
