@@ -17,7 +17,6 @@ from viz_attn.sharing.address import Query, Stored, decode, encode
 from viz_attn.text.wording import joined
 
 Allowed = Container[Any] | Callable[[Any], bool] | None
-Valid = Allowed
 
 
 class Thing(NamedTuple):
@@ -36,11 +35,8 @@ class Link:
     refused: dict[str, str] = field(default_factory=dict)  # a part of the link → why, if known
     warnings: list[str] = field(default_factory=list)  # about the link as a whole
     opened_as: Query | None = None  # the view that the link led to
-    bound: dict[str, str] = field(default_factory=dict)  # name in the address → session key
     values: Query = field(default_factory=dict)  # of this run, by name in the address
     things: dict[str, Thing] = field(default_factory=dict)  # likewise
-    shown: set[str] = field(default_factory=set)  # the keys bound in the last finished run
-    kept: dict[str, Any] = field(default_factory=dict)  # Streamlit forgets hidden widgets' values
     stored: Stored | None = None  # the view that was last stored, or opened from the store
     ids: WeakKeyDictionary[Any, str] = field(default_factory=WeakKeyDictionary)  # in the store
     received: dict[str, Any] = field(default_factory=dict)  # outlasts a run that is cut short
@@ -59,9 +55,6 @@ def current() -> Link:
     return st.session_state.setdefault("link", Link())
 
 
-view = current
-
-
 def read(page: str, query: Query) -> None:
     """Begin a run of this page."""
     link = current()
@@ -70,8 +63,8 @@ def read(page: str, query: Query) -> None:
         link.unread = link.visited.setdefault(page, found.query)
         link.refused, link.warnings = found.lost, found.warnings
         link.stored, link.opened_as = found.stored or link.stored, None
-        link.page, link.shown, link.received = page, set(), {}
-    link.bound, link.values, link.things = {}, {}, {}
+        link.page, link.received = page, {}
+    link.values, link.things = {}, {}
 
 
 def settle(
@@ -133,85 +126,41 @@ def fits(value: Any, kind: Any) -> bool:
     return origin is not dict or all(fits(each, parts[1]) for each in value.values())
 
 
-def bind(name: str, default: Any, valid: Valid = None, key: str | None = None) -> str:
-    """Tie `name=` in the address to a session key, and return that key for a widget to use.
-
-    The default gives the type: a string, or any JSON value. `valid` holds or tests the values that
-    are allowed. The value belongs to this page unless a `key` is given.
-    """
-    state = view()
-    key = key or f"{state.page}/{name}"
-    value = st.session_state.get(key, state.kept.get(key, default))
-    if name in state.unread:
-        value = take(name, type(default), valid)
-    if value is None or not allowed(value, valid):
-        value = default
-    state.kept[key] = value
-    # Setting a widget's value makes the browser draw it again, so only do so when it is news.
-    if key not in state.shown or value != st.session_state.get(key):
-        st.session_state[key] = value
-    state.bound[name] = key
-    return key
-
-
-def take(name: str, kind: type, valid: Valid = None) -> Any:
-    """The link's value, once, or None. With `show`, for state that is not in a key of its own."""
-    unread = view().unread
-    if name not in unread:
-        return None
-    value = decode(unread[name], kind)
-    if value is None or not allowed(value, valid):
-        return refuse(name)
-    del unread[name]
-    return value
-
-
-def show(name: str, value: Any) -> None:
-    view().values[name] = encode(value)
-
-
 def carry(name: str, thing: Thing) -> None:
     """`name=` stands for this thing, and holds its id once it is stored."""
-    state = view()
-    state.things[name] = thing
-    state.unread.pop(name, None)
+    link = current()
+    link.things[name] = thing
+    link.unread.pop(name, None)
 
 
 def stamp(model: str, fingerprint: str) -> None:
     """Record which weights a model's name stood for, and say if the link knew others."""
-    state, name = view(), f"weights.{model}"
-    if state.unread.pop(name, fingerprint) != fingerprint:
-        state.warnings.append(
+    link, name = current(), f"weights.{model}"
+    if link.unread.pop(name, fingerprint) != fingerprint:
+        link.warnings.append(
             f"The weights of {model} have changed since this link was made, so the picture may "
             "differ from what was shared."
         )
-    state.values[name] = fingerprint
+    link.values[name] = fingerprint
 
 
 def refuse(name: str, why: str = "") -> None:
-    state = view()
-    state.refused[f"{name}={state.unread.pop(name, '')[:60]}"] = why
-
-
-def allowed(value: Any, valid: Valid) -> bool:
-    try:
-        return valid is None or (valid(value) if callable(valid) else value in valid)
-    except (TypeError, ValueError, LookupError):  # a link can hold JSON of any shape
-        return False
+    link = current()
+    link.refused[f"{name}={link.unread.pop(name, '')[:60]}"] = why
 
 
 def keeps(name: str, value: str) -> bool:
     """Whether a reload would bring this value back."""
-    stored = view().stored
+    stored = current().stored
     return not address.too_long({name: value}) or bool(stored and stored.query.get(name) == value)
 
 
 def problems() -> str:
     """What the visitor should know about the link that they came by."""
-    state = view()
-    sentences = list(state.warnings)
-    for why in dict.fromkeys(state.refused.values()):
-        parts = joined([part for part, reason in state.refused.items() if reason == why])
+    link = current()
+    sentences = list(link.warnings)
+    for why in dict.fromkeys(link.refused.values()):
+        parts = joined([part for part, reason in link.refused.items() if reason == why])
         sentences += [f"Part of this link can't be restored ({parts}), so it shows the default."]
         sentences += [why]
     return " ".join(filter(None, sentences))
@@ -219,13 +168,9 @@ def problems() -> str:
 
 def write() -> tuple[Query, bool]:
     """End a run. Returns its address, and whether the address bar is to follow."""
-    state = view()
-    values = {name: st.session_state[key] for name, key in state.bound.items()}
-    state.kept |= {state.bound[name]: value for name, value in values.items()}
-    state.shown = set(state.bound.values())
-    state.values = {name: encode(value) for name, value in values.items()} | state.values
-    query = address.write(state.query(), state.stored)
+    link = current()
+    query = address.write(link.query(), link.stored)
     # A link with a problem stays until the visitor changes something, so a reload tries it again.
-    untouched = state.opened_as in (None, query)
-    state.opened_as = query if untouched else {}
-    return query, not (untouched and (state.refused or state.warnings))
+    untouched = link.opened_as in (None, query)
+    link.opened_as = query if untouched else {}
+    return query, not (untouched and (link.refused or link.warnings))

@@ -46,10 +46,9 @@ def end(corner: DeltaGenerator, notices: DeltaGenerator, title: str) -> None:
 
 def unstored() -> bool:
     """Whether a reload would lose a model, a file or a training run."""
-    view = link.current()
+    stored = link.current()
     return (
-        any(own.classifier not in view.ids for own in list(classifiers.own().values()))
-        or any(thing and not view.id_of(thing) for thing in things.held().values())
-        or any(not view.id_of(thing) for thing in things.everything())
+        any(own.classifier not in stored.ids for own in list(classifiers.own().values()))
+        or any(not stored.id_of(thing) for thing in things.everything())
         or view_of(TrainingView).busy
     )

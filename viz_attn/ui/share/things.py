@@ -18,23 +18,11 @@ NOT_SHARED = (
     "That was an upload or a trained model, which stays in its own tab, until a reload, unless it "
     "is stored with Share."
 )
-ANOTHER_IS_OPEN = "You have opened another since, and it was kept."
 
 # A class that opens one link reads one copy, which lasts for as long as a session uses it.
 OPENED: WeakValueDictionary[str, Any] = WeakValueDictionary()
 OPENING: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
 LOOKING = threading.Lock()
-
-
-def held() -> dict[str, Thing | None]:
-    return st.session_state.setdefault("held", {})
-
-
-def hold(name: str, thing: Thing | None) -> None:
-    """Say what the visitor has open under this name. A reload warns of it, on any page."""
-    held()[name] = thing
-    if thing:
-        link.carry(name, thing)
 
 
 def everything() -> list[Thing]:
@@ -54,14 +42,9 @@ def settle(view: View, name: str, *kinds: str) -> Thing | None:
     return thing
 
 
-def receive(name: str, *kinds: str, current: Thing | None = None) -> Thing | None:
-    """What the link names, if it is to be opened. It never takes the place of the `current` one."""
-    view = link.view()
-    if (written := view.unread.get(name)) is None:
-        return None
-    if current:  # the visitor went Back
-        if written not in (current.title, view.id_of(current)):
-            link.refuse(name, ANOTHER_IS_OPEN)
+def receive(name: str, *kinds: str) -> Thing | None:
+    """What the link names, if it can be opened."""
+    if (written := link.current().unread.get(name)) is None:
         return None
     if not ID.fullmatch(written):
         link.refuse(name, NOT_SHARED)
@@ -74,7 +57,7 @@ def receive(name: str, *kinds: str, current: Thing | None = None) -> Thing | Non
 
 
 def fetch(id: str, kinds: tuple[str, ...]) -> Thing:
-    view, store = link.view(), Store()
+    opened, store = link.current(), Store()
     item = store.describe(id)  # always, as it may have been withdrawn on another server
     if item.kind not in kinds:
         raise InputError("Its id belongs to something else.")
@@ -83,15 +66,15 @@ def fetch(id: str, kinds: tuple[str, ...]) -> Thing:
     with LOOKING:
         opening = OPENING.setdefault(id, threading.Lock())
     with st.spinner("Opening what was shared…"), opening:
-        value = next((value for value, known in view.ids.items() if known == id), None)
+        value = next((value for value, known in opened.ids.items() if known == id), None)
         if value is None and (value := OPENED.get(id)) is None:
             value = OPENED[id] = packing.unpack(store.get(id))
-        view.ids[value], view.received[id] = id, value
+        opened.ids[value], opened.received[id] = id, value
     return Thing(item.kind, item.title, value)
 
 
 def stand_in(thing: Thing, value: Any) -> Thing:
     """Let `value`, which was built from a received thing, go by that thing's id."""
-    ids = link.view().ids
+    ids = link.current().ids
     ids[value] = ids[thing.value]
     return thing._replace(value=value)
