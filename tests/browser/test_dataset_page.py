@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 import viz_attn
+from tests.browser.waiting import at_rest
 from viz_attn.loading import BUNDLED
 
 HOSTILE = "<img src=planted.png> ![b](planted.png)"
@@ -17,7 +18,7 @@ def drop(page, content, name="mine.csv"):
 
 
 def choose(page, label, option):
-    page.get_by_role("combobox", name=label).click()
+    at_rest(page).get_by_role("combobox", name=label).click()
     page.get_by_role("option", name=option, exact=True).click()
 
 
@@ -72,6 +73,7 @@ def test_a_table_from_its_columns_to_its_download(visit):
     expect(headline(page)).to_contain_text("100.0% right")
     expect(page.locator("img[src*=planted]")).to_have_count(0)
 
+    at_rest(page)
     with page.expect_download() as download:
         page.get_by_role("button", name="Download predictions").click()
     saved = list(csv.DictReader(Path(download.value.path()).read_text("utf-8-sig").splitlines()))

@@ -8,6 +8,7 @@ import xlsxwriter
 from playwright.sync_api import expect
 from python_calamine import CalamineWorkbook
 
+from tests.browser.waiting import at_rest
 from tests.conftest import IN_CI
 
 pytestmark = [
@@ -39,10 +40,10 @@ def test_the_download_lines_up_with_the_sheet_and_runs_no_formula(visit, tmp_pat
         sheet = book.add_worksheet()
         for number, row in enumerate(SHEET):
             sheet.write_row(number, 0, row)
-    page = visit("/dataset", more='["predictions"]')
+    page = at_rest(visit("/dataset", more='["predictions"]'))
     page.locator("input[type=file]").set_input_files(tmp_path / "may.xlsx")
     expect(page.locator(".st-key-headline")).to_contain_text("of 2 texts")
-    expect(page.locator('[data-stale="true"]')).to_have_count(0)
+    at_rest(page)
     with page.expect_download() as download:
         page.get_by_role("button", name="Download predictions").click()
     download.value.save_as(saved := tmp_path / download.value.suggested_filename)

@@ -3,12 +3,17 @@
 import json
 import re
 import threading
+from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import viz_attn
+from tests.classifiers import VARIETIES, at_random
 from viz_attn.evaluation.scoring import Scoring
 from viz_attn.loading import BUNDLED
+from viz_attn.text.learned import LearnedTexts
+from viz_attn.ui.classifiers import Own
 from viz_attn.ui.dataset.view import DatasetView
 
 GOOD, BAD = "A wonderful film, number {}", "An awful film, number {}"
@@ -96,6 +101,24 @@ def test_several_label_columns_and_rows_with_no_label(open_link):
     assert "of 4 texts" in tab.run().words
     assert tab.app.dataframe[-1].value["right"].tolist() == ["yes"] * 4 + [""]
     assert tab.app.dataframe[-1].value["prediction"].iloc[-1] == "positive"
+
+
+def test_a_trained_model_of_several_labels(open_link):
+    texts = ["a b", "c d", "e f", "g h"]
+    model = replace(at_random(**VARIETIES["labels"]), learned=LearnedTexts.of(texts[:1]))
+    marks = model.predict(texts) > 0.5
+    marks[0], marks[3, 0] = True, not marks[3, 0]
+    rows = [
+        {"text": text, "labels": np.compress(row, model.class_names).tolist()}
+        for text, row in zip(texts, marks, strict=True)
+    ]
+    tab = open_link("dataset", more='["trust"]')
+    tab.app.session_state["visitor"].update(own={"yours": Own("Mine", model)}, classifier="yours")
+    drop(tab, json.dumps(rows))
+    assert "66.7% right" in tab.words and "of 3 unseen texts" in tab.words
+    assert rows_shown(tab) == [4]
+    assert rows_shown(tab.tell(("pick matrix", [0, 1 if marks[3, 0] else 2]))) == [4]
+    assert re.findall(r"Row (\d)[^<]*learned from", tab.data("verdict_texts")["html"]) == ["1"]
 
 
 def test_long_work_can_be_read_stopped_and_taken_up_again(open_link, monkeypatch):
