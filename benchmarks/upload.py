@@ -27,8 +27,8 @@ SETTINGS: dict[str, Any] = {
     "attention_skips_padding": False,
 }
 ANSWERS = {
-    "short texts padded": "At the end",
-    "long texts cut": "At the end",
+    "short texts padded": "End",
+    "long texts cut": "End",
     "attention skip": "No",
 }
 

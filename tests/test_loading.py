@@ -62,6 +62,7 @@ def test_one_error_lists_every_missing_setting():
         ("k2_dense_ffn", "Keras IMDB ids", "split lower filters index_offset start_id oov_id"),
         ("k2_chinese_characters", "Chinese characters", "split"),
         ("k2_lstm_masked_sigmoid", "Keras Tokenizer", ""),  # pad_sequences is no part of it
+        ("k2_lstm_masked_sigmoid", "TextVectorization", ""),
     ],
 )
 def test_a_preset_fills_only_what_its_name_settles(name, preset, settled):

@@ -45,7 +45,7 @@ FORMULAS = {
     "context": Formula("Context", projects=True, inside="tanh"),  # Yang et al. (2016)
     "context_linear": Formula("Linear context", projects=True),
     "context_relu": Formula("ReLU context", projects=True, inside="relu"),
-    "context_scaled": Formula("Scaled ReLU context", projects=True, inside="relu", scaled=True),
+    "context_scaled": Formula("Scaled context", projects=True, inside="relu", scaled=True),
 }
 
 

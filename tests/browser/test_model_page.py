@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 import viz_attn
+from tests.browser.waiting import at_rest
 from tests.uploads import CASES, files
 from viz_attn.keras_import.settings import SETTINGS, in_words
 from viz_attn.keras_import.words import KEYS
@@ -29,6 +30,7 @@ def answer(page, **settings):
     for key in [key for key in SETTINGS if key in settings and key not in KEYS]:
         page.get_by_role("combobox", name=SETTINGS[key].question).click()
         page.get_by_role("option", name=in_words(key, settings[key]), exact=True).click()
+        at_rest(page)
 
 
 def expect_prediction(page, example, names=("class 0", "class 1")):
@@ -54,7 +56,8 @@ def test_a_checkpoint_goes_from_upload_to_every_page_and_to_one_file(visit, tmp_
     shown = page.locator(".va-word").evaluate_all("words => words.map(w => +w.dataset.value)")
     assert shown == pytest.approx(attention[ids != 0], abs=6e-4)
 
-    upload(page, {"name": "![x](tok).pkl", "mimeType": "", "buffer": pickle.dumps(print)})
+    (hostile := tmp_path / "![x](tok).pkl").write_bytes(pickle.dumps(print))
+    upload(page, files("k2_weights_h5")[0], hostile)
     expect(page.get_by_text("![x](tok).pkl holds a builtins.print")).to_be_visible()
     expect_prediction(page, example, names)  # the visitor keeps the model that they had
 
@@ -106,6 +109,6 @@ def test_a_bare_layer_runs_on_uploaded_vectors(visit, tmp_path):
     expect(page.get_by_text("These are random vectors")).to_be_visible()
     page.locator("input[type=file]").last.set_input_files(tmp_path / "x.npy")
     expect(page.get_by_text("These are random vectors")).to_have_count(0)
-    with page.expect_download() as download:
+    with at_rest(page).expect_download() as download:
         page.get_by_role("button", name="Download the layer's output").click()
     np.testing.assert_allclose(np.load(download.value.path()), case["runs"][0]["output"], atol=1e-5)

@@ -204,7 +204,7 @@ def activations(steps: list[Step], layers: list[Layer]) -> list[str]:
     denses = [step for step in steps if step.kind == "Dense"]
     numbered = {f"layers/dense_{i}".removesuffix("_0"): step for i, step in enumerate(denses)}
     named = {step.config.get("name"): step for step in denses}
-    own = []
+    own: list[Step | None] = []
     for layer in layers:
         if "activation" in (config := (layer.config or {}).get("config", {})):
             own.append(Step("Dense", config))

@@ -154,7 +154,7 @@ def checked_rnn(block: Block, step: Step | None) -> Block:
     check_sizes(block, config, block.outputs // 2)
     if not step or not config:
         return block
-    usual = {"go_backwards": False, "return_sequences": True}
+    usual: Json = {"go_backwards": False, "return_sequences": True}
     usual |= {"stateful": False, "time_major": False, "merge_mode": "concat"}
     for option, value in usual.items():
         found = (step.config | config).get(option, value)

@@ -95,21 +95,23 @@ def find_settings(
     if isinstance(found, Fit):
         return found
     if doubted := {key: value for key, value in imported.bypassable.items() if key not in given}:
-        wider = replace(imported, bypassable={})
         with suppress(TooMuchWork):
-            if isinstance(
-                fit := search(wider, examples, given, doubted | (hunches or {}), progress), Fit
-            ):
-                # A record stands wherever the examples allow it.
-                fitting = {key: [value] for key, value in fit.decided.items()} | fit.undecided
-                overruled = {k: v for k, v in fit.decided.items() if doubted.get(k, ...) != v}
-                kept = {k: v for k, v in doubted.items() if v in fitting.get(k, [])}
-                decided = overruled | {
-                    key: kept[key] for key in imported.missing(given | overruled) if key in kept
-                }
-                left = {key: values for key, values in fit.undecided.items() if key not in kept}
-                return Fit(decided, left, fit.convincing)
+            wider = replace(imported, bypassable={})
+            fit = search(wider, examples, given, doubted | (hunches or {}), progress)
+            if isinstance(fit, Fit):
+                return sparing(fit, doubted)
     raise InputError(found.message("maxlen" in imported.missing(given)))
+
+
+def sparing(fit: Fit, records: Settings) -> Fit:
+    """A record stands wherever the examples allow it."""
+    kept = {
+        key: records[key]
+        for key, values in fit.undecided.items()
+        if records.get(key, ...) in values
+    }
+    left = {key: values for key, values in fit.undecided.items() if key not in kept}
+    return Fit(fit.decided | kept, left, fit.convincing)
 
 
 def search(
@@ -166,7 +168,7 @@ def sift(
     for turn, i in enumerate(sorted(range(len(examples)), key=lambda i: len(examples[i].text))):
         rows = {f: feeds[f].row(i) for f in np.flatnonzero(alive.any((0, 2))).tolist()}
         left = np.flatnonzero(alive.any((1, 2))).tolist()
-        trial.check_work(set(rows.values()), len(left))
+        trial.check_work(list(rows.values()), len(left), int(alive.any((0, 1)).sum()))
         misses = []
         for step, b in enumerate(left):
             progress(1 - 0.2**turn * (1 - 0.8 * step / len(left)))

@@ -49,7 +49,7 @@ class Setting:
 
 SHORT = "a short text"
 UNSURE = "a text that the model is unsure of"
-SIDES = {"pre": "At the start (pad_sequences' default)", "post": "At the end"}
+SIDES = {"pre": "Start (Keras's default)", "post": "End"}
 SETTINGS = {
     "pooling": Setting(
         "What does your attention layer compute from each state h?",

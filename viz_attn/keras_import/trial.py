@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from viz_attn.nn.setting_trials import AdjustableNetwork
 
 MOST_WORK = 1e12  # multiplications for one example: about a minute
+MOST_RESULTS = 5e7  # probabilities that are held at once
 BATCH_NUMBERS = 2**21  # in the widest RNN's output, which bounds the memory of one run
 
 Row = tuple[int, ...]
@@ -34,9 +35,10 @@ class Trial:
     ids: list[int]  # sorted; only these rows of the embedding are copied
     networks: dict[str, "AdjustableNetwork"] = field(default_factory=dict)  # by order of layers
 
-    def check_work(self, rows: set[Row], bodies: int) -> None:
+    def check_work(self, rows: list[Row], bodies: int, heads: int) -> None:
         size = 20_000 + sum(w.size for rnn in self.imported.structure.rnns for w in rnn.weights)
-        if sum(map(len, rows)) * size * bodies > MOST_WORK:
+        results = len(rows) * heads * self.imported.outputs
+        if sum(map(len, set(rows))) * size * bodies > MOST_WORK or results > MOST_RESULTS:
             raise TooMuchWork(
                 "There are too many combinations to try. Say to how many ids texts were padded "
                 "(maxlen), and add an example of one or two common words."

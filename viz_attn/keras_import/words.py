@@ -72,7 +72,7 @@ class Words:
         if key == "index_offset":  # the words must begin just above the reserved ids
             first = min((self.numbers[word] for word in self.ordinary), default=0) + value
             return first != max(value, usual.get("oov_id") or self.unknown or 0) + 1
-        return False
+        return key in ("padding", "truncating") and self.bypassable  # a Tokenizer does neither
 
     def free_ids(self, offset: int) -> list[int]:
         """Ids that no ordinary word has, and so may stand for a start or an unknown word."""
