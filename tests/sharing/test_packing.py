@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import viz_attn
+from viz_attn.evaluation.predictions import sheet_of
 from viz_attn.hub.loading import TINY
 from viz_attn.results.maps import AttentionMaps
 from viz_attn.sharing import fingerprint
@@ -19,6 +20,21 @@ def test_a_table_comes_back_without_its_other_columns(tmp_path):
     item = pack("table", "t.csv", table)
     assert b"example.org" not in item.data
     assert table.skipped and vars(unpack(item)) == vars(table) | {"sheet": None}
+
+
+def test_a_shared_table_keeps_several_labels_and_its_download_keeps_the_rows(tmp_path):
+    rows = ["text,a,b,email", "One,1,1,a@example.org", ",0,0,", "Two,,,", "Three,0,0,"]
+    (tmp_path / "t.csv").write_text("\n".join(rows))
+    table = viz_attn.read_table(tmp_path / "t.csv", "text", ["a", "b"], unlabelled=True)
+    shared = unpack(pack("table", "t.csv", table))
+    assert (shared.labels, shared.summary) == ([["a", "b"], None, []], table.summary)
+    assert sheet_of(shared).rows == [
+        ["text", "label"],
+        ["One", "a, b"],
+        [],
+        ["Two", ""],
+        ["Three", ""],
+    ]
 
 
 @pytest.mark.parametrize("keys", [None, ["▁cat", "s"]])

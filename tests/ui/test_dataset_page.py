@@ -117,6 +117,12 @@ def test_a_trained_model_of_several_labels(open_link):
     drop(tab, json.dumps(rows))
     assert "66.7% right" in tab.words and "of 3 unseen texts" in tab.words
     assert rows_shown(tab) == [4]
+    cards = tab.data("verdict_texts")["html"]
+    for row, given in enumerate(model.predict(texts) > 0.5, 1):
+        [answer] = re.findall(rf"Row {row} [^<]* predicted ([^<]*)", cards)
+        assert {*re.findall(r"(?<!not )class \d", answer)} == {
+            *np.compress(given, model.class_names)
+        }
     assert rows_shown(tab.tell(("pick matrix", [0, 1 if marks[3, 0] else 2]))) == [4]
     assert re.findall(r"Row (\d)[^<]*learned from", tab.data("verdict_texts")["html"]) == ["1"]
 

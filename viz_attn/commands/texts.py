@@ -42,7 +42,7 @@ def read(options: argparse.Namespace, missing: str) -> Iterator[list[Row]]:
             return
         data = stream.read(limit("upload_mb") * 10**6 + 1)
     check_limit(name, len(data), "bytes")
-    if columns:
+    if columns or is_table(name, data):  # its first lines may all have one label
         layout = find_layout(read_grid(name, data, o.encoding, o.sheet), o.header)
         found = take(layout, text_of(layout, o.text_column), None)
         rows = list(zip(found.rows, found.texts, strict=True))

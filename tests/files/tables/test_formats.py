@@ -83,6 +83,7 @@ SAVED = {
     "gzip": gzip.compress(written().encode()),
     "title": "Reviews, as of May\n\n" + written(delimiter=";"),
     "export details": "Exported,2024-05-01\nBy,the shop\n" + written(),
+    "a title like a header": "Reviews,May\n" + written(),
     "sep line": "sep=;\n" + written(delimiter=";"),
     "no header": written(ROWS[1:]),
     "unknown names": written([["v1", "v2"], *ROWS[1:]]),
@@ -288,6 +289,18 @@ def test_a_merged_label_holds_for_all_its_rows(read):
     for content in (stream.getvalue(), Path(__file__).with_name("merged.ods").read_bytes()):
         table = read(content)  # the second is the first, as LibreOffice saves it
         assert (table.texts, table.labels) == (TEXTS, ["good"] * 4 + ["bad"] * 2)
+
+
+def test_a_header_merged_over_two_rows(read):
+    with xlsxwriter.Workbook(stream := io.BytesIO()) as book:
+        sheet = book.add_worksheet()
+        sheet.merge_range("A1:A2", "Text")
+        sheet.merge_range("B1:C1", "Labels")
+        for number, row in enumerate([["rude", "spam"], [1, 0], [0, 1]], 1):
+            sheet.write_row(number, 1, row)
+        sheet.write_column("A3", TEXTS[:2])
+    table = read(stream.getvalue(), label_column=["rude", "spam"])
+    assert (table.texts, table.labels) == (TEXTS[:2], [["rude"], ["spam"]])
 
 
 def test_a_space_after_each_comma(read):

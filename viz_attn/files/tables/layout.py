@@ -108,16 +108,19 @@ def first_row(rows: Sequence[Row], later: Sequence[Row], width: int) -> tuple[in
     for place, row in enumerate(top):
         named = any(label_key(cell) in TEXT_NAMES + LABEL_NAMES for cell in row if len(cell) < 20)
         if named and filled(row) >= min(width, 2) and not like_the_rest(row, rows):
-            below = rows[place + 1] if rows[place + 1 :] else []  # a header merged over two rows
-            again = any(
-                a == b and label_key(a) in TEXT_NAMES for a, b in zip(row, below, strict=False)
-            )
-            return place + (again and below != row), True
+            return place + any(names_better(row, below) for below in top[place + 1 :][:1]), True
     # pandas leaves the first name empty
     full = (
         i for i, row in enumerate(top) if filled(row) + (filled(row) > 1 > len(row[0])) >= needed
     )
     return next(full, 0), False
+
+
+def names_better(row: Row, below: Row) -> bool:
+    """Whether the next row is the header: under a title such as “Reviews”, or merged with it."""
+    upper, lower = [*map(label_key, row)], [*map(label_key, below)]
+    merged = any(a == b and a in TEXT_NAMES for a, b in zip(upper, lower, strict=False))
+    return upper != lower and (merged or {TEXT_NAMES[0], LABEL_NAMES[0]} <= {*lower})
 
 
 def is_header(rows: Sequence[Row], width: int) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import compress
 from weakref import ref
 
 import streamlit as st
@@ -14,6 +15,7 @@ from viz_attn.charts.export.texts import Shown, Texts
 from viz_attn.explain.study import Study
 from viz_attn.files.tables.table import Table
 from viz_attn.text.labels import names_of
+from viz_attn.text.wording import joined
 from viz_attn.ui import export, link
 from viz_attn.ui.dataset.picks import into, show_picks
 from viz_attn.ui.dataset.view import Dataset
@@ -95,6 +97,11 @@ def cards(data: Dataset, rows: list[int], read: list[int], view: Texts) -> str:
     }
     heatmaps, legend = view.drawn() if read else ([], "")
     for row, each, heatmap in zip(read, view.shown, heatmaps, strict=True):
-        about = caption_of(each.name, f"predicted {draw.headline(each.explanation)}")
+        e = each.explanation
+        answer = f"predicted {draw.headline(e)}"
+        if data.classifier.independent_labels and (e.probabilities > 0.5).sum() > 1:
+            others = [*compress(e.class_names, e.probabilities > 0.5)]
+            answer += f", with {joined([name for name in others if name != e.prediction])}"
+        about = caption_of(each.name, answer)
         parts[row] = charts.card(about, heatmap, row)
     return "".join(parts.values()) + legend
