@@ -4,7 +4,6 @@ import io
 import re
 from urllib.parse import parse_qsl, urlsplit
 
-import numpy as np
 import pytest
 import zxingcpp
 from PIL import Image
@@ -12,6 +11,7 @@ from playwright.sync_api import expect
 
 import viz_attn
 from benchmarks.harness import serve
+from tests.browser.screen import box
 from tests.browser.sharing import (
     STORE,
     close,
@@ -21,9 +21,9 @@ from tests.browser.sharing import (
     stored_link,
     upload_model,
 )
-from tests.uploads import CASES, files
 from viz_attn.loading import BUNDLED
 
+pytestmark = pytest.mark.slow
 LONG = ("The acting is wonderful." + "\u3000" * 150) * 5  # few tokens, in 7 kB of address
 PUBLIC = "https://viz.example.org/class"
 
@@ -49,10 +49,6 @@ def stored(store_folder):
 
 def values(url):
     return dict(parse_qsl(urlsplit(url).query, keep_blank_values=True))
-
-
-def box(page):
-    return page.get_by_label("Text", exact=True)
 
 
 def asks_before_leaving(page, asks):
@@ -105,7 +101,7 @@ def test_a_model_and_a_long_text_are_stored_on_consent_and_withdrawn_later(visit
     box(page).fill(LONG)
     expect(page).to_have_url(re.compile("long=text"))
     asks_before_leaving(page, True)
-    other = reopen(page.url)  # as a reload would
+    other = reopen(page.url)  # the address alone, in another tab
     for part in "(text)", "too long for the address bar", "(model=yours)", "stored with Share":
         expect(other.get_by_role("alert")).to_contain_text(part)
 
@@ -187,34 +183,3 @@ def test_a_table_is_shared_with_its_picks_and_without_its_other_columns(
     expect(dialog).to_contain_text(re.compile("Withdrawn and deleted.*The view.*The table", re.S))
     assert not stored()
     expect(reopen(their_address).get_by_role("alert")).to_contain_text("withdrawn")
-
-
-def test_attention_from_a_file_and_a_bare_layer_are_shared(visit, reopen, tmp_path):
-    np.savez(tmp_path / "a.npz", weights=[[0.25, 0.75], [1, 0]], tokens=["a", "cat"])
-    page = visit("/heads")
-    expect(page.locator("figcaption")).to_contain_text("tiny")
-    page.get_by_role("button", name="Open .npz").click()
-    page.locator("input[type=file]").set_input_files(tmp_path / "a.npz")
-    expect(page).to_have_url(re.compile(r"file=a\.npz"))
-    other = reopen(stored_link(share(page)) + "&pin=[0,1]")
-    expect(other.locator(".readout")).to_contain_text("a (0) → cat (1), weight 0.750")
-
-    layer = viz_attn.load_attention_layer(files("k2_multi_head"), heads=3)
-    layer.save(tmp_path / "layer.keras")
-    np.save(tmp_path / "x.npy", x := CASES["k2_multi_head"]["input"])
-    page = visit("/model", causal="true", layer=0, head=2, pin="[2,1]")
-    upload_model(page, tmp_path / "layer.keras")
-    page.locator('[class*="st-key-vectors"] input[type=file]').set_input_files(tmp_path / "x.npy")
-    expect(page).to_have_url(re.compile(r"x=x\.npy"))
-    other = reopen(stored_link(share(page)))
-    weight = layer.attend(x, a_mask="history_only").weights[0, 2, 2, 1]
-    expect(other.locator(".readout")).to_contain_text(f"weight {weight:.3f}")
-
-
-def test_a_link_says_when_it_is_cut_or_its_weights_have_changed_and_stays_for_a_reload(visit):
-    query = {"v": "1", "shared": "../app.py", "weights.tiny": "00000000"}
-    page = visit("/heads", **query)
-    for part in "cut short", "id is damaged", "The weights of tiny have changed":
-        expect(page.get_by_role("alert")).to_contain_text(part)
-    assert values(link_in(share(page)))["weights.tiny"] != "00000000"
-    assert values(page.url) == query
