@@ -89,6 +89,8 @@ def test_an_older_history_entry_undoes_nothing(open_link):
     assert tab.go("heads", text="older", layer="2").address["text"] == "my own"
     assert tab.address["layer"] == "2"  # an entry from before a reload is all there is to go by
     assert open_link("classifier").address["text"] == OPENING
+    tab = open_link("masks", text="a newer text").go("classifier", text="old", struck="[[0,3]]")
+    assert (tab.address["text"], tab.address["struck"]) == ("a newer text", "[]")
 
 
 def test_a_tab_that_is_older_than_its_session_is_resumed_from_what_it_holds(open_link):

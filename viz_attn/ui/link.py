@@ -150,7 +150,7 @@ def refuse(name: str, why: str = "") -> None:
 
 
 def keeps(name: str, value: str) -> bool:
-    """Whether a reload would bring this value back."""
+    """Whether the address holds this value, or the id of a stored view that does."""
     stored = current().stored
     return not address.too_long({name: value}) or bool(stored and stored.query.get(name) == value)
 

@@ -32,14 +32,10 @@ def resume(page: str, tab: dict[str, Any]) -> None:
     who = visitor()
     who.views.clear()
     who.reset("classifier", "transformer")
-    who.text = text = tab["text"]
+    who.text = tab["text"]
     link.current().visited.clear()
     query = dict(parse_qsl(tab["query"], keep_blank_values=True)) if tab["page"] == page else {}
     link.read(page, {name: query[name] for name in query if name not in EMBEDDING})
-    if text is not None:
-        link.current().refused.pop("text", None)
-        if link.current().unread.pop("text", text) != text:  # it was typed after the address
-            link.current().unread.pop("struck", None)
 
 
 def send(name: str, **data: Any) -> None:

@@ -18,12 +18,18 @@ BOX = component(
     '<label for="text">Text</label><textarea id="text" rows="1" dir="auto" spellcheck="false"'
     ' placeholder="Type or paste a text"></textarea>',
 )
+PLACES = ("struck", "pin", "zoom", "query", "key")  # in a link, they hold only for its own text
 
 
 def text_box(example: str) -> str:
     """The visitor's text, which follows them from page to page. Until they type, the example."""
     who, address = visitor(), link.current()
-    if (linked := address.unread.pop("text", example)) != example and who.text is None:
+    linked = address.unread.pop("text", None)
+    if who.text is not None:
+        address.refused.pop("text", None)
+        for name in PLACES if linked not in (None, who.text) else ():
+            address.unread.pop(name, None)
+    elif linked != example:
         who.text = linked
     text = address.values["text"] = example if who.text is None else who.text
     BOX(key="text_box", data={"text": text, "own": who.text is not None} | live.stamp())

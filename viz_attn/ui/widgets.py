@@ -48,7 +48,9 @@ def hear() -> None:
 
 def tie(view: View, name: str, allowed: link.Allowed, default: Any, options: Options = ()) -> Tie:
     titles = dict(options) if isinstance(options, Mapping) else {o: str(o) for o in options}
-    value, known = link.settle(view, name, allowed, default), ties().get((id(view), name))
+    if known := ties().get((id(view), name)):
+        known.hear()  # a fragment runs without the beginning
+    value = link.settle(view, name, allowed, default)
     if known and known.key in st.session_state and (known.last, known.titles) == (value, titles):
         return known
     key = f"{name}-{secrets.token_hex(4)}"
