@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 import viz_attn
-from viz_attn.hub.offered import SUGGESTED_MB
+from viz_attn.hub.names import SUGGESTED_MB
 from viz_attn.text.tokens import Text
 
 TEXTS: dict[str, Text] = {

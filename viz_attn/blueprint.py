@@ -24,7 +24,25 @@ class Blueprint:
     uncounted_id: int | None = None  # RoBERTa's padding: its position is its id, and others' follow
     segments: int = 0  # BERT adds a vector for "first text" or "second text"
     unbiased: tuple[str, ...] = ()  # the parts of a block that have no bias
-    next_word: str | None = None  # the part that scores the next word: "words" or "unembedding"
+    # The task head, which reads one token's vector:
+    next_word: str | None = None  # what scores the next or a masked word: "words" or "unembedding"
+    labels: tuple[str, ...] = ()  # a classifier's outputs
+    last_activation: str = "softmax"  # of those: or "sigmoid", or "linear" for scores
+    pooler: str | None = (
+        None  # the activation of a dense layer before them. It reads the first token.
+    )
+    trailing_id: int | None = None  # without a pooler, the last token is read that is not this
+    unused_head: str = ""  # what a head does that we don't compute
+
+    @property
+    def fills_masks(self) -> bool:
+        return self.next_word is not None and not self.causal
+
+    @property
+    def block_parameters(self) -> int:
+        """In the matrices of all the blocks."""
+        attention = 2 * (self.heads + self.key_heads) * self.head_size
+        return self.layers * self.width * (attention + (3 if self.gated else 2) * self.mlp_size)
 
     @property
     def first_position(self) -> int:
@@ -34,8 +52,6 @@ class Blueprint:
     @property
     def megabytes(self) -> float:
         """The matrices, in float32."""
-        attention = 2 * (self.heads + self.key_heads) * self.head_size
-        block = attention + (3 if self.gated else 2) * self.mlp_size
         words = self.vocab_size * (2 if self.next_word == "unembedding" else 1)
         table = 0 if self.rotary else self.first_position + self.positions + self.segments
-        return 4 * self.width * (self.layers * block + words + table) / 1e6
+        return 4 * (self.block_parameters + self.width * (words + table)) / 1e6

@@ -12,6 +12,9 @@ from viz_attn.explain.classifier import Classifier
 from viz_attn.files.contents import Contents, blame
 from viz_attn.files.isolated import read_files
 from viz_attn.files.saved import saved_config
+from viz_attn.hub.folders import are_transformers
+from viz_attn.hub.loading import as_classifier, load_transformer, read_classifier
+from viz_attn.hub.names import full_name, is_id
 from viz_attn.keras_import.confirmation import confirm
 from viz_attn.keras_import.examples import read_examples
 from viz_attn.keras_import.imported import ImportedClassifier, class_names
@@ -36,7 +39,7 @@ def load_classifier(
     examples: Any = None,
     **settings: Any,
 ) -> Classifier:
-    """A bundled classifier by name, or your own from its files, a folder or a zip.
+    """A bundled classifier by name, a Hugging Face id, or your own files, folder or zip.
 
     `settings` are what the files don't record. A `preset` fills those that its name settles.
     `examples` maps texts to the probabilities that your model gave: any settings that are still
@@ -46,12 +49,17 @@ def load_classifier(
     name = str(source if isinstance(source, str) else paths[0]) if len(paths) == 1 else ""
     if name in CLASSIFIERS and not isinstance(source, PathLike):
         opened: Any = Classifier.restore(*bundled(name))
-    elif name == paths[0].stem and not any(map(exists, (name, f"{name}.index"))):
+    elif not name or any(map(exists, (name, f"{name}.index"))):
+        opened = open_files(paths)
+    elif is_id(full_name(name)) and not isinstance(source, PathLike):
+        opened = as_classifier(load_transformer(name))
+    elif name == paths[0].stem:
         raise InputError(
-            f"There is no model {name!r}. Choose from {', '.join(CLASSIFIERS)}, or give a path."
+            f"There is no model {name!r}. Choose from {', '.join(CLASSIFIERS)}, or give a path or "
+            "a Hugging Face id with its owner."
         )
     else:
-        opened = open_contents(read_files(paths))
+        opened = open_files(paths)  # which says that there is no such file
     if isinstance(opened, ImportedLayer):
         raise InputError(
             f"{opened.contents.source} holds a multi-head layer, not a classifier. "
@@ -84,6 +92,10 @@ def load_attention_layer(source: Source, /, **settings: Any) -> AttentionLayer:
             "else. If it is a classifier, open it with load_classifier."
         )
     return ImportedLayer.of(contents).build(settings)
+
+
+def open_files(paths: list[Path]) -> Classifier | ImportedClassifier | ImportedLayer:
+    return read_classifier(paths) if are_transformers(paths) else open_contents(read_files(paths))
 
 
 def open_contents(contents: Contents) -> Classifier | ImportedClassifier | ImportedLayer:

@@ -11,7 +11,7 @@ from huggingface_hub import constants, hf_api, hf_hub_download
 from tests.hub.stand_in import CHECKPOINTS, stand_in
 from viz_attn import InputError, load_transformer
 from viz_attn.hub.download import on_disk, plan
-from viz_attn.hub.offered import SUGGESTED_MB
+from viz_attn.hub.names import SUGGESTED_MB
 
 
 @pytest.fixture

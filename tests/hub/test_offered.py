@@ -4,16 +4,35 @@ import pytest
 
 from viz_attn import InputError
 from viz_attn.hub import offered
+from viz_attn.hub.names import SST2, full_name, is_id
+from viz_attn.settings import PUBLIC
 
 CHECKPOINTS = Path(__file__).parent / "checkpoints"
 
 
-def test_by_default_only_the_suggested_models_are_allowed(monkeypatch):
+def test_a_public_server_allows_only_the_suggested_models_and_a_private_one_any(monkeypatch):
     monkeypatch.delenv("VIZ_ATTN_TRANSFORMERS", raising=False)
-    assert offered.offered()[:2] == ["tiny", "distilbert/distilgpt2"]
-    assert len(offered.offered()) == 7
-    with pytest.raises(InputError, match="doesn't offer openai-community/gpt2"):
-        offered.folder_of("openai-community/gpt2")
+    monkeypatch.delenv("VIZ_ATTN_ANY_TRANSFORMER", raising=False)
+    assert offered.allowed("us/ours")
+    listed = offered.offered()
+    assert listed[:3] == ["tiny", "distilbert/distilgpt2", "openai-community/gpt2"]
+    monkeypatch.setenv("VIZ_ATTN_ANY_TRANSFORMER", PUBLIC["any_transformer"])
+    assert offered.offered() == listed
+    with pytest.raises(InputError, match="doesn't offer us/ours"):
+        offered.folder_of("us/ours")
+
+
+def test_classifiers_are_known_without_a_download(monkeypatch):
+    folders = [f"{name}={CHECKPOINTS / name}" for name in ("gpt2", "gpt2-classifier", "absent")]
+    monkeypatch.setenv("VIZ_ATTN_TRANSFORMERS", ",".join([*folders, "distilbert/*"]))
+    assert offered.classifiers() == ["gpt2-classifier", SST2]
+
+
+def test_a_suggested_model_is_found_without_its_owner_and_a_path_is_no_id():
+    assert full_name("DistilGPT2") == "distilbert/distilgpt2"
+    assert full_name("us/distilgpt2") == "us/distilgpt2"
+    assert is_id("us/ours-1.5")
+    assert not any(map(is_id, ["runs/model.h5", "tests/absent", "ours", "./ours", "a/b/c"]))
 
 
 def test_the_operator_lists_ids_patterns_and_folders(monkeypatch):

@@ -1,5 +1,5 @@
 """The checkpoints as people also save them. make_checkpoints.py records what transformers makes of
-each, in variants.json."""
+each in variants.json, and make_answers.py what the task heads answer."""
 
 import json
 import shutil
@@ -18,9 +18,9 @@ TEXTS = [
 ]
 
 
-def changed(folder, name, changes):
+def changed(folder, name, changes, called=None):
     """A copy of a checkpoint. A file's change is a dict to merge, a function, or None to delete."""
-    folder = Path(shutil.copytree(CHECKPOINTS / name, Path(folder, name)))
+    folder = Path(shutil.copytree(CHECKPOINTS / name, Path(folder, called or name)))
     for file, change in changes.items():
         path = folder / file
         if change is None:
@@ -43,9 +43,8 @@ def head_alone(found):
 
 def with_rows(name, key, config=None, **files):
     """Room for two more tokens."""
-    size = json.loads((CHECKPOINTS / name / CONFIG).read_text())["vocab_size"]
     return name, {
-        CONFIG: {"vocab_size": size + 2} | (config or {}),
+        CONFIG: {"vocab_size": size_of(name) + 2} | (config or {}),
         WEIGHTS: lambda found: found | {key: np.concatenate([found[key], -found[key][5:7]])},
     } | {f"{file}.json": change for file, change in files.items()}
 
@@ -64,14 +63,97 @@ def as_llama_2(definition):
 
 def llama_2(name, **settings):
     ends = dict.fromkeys(["bos_token", "eos_token", "unk_token"], "<|endoftext|>")
-    named = {"tokenizer_class": "LlamaTokenizerFast"} | ends | settings
-    return name, {"tokenizer.json": as_llama_2, SETTINGS: named}
+    given = {"tokenizer_class": "LlamaTokenizerFast"} | ends | settings
+    return name, {"tokenizer.json": as_llama_2, SETTINGS: given}
 
 
 def spaced(definition):
     return definition | {"pre_tokenizer": definition["pre_tokenizer"] | {"add_prefix_space": True}}
 
 
+def with_task(name, task, shapes, **config):
+    """With these tensors, of made-up numbers, in the place of its own head."""
+
+    def tensors(found):
+        kept = {k: v for k, v in found.items() if not k.startswith(("classifier.", "qa_outputs."))}
+        made = {
+            key: np.sin(np.arange(np.prod(shape)) ** 2 + len(key)).reshape(shape)
+            for key, shape in shapes.items()
+        }
+        return kept | {key: value.astype(np.float16) for key, value in made.items()}
+
+    return name, {CONFIG: {"architectures": [task]} | config, WEIGHTS: tensors}
+
+
+def dense(name, outputs=8):
+    return {f"{name}.weight": (outputs, 8), f"{name}.bias": (outputs,)}
+
+
+def norm(name):
+    return {f"{name}.weight": (8,), f"{name}.bias": (8,)}
+
+
+def size_of(name):
+    return json.loads((CHECKPOINTS / name / CONFIG).read_text())["vocab_size"]
+
+
+def named(*labels):
+    return {"id2label": dict(enumerate(labels)), "label2id": None}
+
+
+CLASSIFIERS = {
+    "bert": with_task(
+        "bert",
+        "BertForSequenceClassification",
+        dense("bert.pooler.dense") | dense("classifier", 3),
+        **named("yes", "maybe", "no"),
+    ),
+    "distilbert, one sigmoid": with_task(
+        "distilbert",
+        "DistilBertForSequenceClassification",
+        dense("pre_classifier") | dense("classifier", 1),
+        **named("spam"),
+    ),
+    "roberta, several labels": with_task(
+        "roberta",
+        "RobertaForSequenceClassification",
+        dense("classifier.dense") | dense("classifier.out_proj", 3),
+        problem_type="multi_label_classification",
+        **named("rude", "spam", "sad"),
+    ),
+    "gpt2": ("gpt2-classifier", {CONFIG: {"pad_token_id": size_of("gpt2-classifier") - 1}}),
+    "qwen2, a score": with_task(
+        "qwen2",
+        "Qwen2ForSequenceClassification",
+        {"score.weight": (1, 8)},
+        problem_type="regression",
+        **named("stars"),
+    ),
+}
+CLASSIFIED = [
+    "The cat sat on the mat, too",
+    "cat <new>",
+    ("The cat sat", "the dog sat too!"),
+    "the cat " * 40,
+    ("cat " * 50, "the dog " * 9),
+]
+FILLERS = {
+    "bert": with_task(
+        "bert",
+        "BertForMaskedLM",
+        dense("cls.predictions.transform.dense")
+        | norm("cls.predictions.transform.LayerNorm")
+        | {"cls.predictions.bias": (size_of("bert"),)},
+    ),
+    "distilbert": with_task(
+        "distilbert",
+        "DistilBertForMaskedLM",
+        dense("vocab_transform")
+        | norm("vocab_layer_norm")
+        | dense("vocab_projector", size_of("distilbert")),
+    ),
+    "xlm-roberta": ("xlm-roberta", {}),
+}
 BERT_WORDS, MARKS = "bert.embeddings.word_embeddings.weight", ["<e1>", "<e2>"]
 OLD_GPT2 = "gpt2-classifier"
 VARIANTS = {

@@ -12,7 +12,6 @@ from viz_attn.arrays import FloatArray
 from viz_attn.charts.colours import DIVERGING, SEQUENTIAL, colour
 from viz_attn.results.explanation import Explanation
 from viz_attn.text.tokens import Span
-from viz_attn.text.wording import percent
 
 OTHER_CLASSES = 4  # listed after the prediction
 CUT_OFF_SHOWN = 120  # characters
@@ -39,7 +38,7 @@ class Before(NamedTuple):
 
 
 def headline(explanation: Explanation) -> str:
-    return f"{explanation.prediction} {percent(explanation.confidence)}"
+    return f"{explanation.prediction} {explanation.amount(explanation.confidence)}"
 
 
 def prediction(explanation: Explanation, before: Before | None = None) -> str:
@@ -48,7 +47,9 @@ def prediction(explanation: Explanation, before: Before | None = None) -> str:
     others = [i for i in np.argsort(-probabilities) if names[i] != explanation.prediction]
     notes = [f"was {before.said}"] if before else []
     if len(names) > 2 or not np.isclose(probabilities.sum(), 1):
-        notes += [f"{names[i]} {percent(probabilities[i])}" for i in others[:OTHER_CLASSES]]
+        notes += [
+            f"{names[i]} {explanation.amount(probabilities[i])}" for i in others[:OTHER_CLASSES]
+        ]
     mark = f'<i class="va-was" style="left:{before.confidence:.1%}"></i>' if before else ""
     return (
         f'<div class="va-prediction"><strong role="status">{escape(headline(explanation))}</strong>'

@@ -2,14 +2,14 @@
 
 import threading
 from collections.abc import Callable, Iterable, Sequence
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from viz_attn.arrays import IntArray
 from viz_attn.errors import InputError
 from viz_attn.explain.classifier import Classifier
-from viz_attn.text.tokens import checked
+from viz_attn.text.tokens import as_one
 
 
 class TablePass:
@@ -19,13 +19,15 @@ class TablePass:
     OVERHEAD = 30  # characters that a text costs by being there
 
     def __init__(
-        self, classifier: Classifier, texts: Sequence[str], most: int | None = None
+        self, classifier: Classifier, texts: Sequence[Any], most: int | None = None
     ) -> None:
         self.classifier, self.texts, self.done = classifier, texts, 0
         self._order = np.random.default_rng(0).permutation(len(texts))[:most]
         least = 4 * classifier.least_cost  # characters
-        lengths = np.array([len(checked(texts[row])) for row in self._order.tolist()], int)
-        self._costs = np.cumsum([0, *np.maximum(lengths + self.OVERHEAD, least).tolist()])
+        lengths = np.array([len(as_one(texts[row])) for row in self._order.tolist()], int)
+        self._costs = (
+            np.cumsum([0, *np.maximum(lengths + self.OVERHEAD, least)]) * classifier.model.cost
+        )
         self._lock = threading.Lock()  # a new job may begin before the stopped one has ended
 
     def __len__(self) -> int:
@@ -65,7 +67,7 @@ class TablePass:
 Pass = TypeVar("Pass", bound=TablePass)
 
 
-def as_texts(texts: Iterable[str]) -> list[str]:
+def as_texts(texts: Iterable[Any]) -> list[Any]:
     if isinstance(texts, str) or not (found := list(texts)):
         raise InputError("Give a list of texts, with at least one in it.")
     return found

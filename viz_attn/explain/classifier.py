@@ -1,7 +1,7 @@
 """A classifier of texts: any kind of model, and the names of its classes."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from os import PathLike
@@ -14,14 +14,17 @@ from viz_attn.errors import InputError
 from viz_attn.explain import trust
 from viz_attn.explain.study import Study
 from viz_attn.models.output import OUTPUTS, Output
-from viz_attn.models.protocol import PADDING, Attended, Model
+from viz_attn.models.protocol import PADDING, Aim, Attended, Model, Progress
 from viz_attn.results.explanation import Explanation
 from viz_attn.results.maps import AttentionMaps
 from viz_attn.results.trust_check import TrustCheck
 from viz_attn.text.learned import LearnedTexts
-from viz_attn.text.tokens import Span, Tokens
+from viz_attn.text.tokens import Span, Text, Tokens, as_one
+from viz_attn.text.wording import joined, percent
 
+Attend = Callable[[Sequence[IntArray], Aim], Iterable[Attended]]
 NOTHING_KNOWN = "The model knows nothing in this text. Try some ordinary words."
+PAIR = "The separator makes this a pair of texts, and the model read it so."
 UNCHECKED = "This model is unchecked: no example has confirmed the settings it was given."
 
 
@@ -41,14 +44,14 @@ class Classifier:
     unchecked: bool = False  # it rests on settings that no example has confirmed
     learned: LearnedTexts = field(default_factory=LearnedTexts)
 
-    def predict(self, texts: Iterable[str]) -> FloatArray:
+    def predict(self, texts: Iterable[Text]) -> FloatArray:
         """Probabilities (texts, classes)."""
         if isinstance(texts, str):
             raise InputError("predict takes a list of texts. For one text, pass [text].")
         rows = self.model.tokenizer.encode_many(list(texts)).rows
         return self.output.probabilities(self.model.logits(rows))
 
-    def predict_with_coverage(self, texts: list[str]) -> tuple[FloatArray, Coverage]:
+    def predict_with_coverage(self, texts: Sequence[Text]) -> tuple[FloatArray, Coverage]:
         read = self.model.tokenizer.encode_many(texts)
         kept = zip(map(self.model.kept, read.rows), read.rows, strict=True)
         cut_off = Counter(part_read(part) for part, ids in kept if len(part) < len(ids))
@@ -60,43 +63,63 @@ class Classifier:
         """In tokens, of even the shortest text: a model may read all its padding."""
         return self.model.width(1)
 
-    def explain(self, text: str, label: str | None = None) -> Explanation:
+    def explain(self, text: Text, label: str | None = None) -> Explanation:
         """The prediction, where the model looked, and what each token contributed.
 
         `label` picks one of several independent labels.
         """
-        [explanation] = self.explain_many([text], label)
-        if not text.strip():
+        return self._one(self.model.attend, text, label)
+
+    def glance(self, text: Text, label: str | None = None) -> Explanation:
+        """As `explain`, at twice the speed in a deep model, whose contributions are then NaN."""
+        return self._one(self.model.glance, text, label)
+
+    def explain_many(
+        self, texts: Sequence[Text], label: str | None = None
+    ) -> list[Explanation | None]:
+        """As `explain`, in batches. None stands for a text in which the model reads nothing."""
+        return self._many(self.model.attend, texts, label)
+
+    def _one(self, attend: Attend, text: Text, label: str | None) -> Explanation:
+        [explanation] = self._many(attend, [text], label)
+        if not as_one(text).strip():
             raise InputError("There is no text to read. Type a sentence.")
         if explanation is None:
             raise InputError(NOTHING_KNOWN)
         return explanation
 
-    def explain_many(
-        self, texts: Sequence[str], label: str | None = None
+    def _many(
+        self, attend: Attend, texts: Sequence[Text], label: str | None
     ) -> list[Explanation | None]:
-        """As `explain`, in batches. None stands for a text in which the model reads nothing."""
         encoded = [self.model.tokenizer.encode(text) for text in texts]
         order = np.argsort([-len(tokens) for tokens in encoded], kind="stable")
         rows, aim = [encoded[i].ids for i in order], partial(self.output.aim, label=label)
         explanations: list[Explanation | None] = [None] * len(texts)
-        for i, run in zip(order, self.model.attend(rows, aim), strict=True):
-            found = self._explanation(encoded[i], run)
+        for i, run in zip(order, attend(rows, aim), strict=True):
+            found = self._explanation(texts[i], encoded[i], run)
             explanations[i] = found if any(start < end for start, end in found.spans) else None
         return explanations
 
-    def attend(self, text: str) -> AttentionMaps:
+    def attend(self, text: Text) -> AttentionMaps:
         """The weights of every layer and head, for a model with more than one row of them."""
         tokens = self.model.tokenizer.encode(text)
         if not any(start < end for start, end in tokens.spans):
             raise InputError(NOTHING_KNOWN)
         return self.model.maps(tokens)
 
-    def study(self, text: str, label: str | None = None) -> Study:
+    def head_effects(
+        self, text: Text, label: str | None = None, progress: Progress = None
+    ) -> FloatArray:
+        """The fall in the prediction's margin with each head switched off: (layers, heads)."""
+        before, row = self.glance(text, label), self.model.tokenizer.encode(text).ids
+        logits = self.model.without_heads(row, progress)
+        return before.margin - self.output.margin(logits, before.direction)
+
+    def study(self, text: Text, label: str | None = None) -> Study:
         """The explanation, with the slower measures on request."""
         return Study(self.explain(text, label), self.model)
 
-    def check(self, text: str, label: str | None = None) -> TrustCheck:
+    def check(self, text: Text, label: str | None = None) -> TrustCheck:
         """Whether the most-attended words are the ones that change the prediction."""
         return trust.check(self.study(text, label))
 
@@ -127,7 +150,7 @@ class Classifier:
         return self.model.activation == "sigmoid" and self.model.outputs > 1
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write one self-contained .keras file. A file already there is replaced only when done."""
+        """Write one .keras file, or .zip for a transformer. One there is replaced when done."""
         facts = {"class_names": self.class_names, "unchecked": self.unchecked}
         self.model.save(path, facts | {"learned": self.learned.saved})
 
@@ -137,14 +160,14 @@ class Classifier:
         learned = LearnedTexts(facts.pop("learned", ""))
         return cls(model, tuple(facts.pop("class_names")), learned=learned, **facts)
 
-    def _explanation(self, everything: Tokens, run: Attended) -> Explanation:
+    def _explanation(self, given: Text, everything: Tokens, run: Attended) -> Explanation:
         fed, kept = run.places != PADDING, self.model.kept(everything.ids)
         tokens = everything.take(run.places[fed])
         attention = by_position(run.weights[-1]).mean(0)
-        pairs = zip(run.weights, run.slopes, strict=True)
-        contributions = np.sum([by_position(weights * by).sum(0) for weights, by in pairs], 0)
+        contributions = contributions_of(run)
         return Explanation(
             text=tokens.text,
+            given=given,
             tokens=tokens.labels,
             spans=tokens.spans,
             unknown=tokens.unknown,
@@ -162,7 +185,12 @@ class Classifier:
             contributions=contributions[fed],
             padding_contribution=float(contributions[~fed].sum()),
             bias=run.bias,
-            remarks=tuple(self._remarks(everything, kept, len(tokens))),
+            remarks=(
+                *[PAIR] * (isinstance(given, str) and tokens.segments is not None),
+                *self._remarks(everything, kept, len(tokens)),
+                *(added_share(tokens, attention[fed]) if self.model.self_attention else ()),
+            ),
+            is_score=self.model.activation == "linear",
         )
 
     def _remarks(self, everything: Tokens, kept: IntArray, fed: int) -> Iterator[str]:
@@ -173,14 +201,31 @@ class Classifier:
         yield from self.model.faults(fed)
 
 
+def contributions_of(run: Attended) -> FloatArray:
+    if run.contributions is not None:
+        return run.contributions
+    if not run.slopes:
+        return np.full(len(run.places), np.nan)
+    pairs = zip(run.weights, run.slopes, strict=True)
+    return np.sum([by_position(weights * by).sum(0) for weights, by in pairs], 0)
+
+
+def added_share(tokens: Tokens, attention: FloatArray) -> Iterator[str]:
+    if added := [i for i, (start, end) in enumerate(tokens.spans) if start == end]:
+        names = joined(list(dict.fromkeys(tokens.labels[i] for i in added)))
+        share = percent(attention[added].sum())
+        yield f"{share} of this text's attention went to {names}, which the tokenizer adds."
+
+
 def by_position(values: FloatArray) -> FloatArray:
     """(..., T) → (every head and query, T)"""
     return values.reshape(int(np.prod(values.shape[:-1])), values.shape[-1])
 
 
 def part_read(kept: IntArray) -> str:
-    middle = len(kept) // 2
-    return f"the {'last' if kept[middle] > middle else 'first'} {len(kept):,} tokens"
+    """An added token may be kept at either end, whichever is cut."""
+    second = min(1, len(kept) - 1)
+    return f"the {'last' if kept[second] > second else 'first'} {len(kept):,} tokens"
 
 
 def read(tokens: Tokens, kept: IntArray) -> Span:

@@ -11,13 +11,12 @@ from viz_attn.arrays import FloatArray, IntArray
 from viz_attn.errors import InputError
 from viz_attn.explain.integration import integrate
 from viz_attn.models.output import OUTPUTS, Output
-from viz_attn.models.protocol import PADDING, Model
+from viz_attn.models.protocol import PADDING, Model, Progress
 from viz_attn.results.drawing import Drawn, figure_of
 from viz_attn.results.explanation import Explanation
 from viz_attn.text.tokens import word_numbers
 
 ROUND_TOKENS = 250_000  # about a second's work: between two reports of progress, or for a verdict
-Progress = Callable[[float], object] | None  # is told the share done
 
 
 class Values(NamedTuple):
@@ -81,7 +80,9 @@ class Study(Drawn):
 
     @cached_property
     def runs_per_round(self) -> int:
-        return max(1, ROUND_TOKENS // self.model.width(len(self.explanation.places)))
+        return max(
+            1, int(ROUND_TOKENS / self.model.cost / self.model.width(len(self.explanation.places)))
+        )
 
     @cached_property
     def whole(self) -> tuple[IntArray, IntArray, IntArray]:
@@ -89,7 +90,10 @@ class Study(Drawn):
 
         Cut-off tokens are among them, since they move up when a word is deleted.
         """
-        tokens, places = self.model.tokenizer.encode(self.explanation.text), self.explanation.places
+        tokens, places = (
+            self.model.tokenizer.encode(self.explanation.given),
+            self.explanation.places,
+        )
         owners = word_numbers(tokens.text, tokens.spans)
         return tokens.ids, owners, np.unique(owners[places[places != PADDING]])
 
@@ -133,10 +137,11 @@ def leave_one_out(study: Study, progress: Progress) -> Values:
 def integrated_gradients(study: Study, progress: Progress) -> Values:
     e, fed = study.explanation, study.explanation.places != PADDING
     values, start, steps = integrate(
-        lambda scales: study.model.path_gradients(study.whole[0], scales, e.direction)
+        lambda scales: study.model.path_gradients(study.whole[0], scales, e.direction),
+        *study.model.path_steps,
     )
     parts = {"the words": values[fed].sum(), "padding": values[~fed].sum()}
-    parts |= {"its value at zero embeddings": start, "left over": e.margin - start - values.sum()}
+    parts |= {study.model.baseline: start, "left over": e.margin - start - values.sum()}
     total = f"In {steps} steps, integrated gradients {adding_up(e.margin, parts)}"
     return Values(values[fed], total, steps)
 

@@ -8,7 +8,7 @@ from viz_attn.arrays import FloatArray, IntArray
 from viz_attn.explain.study import Study
 from viz_attn.results.explanation import Explanation
 from viz_attn.results.trust_check import Deletion, TrustCheck, Verdict
-from viz_attn.text.wording import joined, listed, percent
+from viz_attn.text.wording import joined, listed
 
 Orders = Mapping[str, Sequence[IntArray]]  # a method → words by number, the strongest first
 
@@ -107,8 +107,9 @@ def judge(
 def effect(before: Explanation, curves: dict[str, Deletion], at: int) -> str:
     """Of deleting the most-attended words."""
     curve = curves["attention"]
-    was, now, subject = percent(before.confidence), percent(curve.probabilities[at]), ""
-    if min(before.confidence, curve.probabilities[at]) > 0.98:  # too sure to show a change
+    was, now, subject = before.amount(before.confidence), before.amount(curve.probabilities[at]), ""
+    sure = min(before.confidence, curve.probabilities[at]) > 0.98 and not before.is_score
+    if sure:  # too sure to show a change
         was, now, subject = f"{before.margin:.1f}", f"{curve.margins[at]:.1f}", "the margin of "
     moves = "falls" if curve.margins[at] < before.margin else "rises"
     change = f"{moves} from {was} to {now}" if was != now else f"stays at {now}"

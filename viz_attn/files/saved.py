@@ -1,5 +1,6 @@
 """Our own .keras files: written whole or not at all, and checked like any other upload."""
 
+import base64
 import json
 import math
 from os import PathLike
@@ -94,7 +95,10 @@ def growth(step: Any) -> float:
     if not isinstance(step, dict):
         return 1
     if step.get("type") == "Precompiled":
-        return math.inf
+        table = base64.b64decode(step["precompiled_charsmap"] or "")  # a trie, then what it writes
+        return (
+            max(map(len, table[4 + int.from_bytes(table[:4], "little") :].split(b"\0"))) or math.inf
+        )
     written = step.get("content", step.get("prepend", step.get("single", "")))
     factor = 4 if step.get("type") == "ByteLevel" else 1 + len(written or "")
     return factor * growth(list(step.values()))

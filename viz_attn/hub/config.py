@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -23,10 +23,13 @@ ACTIVATIONS = {
     "relu": "relu",
 }
 LANGUAGE_MODELS = ("LMHeadModel", "DoubleHeadsModel", "ForCausalLM", "GPT2Model")
-TABLES = ("words", "positions", "segments", "unembedding")
+TABLES = ("words", "positions", "segments", "unembedding", "word_bias")
 
 
 def from_torch(part: str, array: FloatArray) -> FloatArray:
+    """Its own inverse, as every conversion is that doesn't split a tensor."""
+    if part == "word_bias":
+        return array[:, None] if array.ndim == 1 else array[:, 0]
     return array if part in TABLES else array.T
 
 
@@ -49,10 +52,23 @@ class Family:
     tokenizer: str  # the tokenizer's class, unless the files name one
     overrules: bool = False  # that class is used whichever they name
     convert: Callable[[str, FloatArray], FloatArray] = from_torch  # a part's tensor → ours
+    classifier: dict[str, str] = field(
+        default_factory=lambda: {"classifier": "score"}
+    )  # as `outer`
+    pooler: str | None = None  # the activation of the classifier's first layer, if it has two
+    filler: dict[str, str] = field(default_factory=dict)  # the parts that fill in a masked word
+    fills_with: str | None = None  # their activation, if it is not that of the blocks
+
+    @property
+    def unembedding(self) -> str:
+        return self.filler.get("unembedding", "lm_head")
 
     def names(self, blueprint: Blueprint) -> Iterator[tuple[str, str, str]]:
         """Each part, its path in our network, and its name in a checkpoint."""
-        head = {"unembedding": "lm_head"} if blueprint.next_word == "unembedding" else {}
+        head = self.classifier if blueprint.labels else self.filler if blueprint.fills_masks else {}
+        head = head | {"unembedding": self.unembedding}
+        if blueprint.next_word != "unembedding":
+            del head["unembedding"]
         yield from ((part, part, name) for part, name in (self.outer | head).items())
         for i in range(blueprint.layers):
             for part, name in self.block.items():

@@ -1,14 +1,21 @@
 """From a name, a folder or a Hugging Face id to a transformer."""
 
 import os
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from viz_attn.errors import InputError
+from viz_attn.explain.classifier import Classifier
+from viz_attn.hub import folders
 from viz_attn.hub.config import read_json
 from viz_attn.hub.families import blueprint_of, family_of
+from viz_attn.hub.names import full_name
 from viz_attn.hub.tensors import Tensors
 from viz_attn.hub.tokenizer import read_tokenizer
+from viz_attn.models.fine_tuned import FineTuned
 from viz_attn.models.transformer import Transformer
+from viz_attn.text.tokens import checked
 
 TINY = Path(__file__).parents[1] / "bundled" / "tiny"
 
@@ -26,7 +33,9 @@ def read_transformer(folder: Path, name: str) -> Transformer:
     tokenizer = read_tokenizer(folder, config)
     from viz_attn.nn.forward import filled
 
-    return Transformer(name, blueprint, tokenizer, filled(blueprint, tensors))
+    return Transformer(
+        name, blueprint, tokenizer, filled(blueprint, tensors), folders.small_files(folder)
+    )
 
 
 def load_transformer(source: str | os.PathLike[str] = "tiny") -> Transformer:
@@ -42,4 +51,34 @@ def load_transformer(source: str | os.PathLike[str] = "tiny") -> Transformer:
         raise InputError(f"{path} is not a folder. Name the folder that holds config.json.")
     from viz_attn.hub import download
 
-    return read_transformer(download.on_disk(source) or download.plan(source).run(), source)
+    name = full_name(source)
+    return read_transformer(
+        download.on_disk(source) or download.on_disk(name) or download.plan(name).run(), name
+    )
+
+
+def as_classifier(transformer: Transformer, class_names: Sequence[str] | None = None) -> Classifier:
+    """The same network, with no copy. `class_names` take the place of those in its config."""
+    if transformer.task != "label":
+        found = transformer.unused_head or f"{transformer.name} has no classifier's head."
+        raise InputError(
+            f"{found} Give a model that was fine-tuned and saved as a …ForSequenceClassification, "
+            "or see this one's attention on Heads or with load_transformer."
+        )
+    own = transformer.class_names
+    names = own if class_names is None else class_names
+    fits = isinstance(names, list | tuple) and all(isinstance(name, str) for name in names)
+    if not fits or len(names) != len(own) or len(set(names)) != len(own):
+        raise InputError(f"class_names must be a list of {len(own)} different names.")
+    model = FineTuned(transformer, partial(folders.write_zip, transformer))
+    return Classifier(model, tuple(map(checked, names)))
+
+
+def read_classifier(paths: Sequence[Path]) -> Classifier:
+    """From a folder, or its files loose or zipped."""
+    with folders.as_folder(paths) as folder:
+        facts = read_json(folder / folders.FACTS) if (folder / folders.FACTS).exists() else {}
+        transformer = read_transformer(
+            folder, paths[0].resolve().stem if len(paths) == 1 else "Your model"
+        )
+    return as_classifier(transformer, facts.get("class_names"))

@@ -1,27 +1,21 @@
 """The transformers that a server offers its visitors."""
 
-import re
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from viz_attn.errors import InputError
+from viz_attn.hub.config import read_json
+from viz_attn.hub.families import blueprint_of
 from viz_attn.hub.loading import TINY
-from viz_attn.settings import names_in
-
-SUGGESTED_MB = {  # known sizes, so that offering a download needs no request
-    "distilbert/distilgpt2": 354,
-    "distilbert/distilbert-base-uncased": 268,
-    "sentence-transformers/all-MiniLM-L6-v2": 91,
-    "google-bert/bert-base-chinese": 412,
-    "FacebookAI/roberta-base": 500,
-    "HuggingFaceTB/SmolLM2-135M-Instruct": 271,
-}
-HUB_ID = re.compile(r"(\w[\w.-]{0,95}/)?\w[\w.-]{0,95}", re.ASCII)
+from viz_attn.hub.names import HUB_ID, SST2, SUGGESTED_MB
+from viz_attn.settings import names_in, switched_on
 
 
 def entries() -> list[str]:
     """The operator's list: ids, patterns such as my-org/*, and name=folder."""
-    return names_in("transformers", ",".join(SUGGESTED_MB))
+    return names_in(
+        "transformers", ",".join([*SUGGESTED_MB, *"*" * switched_on("any_transformer")])
+    )
 
 
 def folders() -> dict[str, Path]:
@@ -40,6 +34,19 @@ def offered() -> list[str]:
     return [
         name for name in dict.fromkeys([*folders(), *entries(), *SUGGESTED_MB]) if allowed(name)
     ]
+
+
+def classifiers() -> list[str]:
+    """Those offered that have a classifier's head, as far as is known without a download."""
+    return [name for name in offered() if name == SST2 or classifies(name)]
+
+
+def classifies(name: str) -> bool:
+    try:
+        folder = None if name in SUGGESTED_MB else folder_of(name)
+        return bool(folder and blueprint_of(read_json(folder / "config.json")).labels)
+    except InputError:
+        return False
 
 
 def folder_of(name: str) -> Path | None:

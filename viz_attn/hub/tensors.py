@@ -13,10 +13,11 @@ from viz_attn.blueprint import Blueprint
 from viz_attn.errors import InputError
 from viz_attn.hub.config import TABLES, Family, read_json
 from viz_attn.hub.families import affordable
+from viz_attn.hub.tasks import without_task
+from viz_attn.models.transformer import Transformer
 from viz_attn.text.wording import counted
 
 SINGLE, INDEX = "model.safetensors", "model.safetensors.index.json"
-HEAD = "lm_head.weight"
 
 
 def weight_files(folder: Path) -> list[str]:
@@ -34,6 +35,32 @@ def plain(name: str) -> str:
     """A tensor's name, less what a task head puts before it, and in today's spelling."""
     name = re.sub(r"^((bert|distilbert|roberta|transformer|model)\.)+", "", name)
     return name.replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias")
+
+
+def kinds(part: str, blueprint: Blueprint) -> tuple[str, ...]:
+    """The tensors that a checkpoint has for this part."""
+    if part == "word_bias":
+        return ("bias",)
+    rms = part.endswith("norm") and blueprint.rms_norm
+    return ("weight",) if rms or part in (*TABLES, *blueprint.unbiased) else ("weight", "bias")
+
+
+def as_saved(family: Family, model: Transformer) -> dict[str, FloatArray]:
+    """A checkpoint's tensors, from our network. Parts that share a name lie side by side."""
+    found: dict[str, list[tuple[str, FloatArray]]] = {}
+    for part, path, name in family.names(model.blueprint):
+        for kind, array in zip(
+            kinds(part, model.blueprint), model.forward.arrays(path), strict=False
+        ):
+            found.setdefault(f"{name}.{kind}", []).append((part, array))
+    return {
+        key: np.ascontiguousarray(
+            np.concatenate([array for _, array in parts], -1)
+            if parts[1:]
+            else family.convert(*parts[0])
+        )
+        for key, parts in found.items()
+    }
 
 
 class Tensors:
@@ -57,10 +84,8 @@ class Tensors:
             for key in file.keys():  # noqa: SIM118
                 left += [key] * (plain(key) in self.places)  # as in a pair of encoders
                 self.places.setdefault(plain(key), (file, key))
-        self.blueprint = self._tie(blueprint, f"{family.outer['words']}.weight")
-        used = set()
-        for part, _, name in family.names(self.blueprint):
-            used |= {self._require(f"{name}.{kind}") for kind in self._kinds(part)}
+        self.blueprint = self._tie(self._with_head(blueprint))
+        used = set(map(self._require, self._keys(self.blueprint)))
         left += [key for name, (_, key) in self.places.items() if name not in used]
         if left := sorted(key for key in left if not re.fullmatch(family.unused, plain(key))):
             raise InputError(
@@ -71,23 +96,37 @@ class Tensors:
 
     def __iter__(self) -> Iterator[tuple[str, list[FloatArray]]]:
         for part, path, name in self.family.names(self.blueprint):
-            arrays = [self._read(f"{name}.{kind}") for kind in self._kinds(part)]
+            arrays = [self._read(f"{name}.{kind}") for kind in kinds(part, self.blueprint)]
             if part in self.blueprint.unbiased:
                 arrays.append(np.zeros(len(arrays[0]), np.float32))
             yield path, [self.family.convert(part, array) for array in arrays]
 
-    def _tie(self, blueprint: Blueprint, words: str) -> Blueprint:
-        """Tied tables may be saved under either name. Two that differ aren't tied after all."""
-        if blueprint.next_word != "words" or HEAD not in self.places:
-            return blueprint
-        self.places.setdefault(words, self.places[HEAD])
-        tied = np.array_equal(self._read(words), self._read(HEAD))
-        return blueprint if tied else affordable(replace(blueprint, next_word="unembedding"))
+    def _keys(self, b: Blueprint) -> Iterator[str]:
+        return (
+            f"{name}.{kind}" for part, _, name in self.family.names(b) for kind in kinds(part, b)
+        )
 
-    def _kinds(self, part: str) -> tuple[str, ...]:
-        rms = part.endswith("norm") and self.blueprint.rms_norm
-        alone = rms or part in TABLES or part in self.blueprint.unbiased
-        return ("weight",) if alone else ("weight", "bias")
+    def _with_head(self, b: Blueprint) -> Blueprint:
+        """Attention can be read without the head that the config promises."""
+        if not (b.labels or b.fills_masks):
+            return b
+        if b.fills_masks and (own := self.places.get(f"{self.family.unembedding}.bias")):
+            self.places[f"{self.family.filler['word_bias']}.bias"] = (
+                own  # its twin, or its successor
+            )
+        head = {*self._keys(replace(b, layers=0))} - {
+            *self._keys(replace(without_task(b), layers=0))
+        }
+        return b if head <= self.places.keys() else without_task(b)
+
+    def _tie(self, blueprint: Blueprint) -> Blueprint:
+        """Tied tables may be saved under either name. Two that differ aren't tied after all."""
+        words, head = f"{self.family.outer['words']}.weight", f"{self.family.unembedding}.weight"
+        if blueprint.next_word != "words" or head not in self.places:
+            return blueprint
+        self.places.setdefault(words, self.places[head])
+        tied = np.array_equal(self._read(words), self._read(head))
+        return blueprint if tied else affordable(replace(blueprint, next_word="unembedding"))
 
     def _require(self, name: str) -> str:
         if name not in self.places:

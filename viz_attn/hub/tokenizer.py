@@ -53,8 +53,8 @@ def read_tokenizer(folder: Path, config: Config) -> TransformerSubwords:
         kind.assemble(backend, settings)
         keep_spaces(backend.post_processor)
         segmented = "token_type_ids" in settings.get("model_input_names", ())
-        pad = pad_id(backend, settings, config)
-        tokenizer = TransformerSubwords(backend.to_str(), pad, segmented)
+        roles = role_ids(backend, settings, config)
+        tokenizer = TransformerSubwords(backend.to_str(), roles, segmented)
         tokenizer.backend.encode_special_tokens = bool(settings.get("split_special_tokens"))
     return tokenizer
 
@@ -123,8 +123,12 @@ def keep_spaces(step: Any) -> None:
             each.trim_offsets = False
 
 
-def pad_id(backend: Tokenizer, settings: Config, config: Config) -> int:
-    """A language model often has no padding token, and is given its end token."""
-    pad, end = (backend.token_to_id(settings.get(f"{r}_token") or "") for r in ("pad", "eos"))
-    ids = pad, config.get("pad_token_id"), end, config.get("eos_token_id"), 0
-    return next(i for i in ids if type(i) is int and i in range(config["vocab_size"]))
+def role_ids(backend: Tokenizer, settings: Config, config: Config) -> dict[str, int]:
+    def ids(*roles: str) -> list[int]:
+        named = [(settings.get(f"{role}_token") or "", f"{role}_token_id") for role in roles]
+        found = [i for name, key in named for i in (backend.token_to_id(name), config.get(key))]
+        return [i for i in found if type(i) is int and i in range(config["vocab_size"])]
+
+    # A language model often has no padding token, and is given its end token.
+    found = {"pad": [*ids("pad", "eos"), 0], "start": ids("bos"), "mask": ids("mask")}
+    return {role: candidates[0] for role, candidates in found.items() if candidates}

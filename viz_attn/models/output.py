@@ -51,11 +51,8 @@ class Sigmoids:
     def aim(self, logits: FloatArray, label: str | None = None) -> FloatArray:
         if len(logits) == 1:  # the same as a softmax over 0 and the logit
             return Softmax(self.names).aim(np.pad(logits, (1, 0)), label)[1:]
-        if label is not None and label not in self.names:
-            raise InputError(f"There is no label {label!r}. Choose from {', '.join(self.names)}.")
-        chosen = logits.argmax() if label is None else self.names.index(label)
-        direction = np.zeros_like(logits)
-        direction[chosen] = 1 if logits[chosen] > 0 else -1
+        at, direction = chosen(self.names, logits, label), np.zeros_like(logits)
+        direction[at] = 1 if logits[at] > 0 else -1
         return direction
 
     def prediction(self, direction: FloatArray) -> str:
@@ -71,8 +68,35 @@ class Sigmoids:
         return logits @ direction
 
 
-Output = Softmax | Sigmoids
-OUTPUTS: dict[str, type[Output]] = {"softmax": Softmax, "sigmoid": Sigmoids}
+@dataclass(frozen=True)
+class Scores:
+    """A regression's. A score stands in for a probability, and is its own margin."""
+
+    names: tuple[str, ...]
+
+    def probabilities(self, logits: FloatArray) -> FloatArray:
+        return logits.astype(float)
+
+    def aim(self, logits: FloatArray, label: str | None = None) -> FloatArray:
+        return np.eye(len(logits), dtype=logits.dtype)[chosen(self.names, logits, label)]
+
+    def prediction(self, direction: FloatArray) -> str:
+        return self.names[direction.argmax()]
+
+    def margin(self, logits: FloatArray, direction: FloatArray) -> FloatArray:
+        return logits @ direction
+
+    confidence = margin
+
+
+def chosen(names: tuple[str, ...], logits: FloatArray, label: str | None) -> int:
+    if label is not None and label not in names:
+        raise InputError(f"There is no label {label!r}. Choose from {', '.join(names)}.")
+    return int(logits.argmax()) if label is None else names.index(label)
+
+
+Output = Softmax | Sigmoids | Scores
+OUTPUTS: dict[str, type[Output]] = {"softmax": Softmax, "sigmoid": Sigmoids, "linear": Scores}
 
 
 def sigmoid(x: FloatArray) -> FloatArray:

@@ -15,6 +15,7 @@ from viz_attn.text.tokens import Tokenizer, Tokens
 
 PADDING = -1  # the place of a position that holds no token
 Aim = Callable[[FloatArray], FloatArray]  # logits → a direction; the margin is logits · direction
+Progress = Callable[[float], object] | None  # is told the share done
 
 
 class Attended(NamedTuple):
@@ -26,6 +27,7 @@ class Attended(NamedTuple):
     weights: Sequence[FloatArray]  # (..., T) a layer; of the last, the queries that are read out
     slopes: Sequence[FloatArray]  # ∂margin/∂weight, in the same shapes
     bias: float | None = None  # its part in the margin, if contributions add up to the rest
+    contributions: FloatArray | None = None  # (T,) Σ weight × slope, in place of the slopes
 
 
 class Model(Protocol):
@@ -33,11 +35,16 @@ class Model(Protocol):
 
     tokenizer: Tokenizer
     outputs: int  # how many logits it gives
-    activation: str  # "softmax" or "sigmoid", which makes them probabilities
+    activation: str  # "softmax" or "sigmoid", which makes them probabilities, or "linear"
     description: str = ""  # how it computes its answer, in Markdown
     layers: int = 1  # of attention, any of which may colour the text
     self_attention: bool = False  # whether its `maps` have a query for each token
     trained_to_agree: bool = False  # its attention was trained toward leave-one-out
+    pairs: bool = False  # whether it reads a pair of texts
+    cost: float = 1  # of a token, in time, beside a bundled BiRNN's
+    baseline: str = "its value at zero embeddings"  # where `path_gradients` starts
+    path_steps: tuple[int, int] = (32, 512)  # along that path: at a time, and at most
+    suffix: str = ".keras"  # of the file that `save` writes
 
     @abstractmethod
     def logits(self, rows: Sequence[IntArray]) -> FloatArray:
@@ -76,6 +83,14 @@ class Model(Protocol):
         `owners` is each id's word.
         """
         return None
+
+    def glance(self, rows: Sequence[IntArray], aim: Aim) -> Iterable[Attended]:
+        """As `attend`, but it may leave out the gradients to be quicker."""
+        return self.attend(rows, aim)
+
+    def without_heads(self, row: IntArray, progress: Progress = None) -> FloatArray:
+        """The logits with each head's output at zero: (layers, heads, outputs)."""
+        raise InputError("This kind of model has no heads to switch off.")
 
     def parameters(self) -> Iterable[FloatArray]:
         """For a checksum, by which a link notices that they have changed."""

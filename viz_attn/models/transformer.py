@@ -2,21 +2,25 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from viz_attn import masks
-from viz_attn.arrays import FloatArray, IntArray
+from viz_attn.arrays import BoolArray, FloatArray, IntArray
 from viz_attn.blueprint import Blueprint
 from viz_attn.errors import InputError
+from viz_attn.models.output import OUTPUTS
+from viz_attn.models.protocol import Progress
 from viz_attn.results.maps import AttentionMaps
 from viz_attn.settings import limit
-from viz_attn.text.tokens import PAD, Text, Tokens, TransformerSubwords
+from viz_attn.text.tokens import PAD, Text, Tokens, TransformerSubwords, checked
+from viz_attn.text.wording import listed
 
 if TYPE_CHECKING:
+    from viz_attn.nn.answering import Answering, Question
     from viz_attn.nn.forward import Forward, Inputs
 
 
@@ -33,7 +37,7 @@ class HeadVectors:
 @dataclass(frozen=True)
 class Guess:
     id: int
-    token: str  # as it would go on: with a space in front if it starts a new word
+    token: str  # a label, or a token as it would go on: with a space in front if it starts a word
     probability: float
 
 
@@ -42,13 +46,19 @@ class Transformer:
     `attend`, and reads at most `max_tokens` tokens. A text may be a pair: a tuple of two."""
 
     def __init__(
-        self, name: str, blueprint: Blueprint, tokenizer: TransformerSubwords, forward: "Forward"
+        self,
+        name: str,
+        blueprint: Blueprint,
+        tokenizer: TransformerSubwords,
+        forward: "Forward",
+        files: dict[str, bytes],
     ) -> None:
         self.name, self.blueprint, self.tokenizer = name, blueprint, tokenizer
         self.layers, self.heads = blueprint.layers, blueprint.heads
         self.causal, self.rotary = blueprint.causal, blueprint.rotary
-        self.guesses_next_word = blueprint.next_word is not None
-        self.forward = forward
+        self.guesses_next_word = blueprint.next_word is not None and blueprint.causal
+        self.forward, self.files = forward, files  # its config and tokenizer, as they were saved
+        self._answering: dict[bool, Answering] = {}
 
     def __repr__(self) -> str:
         return f"<Transformer {self.name}: {self.layers} layers × {self.heads} heads>"
@@ -59,26 +69,80 @@ class Transformer:
         return min(limit("transformer_tokens"), self.blueprint.positions, fit)
 
     @property
+    def task(self) -> str | None:
+        """What it answers with: "label", "next word", or the word for a "mask"."""
+        b, fills = self.blueprint, self.blueprint.fills_masks and self.mask_token
+        return (
+            "label"
+            if b.labels
+            else "next word"
+            if self.guesses_next_word
+            else "mask"
+            if fills
+            else None
+        )
+
+    @property
+    def unused_head(self) -> str:
+        does = self.blueprint.unused_head
+        return does and f"{self.name} has a head that {does}, which viz-attn doesn't use."
+
+    @property
+    def class_names(self) -> tuple[str, ...]:
+        """One sigmoid stands for two classes."""
+        labels = self.blueprint.labels
+        alone = len(labels) == 1 and self.blueprint.last_activation == "sigmoid"
+        return (f"not {labels[0]}", *labels) if alone else labels
+
+    @property
+    def mask_token(self) -> str | None:
+        known = self.tokenizer.roles.get("mask")
+        return None if known is None else self.tokenizer.backend.id_to_token(known)
+
+    @property
+    def starts(self) -> bool | None:
+        """Whether it puts a start token first. None if that is not the caller's to choose."""
+        if not self.causal or (start := self.tokenizer.roles.get("start")) is None:
+            return None
+        return self.tokenizer.backend.encode("").ids[:1] == [start]
+
+    @property
     def position_table(self) -> FloatArray | None:
         """The learned vector of each position (positions, width). A rotary model has none."""
         every = np.arange(self.blueprint.positions) + self.blueprint.first_position
         return None if self.rotary else self.forward.rows("positions", every)
 
     def tokenize(
-        self, text: Text, left: int = 0, right: int = 0, most: int | None = None
+        self,
+        text: Text,
+        left: int = 0,
+        right: int = 0,
+        most: int | None = None,
+        *,
+        start: bool | None = None,
     ) -> Tokens:
         """The tokens that are read, at `most` so many, with padding on the `left` and `right`.
 
-        A text that is cut short keeps its closing token, such as [SEP].
+        A text that is cut short keeps its closing token, such as [SEP]. `start` gives a causal
+        model its start token, or takes it away.
         """
         if min(left, right) < 0:
             raise InputError("Padding is a number of tokens, 0 or more.")
+        if start is not None and self.starts is None:
+            raise InputError(f"{self.name} has no start token to switch.")
+        more = 0 if start is None else start - bool(self.starts)
         room = max(self.max_tokens - left - right, 0)
-        tokens = self.tokenizer.encode(text, min(room, most or room))
+        tokens = self.tokenizer.encode(text, min(room, most or room) - more)
+        if more < 0:
+            tokens = tokens.take(np.arange(1, len(tokens)))
+        elif more:
+            first = self.tokenizer.roles["start"]
+            labels = (self.tokenizer.backend.id_to_token(first) or "[START]", *tokens.labels)
+            tokens = replace(tokens.padded(1, 0, first), labels=labels)
         if (outside := tokens.ids >= self.blueprint.vocab_size).any():
             label = tokens.labels[outside.argmax()]
             raise InputError(f"The tokenizer knows {label!r}, but the model has no vector for it.")
-        return tokens.padded(left, right, self.tokenizer.pad_id)
+        return tokens.padded(left, right, self.tokenizer.roles["pad"])
 
     def attend(
         self,
@@ -123,6 +187,54 @@ class Transformer:
         best = np.argsort(-probabilities)[:count].tolist()
         return [Guess(i, self.spell(i), float(probabilities[i])) for i in best]
 
+    def answers(self, text: Text | Tokens, count: int = 5, **how: Any) -> list[Guess]:
+        """The likeliest labels, next tokens or words for the first mask, best first."""
+        [found] = self.answering().read([self.question(self._inputs(text, **how)[1])])
+        output = OUTPUTS[self.blueprint.last_activation](self.class_names)
+        probabilities = output.probabilities(self._scores(found.features))
+        name = self.class_names.__getitem__ if self.task == "label" else self.spell
+        best = np.argsort(-probabilities, kind="stable")[:count].tolist()
+        return [Guess(i, name(i), float(probabilities[i])) for i in best]
+
+    def head_effects(
+        self,
+        text: Text | Tokens,
+        answer: str | int | None = None,
+        rival: str | int | None = None,
+        *,
+        progress: Progress = None,
+        **how: Any,
+    ) -> FloatArray:
+        """How far the answer's logit less the rival's falls with each head off: (layers, heads).
+
+        Each is a label, one token or an id: by default the likeliest and the runner-up. An
+        independent label or a score needs no rival.
+        """
+        question = self.question(self._inputs(text, **how)[1])
+        chosen = [None if name is None else self._number(name) for name in (answer, rival)]
+        b = self.blueprint
+        paired = len(self.class_names) > len(b.labels)  # one sigmoid: as a softmax over 0 and it
+        [(features, *_)] = self.answering().read([question])
+        if None in chosen:
+            logits = np.pad(self._scores(features), (int(paired), 0))
+            likeliest = (i for i in np.argsort(-logits, kind="stable").tolist() if i not in chosen)
+            needed = True, paired or b.last_activation == "softmax"
+            chosen = [
+                next(likeliest) if i is None and n else i
+                for i, n in zip(chosen, needed, strict=True)
+            ]
+        if chosen[0] == chosen[1]:
+            raise InputError("The answer and its rival are the same. Choose another rival.")
+        signs = {
+            i - paired: sign
+            for i, sign in zip(chosen, (1, -1), strict=True)
+            if i is not None and i >= paired
+        }
+        toward = (
+            np.array([*signs.values()], np.float32) @ self.forward.readout(np.array([*signs]))[0]
+        )
+        return (features - self.without_heads(question, progress)) @ toward
+
     def spell(self, token_id: int) -> str:
         """A token as it reads in mid-text. Some decoders drop the space before a first token."""
         once, twice = (self.tokenizer.backend.decode([token_id] * n, False) for n in (1, 2))
@@ -134,6 +246,60 @@ class Transformer:
         tokens = tokens.take(np.flatnonzero([start < end for start, end in tokens.spans]))
         return tokens, self.forward.rows("words", tokens.ids)
 
+    # For the classifier that is made of it
+
+    def inputs(
+        self, ids: IntArray, segments: IntArray | None, visible: BoolArray, first: int = 0
+    ) -> "Inputs":
+        """With every head on. `first` is where positions start to count."""
+        from viz_attn.nn.forward import Inputs
+
+        n, b = len(ids), self.blueprint
+        positions = np.maximum(np.arange(n) - first, 0)
+        if b.uncounted_id is not None:
+            counted = ids != b.uncounted_id
+            positions = b.uncounted_id + counted * np.cumsum(counted)
+        types = np.zeros_like(ids) if segments is None else segments
+        types = types.clip(max=max(b.segments - 1, 0))  # some models have only one
+        on = np.ones(n, bool), np.ones((self.layers, self.heads), bool)
+        return Inputs(ids, positions.astype(np.int32), types, visible, *on)
+
+    def question(self, inputs: "Inputs") -> "Question":
+        """With the position that the task head reads."""
+        from viz_attn.nn.answering import Question
+
+        ids, b = inputs.ids, self.blueprint
+        if self.task is None:
+            raise InputError(self.unused_head or f"{self.name} has no head that gives an answer.")
+        if not (inputs.q_mask.all() and inputs.visible.any(axis=1).all()):
+            raise InputError("An answer needs every query to see a key, and takes no q_mask.")
+        if self.task == "mask":
+            if not (masked := ids == self.tokenizer.roles["mask"]).any():
+                raise InputError(
+                    f"Type {self.mask_token} in the place of a word, and it is guessed."
+                )
+            return Question(inputs, int(masked.argmax()))
+        last = np.flatnonzero(ids != b.trailing_id).max(initial=0)
+        return Question(inputs, 0 if b.pooler else int(last))
+
+    def answering(self, even: bool = False) -> "Answering":
+        from viz_attn.nn.answering import Answering
+
+        if even not in self._answering:
+            self._answering[even] = Answering(self.forward, even)
+        return self._answering[even]
+
+    def without_heads(
+        self, question: "Question", progress: Progress, even: bool = False
+    ) -> FloatArray:
+        """The features with each head off: (layers, heads, width)."""
+        found = []
+        for done, features in enumerate(self.answering(even).without_each_head(question), 1):
+            found.append(features)
+            if progress:  # lower layers cost more
+                progress(1 - (1 - done / self.layers) ** 2)
+        return np.array(found)
+
     def _inputs(
         self,
         text: Text | Tokens,
@@ -142,8 +308,6 @@ class Transformer:
         q_mask: ArrayLike | None = None,
         off: Iterable[tuple[int, int]] = (),
     ) -> tuple[Tokens, "Inputs"]:
-        from viz_attn.nn.forward import Inputs
-
         tokens = text if isinstance(text, Tokens) else self.tokenize(text)
         n = len(tokens)
         visible = masks.visible(n, n, "causal" if mask is None and self.causal else mask, v_mask)
@@ -154,20 +318,37 @@ class Transformer:
             layer, head = pair
             self._check(layer, head)
             head_mask[layer, head] = False
-        segments = np.zeros(n, np.int32) if tokens.segments is None else tokens.segments
-        segments = segments.clip(max=max(self.blueprint.segments - 1, 0))  # some have only one
-        answering = masks.checked(q_mask, (n,), "q_mask")
-        positions = self._positions(tokens).astype(np.int32)
-        return tokens, Inputs(tokens.ids, positions, segments, visible, answering, head_mask)
-
-    def _positions(self, tokens: Tokens) -> IntArray:
-        if (pad := self.blueprint.uncounted_id) is not None:
-            counted = tokens.ids != pad
-            return pad + counted * np.cumsum(counted)
         # Counting starts after the left padding, so that hidden padding changes nothing.
         pairs = enumerate(zip(tokens.labels, tokens.spans, strict=True))
         first = next((i for i, pair in pairs if pair != (PAD, (0, 0))), 0)
-        return np.maximum(np.arange(len(tokens)) - first, 0)
+        inputs = self.inputs(tokens.ids, tokens.segments, visible, first)
+        answering = masks.checked(q_mask, (n,), "q_mask")
+        return tokens, inputs._replace(q_mask=answering, head_mask=head_mask)
+
+    def _scores(self, features: FloatArray) -> FloatArray:
+        if self.task != "label":
+            return self.forward.word_scores(features)
+        table, biases = self.forward.readout(np.arange(len(self.blueprint.labels)))
+        return table @ features + biases
+
+    def _number(self, name: str | int) -> int:
+        """Of a class or a token."""
+        names = self.class_names
+        if isinstance(name, int | np.integer) and name in range(
+            len(names) or self.blueprint.vocab_size
+        ):
+            return int(name)
+        if names and name not in names:
+            raise InputError(f"There is no label {name!r}. Choose from {listed(names, 'or')}.")
+        if names:
+            return names.index(name)
+        ids = self.tokenizer.backend.encode(checked(name), add_special_tokens=False).ids
+        if len(ids) != 1 or ids[0] >= self.blueprint.vocab_size:
+            pieces = f": {listed([self.spell(i) for i in ids])}" * bool(ids)
+            raise InputError(
+                f"To {self.name}, {name[:40]!r} is {len(ids)} tokens{pieces}. Give one."
+            )
+        return ids[0]
 
     def _check(self, layer: int, head: int) -> None:
         whole = all(np.issubdtype(type(number), np.integer) for number in (layer, head))

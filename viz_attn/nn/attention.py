@@ -103,15 +103,15 @@ class MultiHeadAttention(layers.Layer):
 
     def queries(self, q: Tensor, positions: Tensor | None = None) -> Tensor:
         """(B, heads, Tq, key_size). `positions` (T,) matter only to `rotary`."""
-        return self._turn(split(self.q_dense(q), self.heads), positions)
+        return self.turn(split(self.q_dense(q), self.heads), positions)
 
     def keys(self, k: Tensor, positions: Tensor | None = None) -> Tensor:
         """(B, heads, Tk, key_size)"""
-        return self._share(self._turn(split(self.k_dense(k), self.key_heads), positions))
+        return self.share(self.turn(split(self.k_dense(k), self.key_heads), positions))
 
     def values(self, v: Tensor) -> Tensor:
         """(B, heads, Tk, head_size)"""
-        return self._share(split(self.v_dense(v), self.key_heads))
+        return self.share(split(self.v_dense(v), self.key_heads))
 
     def weigh(
         self,
@@ -145,7 +145,7 @@ class MultiHeadAttention(layers.Layer):
         output = self.o_dense(joined)
         return output if q_mask is None else ops.where(as_bool(q_mask)[..., None], output, 0)
 
-    def _turn(self, x: Tensor, positions: Tensor | None) -> Tensor:
+    def turn(self, x: Tensor, positions: Tensor | None = None) -> Tensor:
         if not self.rotary:
             return x
         positions = ops.arange(ops.shape(x)[2]) if positions is None else positions
@@ -154,7 +154,7 @@ class MultiHeadAttention(layers.Layer):
         a, b = ops.split(x, 2, axis=-1)
         return ops.concatenate([a * cos - b * sin, b * cos + a * sin], axis=-1)
 
-    def _share(self, x: Tensor) -> Tensor:
+    def share(self, x: Tensor) -> Tensor:
         group = self.heads // self.key_heads
         return x if group == 1 else ops.take(x, [h // group for h in range(self.heads)], axis=1)
 

@@ -6,10 +6,9 @@ their parameters. That makes the first picture of a 30-layer model as quick as t
 
 import threading
 from collections.abc import Callable, Iterable
-from contextlib import nullcontext
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, nullcontext
 from functools import reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 import keras
 import numpy as np
@@ -25,14 +24,17 @@ from viz_attn.nn.transformer import TransformerNetwork
 LONG_TOKENS, LONG_TURN = 256, threading.Lock()
 
 
-@dataclass(frozen=True, eq=False)
-class Inputs:
+class Inputs(NamedTuple):
     ids: IntArray  # (T,)
     positions: IntArray  # (T,)
     segments: IntArray  # (T,)
     visible: BoolArray  # (T, T)
     q_mask: BoolArray  # (T,)
     head_mask: BoolArray  # (layers, heads)
+
+
+def in_turn(tokens: int) -> AbstractContextManager[Any]:
+    return LONG_TURN if tokens > LONG_TOKENS else nullcontext()
 
 
 def part(network: TransformerNetwork, path: str) -> keras.Layer:
@@ -65,11 +67,11 @@ class Forward:
         visible = tf.TensorSpec([None, None], tf.bool)
 
         self._embed = traced(lambda ids, *rest: network.embed(ids[None], *rest), *[whole] * 3)
-        self._look = self._for_any_block(self._look_around, x, whole, visible)
-        self._advance = self._for_any_block(
+        self._look = self.for_any_block(self._look_around, x, whole, visible)
+        self._advance = self.for_any_block(
             self.block.advance, x, weights, vectors, tf.TensorSpec([1, None], tf.bool), flags
         )
-        self._guess = traced(lambda x: tf.nn.softmax(network.logits(x[:, -1:]))[0, 0], x)
+        self._guess = traced(lambda x: tf.nn.softmax(network.logits(x[:, -1]))[0], x)
 
     def weights(self, fed: Inputs) -> FloatArray:
         """(layers, heads, T, T). Nothing after the last softmax is computed."""
@@ -96,10 +98,26 @@ class Forward:
         """Some rows of the table "words" or "positions"."""
         return tf.gather(part(self.network, path).embeddings, numbers).numpy()
 
+    def arrays(self, path: str) -> list[FloatArray]:
+        return part(self.network, path).get_weights()
+
+    def readout(self, outputs: IntArray) -> tuple[FloatArray, FloatArray]:
+        """These labels' or words' logits are features @ table.T + biases."""
+        network = self.network
+        if network.classifier is not None:
+            kernel, bias = network.classifier.get_weights()
+            return kernel.T[outputs], bias[outputs]
+        table = self.rows(network.blueprint.next_word or "words", outputs)
+        fills = network.word_bias is not None
+        return table, self.rows("word_bias", outputs)[:, 0] if fills else np.zeros_like(table[:, 0])
+
+    def word_scores(self, features: FloatArray) -> FloatArray:
+        return self.network.word_scores(features[None]).numpy()[0]
+
     def _stream(self, fed: Inputs, layers: int, found: FloatArray | None = None) -> Tensor:
         """x after so many blocks, whose weights go into `found`."""
         x = self._embed(fed.ids, fed.positions, fed.segments)
-        with LONG_TURN if len(fed.ids) > LONG_TOKENS else nullcontext():
+        with in_turn(len(fed.ids)):
             for layer, parameters in enumerate(self.parameters[:layers]):
                 weights, _, _, values = self._look_from(fed, layer, x)
                 if found is not None:
@@ -115,11 +133,12 @@ class Forward:
         queries, keys, values = self.block.vectors(x, positions)
         return self.block.attention.weigh(queries, keys, a_mask=visible), queries, keys, values
 
-    def _for_any_block(self, method: Callable[..., Any], *signature: Any) -> Callable[..., Any]:
+    def for_any_block(self, method: Callable[..., Any], *signature: Any) -> Callable[..., Any]:
         """A method of the first block, taking some block's parameters as its first argument."""
 
         def borrowing(parameters: list[Tensor], *inputs: Tensor) -> Any:
-            with keras.StatelessScope(list(zip(self.block.weights, parameters, strict=True))):
+            fixed = map(tf.stop_gradient, parameters)
+            with keras.StatelessScope(list(zip(self.block.weights, fixed, strict=True))):
                 return method(*inputs)
 
         return traced(borrowing, [tf.TensorSpec(w.shape) for w in self.block.weights], *signature)

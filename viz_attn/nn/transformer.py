@@ -16,6 +16,7 @@ ACTIVATIONS = {
     "gelu_tanh": partial(ops.gelu, approximate=True),
     "relu": ops.relu,
     "silu": ops.silu,
+    "tanh": ops.tanh,
 }
 
 
@@ -23,6 +24,7 @@ def norm(b: Blueprint) -> layers.Layer:
     kind = layers.RMSNormalization if b.rms_norm else layers.LayerNormalization
     layer = kind(epsilon=b.epsilon)
     layer.build((None, None, b.width))
+    layer.axis = [-1]  # building fixed it at 2, but packed texts have no batch axis
     return layer
 
 
@@ -78,7 +80,10 @@ class TransformerBlock(layers.Layer):
         q_mask: Tensor | None = None,
         head_mask: Tensor | None = None,
     ) -> Tensor:
-        x = x + self.attention.mix(weights, values, q_mask, head_mask)
+        return self.finish(x, self.attention.mix(weights, values, q_mask, head_mask))
+
+    def finish(self, x: Tensor, attended: Tensor) -> Tensor:
+        x = x + attended
         if self.norm_first:
             return x + self.mlp(self.mlp_norm(x))
         x = self.attention_norm(x)
@@ -104,6 +109,10 @@ class TransformerNetwork(keras.Model):
         self.outer_norm = norm(b)
         if b.next_word == "unembedding":
             self.unembedding = table(b.vocab_size, b.width, initializer)
+        self.pooler = dense(b.width, b.width, initializer) if b.pooler else None
+        self.classifier = dense(b.width, len(b.labels), initializer) if b.labels else None
+        self.head_norm = norm(b) if b.fills_masks else None
+        self.word_bias = table(b.vocab_size, 1, initializer) if b.fills_masks else None
         self.built = True
 
     def call(self, ids: Tensor) -> Tensor:
@@ -115,15 +124,28 @@ class TransformerNetwork(keras.Model):
             x = block.advance(x, block.attention.weigh(queries, keys, a_mask=a_mask), values)
         return x
 
-    def embed(self, ids: Tensor, positions: Tensor, segments: Tensor) -> Tensor:
-        x = self.words(ids)
+    def embed(
+        self, ids: Tensor, positions: Tensor, segments: Tensor, scales: Tensor = 1.0
+    ) -> Tensor:
+        x = self.words(ids) * scales
         if self.positions is not None:
             x += self.positions(positions)
         if self.segments is not None:
             x += self.segments(segments)
         return x if self.blueprint.norm_first else self.outer_norm(x)
 
+    def features(self, x: Tensor) -> Tensor:
+        """The last stream (..., width) → what the task head's last layer multiplies."""
+        x = self.outer_norm(x) if self.blueprint.norm_first else x
+        if self.pooler is not None:
+            x = ACTIVATIONS[self.blueprint.pooler or ""](self.pooler(x))
+        return x if self.head_norm is None else self.head_norm(x)
+
     def logits(self, x: Tensor) -> Tensor:
-        """The last stream (B, T, width) → a score for each next word (B, T, vocab_size)."""
+        """The last stream (..., width) → a score for each word (..., vocab_size)."""
+        return self.word_scores(self.features(x))
+
+    def word_scores(self, features: Tensor) -> Tensor:
         words = getattr(self, self.blueprint.next_word or "words").embeddings
-        return tf.matmul(self.outer_norm(x), words, transpose_b=True)
+        scores = tf.matmul(features, words, transpose_b=True)
+        return scores if self.word_bias is None else scores + self.word_bias.embeddings[:, 0]

@@ -8,13 +8,14 @@ import numpy as np
 
 from viz_attn.arrays import BoolArray, FloatArray, IntArray
 from viz_attn.results.drawing import Drawn, figure_of
-from viz_attn.text.tokens import Span, word_numbers, word_spans
+from viz_attn.text.tokens import Span, Text, word_numbers, word_spans
 from viz_attn.text.wording import percent
 
 
 @dataclass(frozen=True, eq=False)
 class Explanation(Drawn):
-    text: str
+    text: str  # a pair's two, each on its own line
+    given: Text
     tokens: tuple[str, ...]  # the non-padding ids that were fed, as typed
     spans: tuple[Span, ...]  # (start, end) in the text; an added token's is empty
     unknown: BoolArray  # (tokens,)
@@ -33,6 +34,11 @@ class Explanation(Drawn):
     padding_contribution: float
     bias: float | None  # None if the model is too deep for contributions to add up
     remarks: tuple[str, ...]  # the model's own, such as its faults
+    is_score: bool = False  # a regression's: its "probabilities" are scores
+
+    def amount(self, confidence: float) -> str:
+        """A probability or a score, as it is printed."""
+        return f"{confidence:.2f}" if self.is_score else percent(confidence)
 
     @property
     def leftover(self) -> float | None:

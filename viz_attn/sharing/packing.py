@@ -13,11 +13,10 @@ import numpy as np
 
 from viz_attn.explain.classifier import Classifier
 from viz_attn.files.contents import blame
-from viz_attn.files.isolated import read_files
 from viz_attn.files.npz import load_maps
 from viz_attn.files.tables.table import Table
 from viz_attn.files.writing import scratch
-from viz_attn.loading import open_contents
+from viz_attn.loading import open_files
 from viz_attn.models.attention_layer import AttentionLayer
 from viz_attn.results.maps import AttentionMaps
 from viz_attn.sharing.store import Item
@@ -33,15 +32,16 @@ class Vectors:
 
 def pack_model(model: Classifier | AttentionLayer) -> bytes:
     with scratch() as folder:
-        model.save(folder / "model.keras")
-        return (folder / "model.keras").read_bytes()
+        suffix = model.model.suffix if isinstance(model, Classifier) else ".keras"
+        model.save(path := folder / f"model{suffix}")
+        return path.read_bytes()
 
 
 def unpack_model(data: bytes) -> Any:
     """A classifier, or the complete draft of a layer."""
     with scratch() as folder:
         (folder / "model.keras").write_bytes(data)
-        return open_contents(read_files([folder / "model.keras"]))
+        return open_files([folder / "model.keras"])
 
 
 def pack_json(fields: dict[str, Any]) -> bytes:
@@ -54,7 +54,8 @@ def pack_table(table: Table) -> bytes:
 
 def unpack_table(data: bytes) -> Table:
     fields = json.loads(data)
-    return Table(**fields | {"notes": tuple(fields["notes"])})
+    texts = [text if isinstance(text, str) else tuple(text) for text in fields["texts"]]
+    return Table(**fields | {"texts": texts, "notes": tuple(fields["notes"])})
 
 
 def pack_maps(maps: AttentionMaps) -> bytes:

@@ -81,10 +81,12 @@ class Encoded:
 
 
 class Tokenizer(Protocol):
-    def encode(self, text: str) -> Tokens:
+    """A text is a string, or for some a pair."""
+
+    def encode(self, text: Any) -> Tokens:
         """Every token of the text, however long."""
 
-    def encode_many(self, texts: Sequence[str]) -> Encoded:
+    def encode_many(self, texts: Sequence[Any]) -> Encoded:
         """The same ids, without the work of tying them to characters."""
 
     def get_config(self) -> dict[str, Any]:
@@ -142,9 +144,10 @@ class TransformerSubwords(Subwords):
     One separator, typed between two texts, makes them a pair.
     """
 
-    def __init__(self, definition: str, pad_id: int, segmented: bool) -> None:
+    def __init__(self, definition: str, roles: dict[str, int], segmented: bool) -> None:
         super().__init__(definition)
-        self.pad_id, self.segmented = pad_id, segmented  # not every model is told a pair's types
+        self.roles = roles  # the ids of "pad", and of "start" and "mask" where it has them
+        self.segmented = segmented  # not every model is told a pair's types
         self.backend.encode_special_tokens = False
         # Around two empty texts: [CLS] [SEP] [SEP], or <s> </s> </s> </s>.
         one, two = self.backend.encode("").tokens, self.backend.encode("", "").tokens
@@ -185,7 +188,7 @@ class TransformerSubwords(Subwords):
         if isinstance(text, tuple):
             if len(text) != 2 or not all(checked(part).strip() for part in text):
                 raise InputError("A pair is a tuple of two texts, and neither may be empty.")
-            whole = checked("\n".join(text))
+            whole = checked(as_one(text))
             return whole, [(0, len(text[0])), (len(text[0]) + 1, len(whole))]
         if self.separators and (mark := self.separators[0]) in checked(text):
             first, _, second = text.partition(mark)
@@ -226,8 +229,15 @@ def failing_as(problem: str) -> Iterator[None]:
         raise InputError(f"{problem}: {error}") from error
 
 
-def checked(text: str) -> str:
+def as_one(text: Text) -> str:
+    """A pair's texts, each on its own line."""
+    return "\n".join(map(checked, text)) if isinstance(text, tuple) else checked(text)
+
+
+def checked(text: Any) -> str:
     """The text itself, if it is one that a tokenizer may be given."""
+    if isinstance(text, tuple):
+        raise InputError("This model reads one text, not a pair.")
     if not isinstance(text, str):
         raise InputError(f"A text must be a string, not {type(text).__name__}.")
     if len(text) > (most := limit("text_characters")):

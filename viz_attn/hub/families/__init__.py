@@ -6,6 +6,7 @@ from viz_attn.blueprint import Blueprint
 from viz_attn.errors import InputError
 from viz_attn.hub.config import Config, Family, TokenizerClass, choice
 from viz_attn.hub.families import bert, distilbert, gpt2, llama, roberta
+from viz_attn.hub.tasks import with_task
 from viz_attn.settings import limit
 from viz_attn.text.wording import megabytes
 
@@ -44,10 +45,10 @@ def family_of(config: Config) -> Family:
 
 
 def blueprint_of(config: Config) -> Blueprint:
-    read = family_of(config).blueprint
+    family = family_of(config)
     require(config, ONLY)
     try:
-        blueprint = read(config)
+        blueprint = with_task(family.blueprint(config), family, config)
     except InputError:
         raise
     except KeyError as error:

@@ -23,6 +23,13 @@ BLOCK = {
     "down": "output.dense",
     "mlp_norm": "output.LayerNorm",
 }
+CLASSIFIER = {"pooler": "pooler.dense", "classifier": "classifier"}
+FILLER = {
+    "pooler": "cls.predictions.transform.dense",
+    "head_norm": "cls.predictions.transform.LayerNorm",
+    "unembedding": "cls.predictions.decoder",
+    "word_bias": "cls.predictions",
+}
 UNUSED = r"(pooler|cls|lm_head|classifier|qa_outputs)\..+|embeddings\.(position|token_type)_ids"
 
 
@@ -65,4 +72,14 @@ def marks(backend: Tokenizer, settings: Config, *roles: str) -> list[Any]:
 SPECIAL = {f"{role}_token": f"[{role.upper()}]" for role in ("unk", "sep", "pad", "cls", "mask")}
 SEGMENTED = {"model_input_names": ["token_type_ids"]}
 TOKENIZERS = {"BertTokenizer": TokenizerClass(models.WordPiece, SPECIAL | SEGMENTED, word_pieces)}
-BERT = Family(blueprint, OUTER, "encoder.layer", BLOCK, UNUSED, "BertTokenizer")
+BERT = Family(
+    blueprint,
+    OUTER,
+    "encoder.layer",
+    BLOCK,
+    UNUSED,
+    "BertTokenizer",
+    classifier=CLASSIFIER,
+    pooler="tanh",
+    filler=FILLER,
+)

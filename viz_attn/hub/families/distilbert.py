@@ -17,6 +17,13 @@ BLOCK = {
     "down": "ffn.lin2",
     "mlp_norm": "output_layer_norm",
 }
+CLASSIFIER = {"pooler": "pre_classifier", "classifier": "classifier"}
+FILLER = {
+    "pooler": "vocab_transform",
+    "head_norm": "vocab_layer_norm",
+    "unembedding": "vocab_projector",
+    "word_bias": "vocab_projector",
+}
 UNUSED = rf"{bert.UNUSED}|(pre_classifier|vocab_(transform|layer_norm|projector))\..+"
 
 
@@ -38,4 +45,14 @@ def blueprint(c: Config) -> Blueprint:
 TOKENIZERS = {
     "DistilBertTokenizer": replace(bert.TOKENIZERS["BertTokenizer"], defaults=bert.SPECIAL)
 }
-DISTILBERT = Family(blueprint, OUTER, "layer", BLOCK, UNUSED, "BertTokenizer")
+DISTILBERT = Family(
+    blueprint,
+    OUTER,
+    "layer",
+    BLOCK,
+    UNUSED,
+    "BertTokenizer",
+    classifier=CLASSIFIER,
+    pooler="relu",
+    filler=FILLER,
+)

@@ -45,7 +45,9 @@ def blueprint(c: Config) -> Blueprint:
 
 
 def convert(part: str, array: FloatArray) -> FloatArray:
-    """Its matrices lie as Keras's do."""
+    """The matrices in its blocks lie as Keras's do."""
+    if part == "classifier":
+        return array.T
     return np.array_split(array, 3, axis=-1)[FUSED.index(part)] if part in FUSED else array
 
 

@@ -10,6 +10,14 @@ from viz_attn.errors import InputError
 from viz_attn.hub.config import Config, TokenizerClass, size
 from viz_attn.hub.families import bert, gpt2
 
+CLASSIFIER = {"pooler": "classifier.dense", "classifier": "classifier.out_proj"}
+FILLER = {
+    "pooler": "lm_head.dense",
+    "head_norm": "lm_head.layer_norm",
+    "unembedding": "lm_head.decoder",
+    "word_bias": "lm_head",
+}
+
 
 def blueprint(c: Config) -> Blueprint:
     rows, pad = size(c, "max_position_embeddings", 512), c.get("pad_token_id", 1)
@@ -45,5 +53,12 @@ TOKENIZERS = {
     "XLMRobertaTokenizer": UNIGRAM,
     "CamembertTokenizer": UNIGRAM,
 }
-ROBERTA = replace(bert.BERT, blueprint=blueprint, tokenizer="RobertaTokenizer")
+ROBERTA = replace(
+    bert.BERT,
+    blueprint=blueprint,
+    tokenizer="RobertaTokenizer",
+    classifier=CLASSIFIER,
+    filler=FILLER,
+    fills_with="gelu",
+)
 XLM_ROBERTA = replace(ROBERTA, tokenizer="XLMRobertaTokenizer")
