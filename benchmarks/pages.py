@@ -60,11 +60,16 @@ def run(options: Namespace) -> None:
             page.evaluate(WATCH)
             links = {name: page.get_by_role("link", name=name) for name in CONTROLS}
             first = {name: click(link) for name, link in links.items()}
+            again = {}
             for name, control in CONTROLS.items():
+                again[name] = click(links[name])
                 report(f"{name}: first visit", first[name], echo, "Streamlit echo")
-                report(f"{name}: return", click(links[name]), echo, "Streamlit echo")
+                report(f"{name}: return", again[name], echo, "Streamlit echo")
                 switching = click(page.get_by_text(control, exact=True))
                 report(f"{name}: {control}", switching, echo, "Streamlit echo")
+            for name in ("Masks", "Positions"):
+                report(f"{name}: first visit", first[name], first["Heads"], "Heads")
+                report(f"{name}: return", again[name], again["Heads"], "Heads")
             for button in ("Export", "Share"):
                 opening = click(page.get_by_role("button", name=button))
                 report(f"{button} opens", opening, echo, "Streamlit echo")

@@ -23,13 +23,13 @@ with st.container(gap="xxsmall"):
 controls.settings_picker(view)
 
 # The formulas need no model, so they are drawn before it is waited for.
-verdicts, drawn, places = {}, {kind: {} for kind in kinds}, panels.places(kinds, view.across)
+verdicts, places = {}, panels.places(kinds, view.across)
 for kind, place in places.items():
     with place:
         panels.show_title(kind)
         verdicts[kind] = st.container(key=f"verdict-{kind}", height=28, border=False)
         if kind != "learned":
-            drawn[kind] = panels.show_encoding(kind, panels.formula_of(kind, view), view)
+            panels.show_encoding(kind, view)
 if not kinds:
     st.caption("Pick an encoding above, or several to see them side by side.")
 panels.show_ratio(view)
@@ -39,11 +39,12 @@ if (how := widgets.expander(view, "how", "How this works")).open:
 with messages:
     model = get_transformer(name)
 table = panels.table_of(model) if model else None
-if model and "learned" in kinds:
-    with places["learned"]:
-        drawn["learned"] = panels.show_learned(model, table, view)
-panels.offer_figures(drawn, view)
+usable = [kind for kind in kinds if kind != "learned" or table is not None]
+panels.offer_figures(usable, view, table)
 if model:
+    if "learned" in kinds:
+        with places["learned"]:
+            panels.show_learned(model, table, view)
     try:
         pair = order.pair_of(model, text, other)
     except InputError as error:
@@ -51,7 +52,6 @@ if model:
     else:
         with messages:
             order.show_notes(pair)
-        usable = [kind for kind in kinds if kind != "learned" or table is not None]
         found = {kind: pair.vectors(kind, table, view.head) for kind in usable}
         if found:
             order.offer_vectors(pair, found)

@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from benchmarks.harness import serve
 from tests.browser.sheets import click, drawn
+from tests.browser.waiting import at_rest
 from tests.hub.stand_in import CHECKPOINTS, stand_in
 from viz_attn import load_transformer
 
@@ -29,34 +30,21 @@ def in_link(page, name):
     return parse_qs(urlparse(page.url).query).get(name, [""])[0]
 
 
-def until(page, condition):
-    for _ in range(600):
-        if condition():
-            return
-        page.wait_for_timeout(100)
-    pytest.fail(f"The page stayed as it was: {page.url}")
-
-
 def test_a_click_edits_the_mask_and_the_link_keeps_it(visit, tiny):
     page = visit("/masks", text=TEXT, padding="none", layer=1, head=0)
     drawn(page, "after", 6)
     click(page, "mask", 1, 4)
-    until(page, lambda: not np.isnan(drawn(page, "after", 6)[1, 4]))
+    assert json.loads(in_link(at_rest(page), "edits")) == [[1, 4, 1]]
     mask = np.tri(6)
     mask[1, 4] = 1
     assert_shows(page, "after", tiny.attend(TEXT, mask), 1, 0)
-    until(page, lambda: json.loads(in_link(page, "edits")) == [[1, 4, 1]])
     page.reload()
     assert_shows(page, "after", tiny.attend(TEXT, mask), 1, 0)
     click(page, "mask", 1, 4)
-    until(page, lambda: in_link(page, "edits") == "[]")
+    assert in_link(at_rest(page), "edits") == "[]"
 
 
-def settle(page):
-    """Streamlit can drop a click that comes just as a run ends."""
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
-
-
+@pytest.mark.slow
 def test_a_download_waits_for_a_click_and_says_when_it_is_offline(open_page, tmp_path):
     settings = {
         "HF_HUB_CACHE": str(tmp_path),
@@ -67,19 +55,19 @@ def test_a_download_waits_for_a_click_and_says_when_it_is_offline(open_page, tmp
         page = open_page(address + "/masks", model="t/gpt2", text="The cat", padding="none")
         look_up = page.get_by_role("button", name="Look it up")
         look_up.wait_for()
-        settle(page)
+        at_rest(page)
         assert not hub.requests
 
         hub.offline = True
         look_up.click()
         expect(page.get_by_text("seems to be offline")).to_be_visible()
-        settle(page)
+        at_rest(page)
         hub.offline = False
         hub.flowing.clear()
         look_up.click()
         download = page.get_by_role("button", name="Download 1 MB")
         download.wait_for()
-        settle(page)
+        at_rest(page)
         download.click()
         expect(page.get_by_text("Downloading t/gpt2")).to_be_visible()
         hub.flowing.set()

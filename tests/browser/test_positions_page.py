@@ -31,6 +31,7 @@ def expect_verdict(page, model, kind, *texts):
     expect(page.locator(f".st-key-verdict-{kind}")).to_contain_text(f"differ by {apart:.1%}")
 
 
+@pytest.mark.slow
 def test_a_deep_link_draws_the_apis_values_and_follows_typing(visit, tiny):
     page = visit("/positions", length=7, width=5)
     for kind in ("bag_of_words", "memory_network", "memory_network_centered"):
@@ -49,6 +50,7 @@ def test_a_deep_link_draws_the_apis_values_and_follows_typing(visit, tiny):
     expect(page).to_have_url(re.compile("text=Unbelievable"))
 
 
+@pytest.mark.slow
 def test_learned_is_a_real_models_table(open_page):
     model = viz_attn.load_transformer(GPT2)
     with harness.serve(VIZ_ATTN_TRANSFORMERS=f"gpt2={GPT2}") as address:

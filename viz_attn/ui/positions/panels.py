@@ -10,6 +10,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from viz_attn.arrays import FloatArray
 from viz_attn.charts import positions as charts
+from viz_attn.charts.export.figure import Figure
 from viz_attn.charts.export.heatmap import heatmap_figure
 from viz_attn.charts.export.positions import TITLES
 from viz_attn.charts.heatmap import Heatmap
@@ -43,59 +44,66 @@ def show_title(kind: str) -> None:
     st.markdown(f"**{title}**  \n:small[{meaning}]")
 
 
-def show_encoding(kind: str, encoding: FloatArray, view: PositionsView) -> dict[str, Heatmap]:
-    """Returns what was drawn, by its name in `TITLES`. A surface stands for its heatmap."""
-    heatmap = charts.heatmap_of(kind, encoding[:, : view.width])
-    drawn, height = {}, {1: 340, 2: 270}.get(view.across, 180)
+def picture(name: str, kind: str, view: PositionsView, table: FloatArray | None) -> Heatmap:
+    """What the screen and the export draw under this name of `VIEWS`."""
+    if kind == "learned" and table is not None:
+        encoding = table[: view.length, : None if name == "similarity" else view.width]
+    elif kind == "alibi":
+        encoding = position_encoding(kind, view.length, ALIBI_HEADS)[:, [view.head]]
+    else:
+        encoding = position_encoding(kind, view.length, view.width)
+    return (charts.similarity_of if name == "similarity" else charts.heatmap_of)(kind, encoding)
+
+
+def show_encoding(kind: str, view: PositionsView, table: FloatArray | None = None) -> None:
+    height = {1: 340, 2: 270}.get(view.across, 180)
     for name in (name for name in VIEWS if name in view.views):
-        shown = charts.similarity_of(kind, encoding) if name == "similarity" else heatmap
-        drawn[name.replace("surface", "heatmap")] = shown
+        heatmap, key = picture(name, kind, view, table), f"{kind}-{name}"
         if name == "surface":
-            figure = charts.surface(shown, min(height + 40, TALLEST_SURFACE))
-            st.plotly_chart(figure, key=f"{kind}-{name}", config=PLOTLY)
+            figure = charts.surface(heatmap, min(height + 40, TALLEST_SURFACE))
+            st.plotly_chart(figure, key=key, config=PLOTLY)
         else:
-            show_sheet(replace(shown, title=""), f"{kind}-{name}", height)
-    return drawn
+            show_sheet(replace(heatmap, title=""), key, height)
 
 
-def formula_of(kind: str, view: PositionsView) -> FloatArray:
-    if kind == "alibi":
-        return position_encoding(kind, view.length, ALIBI_HEADS)[:, [view.head]]
-    return position_encoding(kind, view.length, view.width)
-
-
-def offer_figures(drawn: dict[str, dict[str, Heatmap]], view: PositionsView) -> None:
+def offer_figures(kinds: list[str], view: PositionsView, table: FloatArray | None) -> None:
+    """A surface has Plotly's own button, and is exported here as its heatmap."""
     caption = f"Length {view.length}, width {view.width}"
-    caption += f", ALiBi head {view.head}" * ("alibi" in drawn)
-    if drawn.get("learned"):
-        caption += ". A learned table may be smaller, and its similarity uses every dimension."
-    for name, title in TITLES.items():
-        if heatmaps := [each[name] for each in drawn.values() if name in each]:
-            export.offer(title, partial(heatmap_figure, title, caption, heatmaps))
+    caption += f", ALiBi head {view.head}" * ("alibi" in kinds)
+    if "learned" in kinds and table is not None:
+        caption += f". Learned: {extent(table, view)}"
+
+    def figure(name: str) -> Figure:
+        return heatmap_figure(TITLES[name], caption, [picture(name, k, view, table) for k in kinds])
+
+    for name in view.views if kinds else ():
+        name = name.replace("surface", "heatmap")
+        export.offer(TITLES[name], partial(figure, name))
 
 
 def table_of(model: Transformer) -> FloatArray | None:
     return remembered("positions/table", model.name, lambda: model.position_table)
 
 
-def show_learned(
-    model: Transformer, table: FloatArray | None, view: PositionsView
-) -> dict[str, Heatmap]:
+def show_learned(model: Transformer, table: FloatArray | None, view: PositionsView) -> None:
     if table is None:
         st.caption(f"{plain(model.name)} is rotary, so it has no table. GPT-2 and BERT models do.")
         if offered.allowed(WITH_A_TABLE):
             st.button(
                 "Choose distilgpt2", on_click=lambda: visitor().update(transformer=WITH_A_TABLE)
             )
-        return {}
-    rows = table[: view.length]
-    drawn = show_encoding("learned", rows, view)
-    st.caption(
-        f"{plain(model.name)}: {len(rows):,} of {len(table):,} positions and "
-        f"{min(view.width, table.shape[1]):,} of {table.shape[1]:,} dimensions. Similarity "
-        "uses every dimension. The largest 5% of values pass the ends of the colour scale."
+        return
+    show_encoding("learned", view, table)
+    st.caption(f"{plain(model.name)}: {extent(table, view)}")
+
+
+def extent(table: FloatArray, view: PositionsView) -> str:
+    length, width = table.shape
+    return (
+        f"{min(view.length, length):,} of {length:,} positions and {min(view.width, width):,} of "
+        f"{width:,} dimensions. Similarity uses every dimension. The largest 5% of values pass the "
+        "ends of the colour scale."
     )
-    return drawn
 
 
 def show_ratio(view: PositionsView) -> None:
