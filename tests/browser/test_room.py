@@ -16,6 +16,8 @@ from playwright.sync_api import expect
 from benchmarks.harness import serve
 from benchmarks.visitor import Visitor
 
+pytestmark = pytest.mark.slow
+
 HOST = "class.localhost"
 
 

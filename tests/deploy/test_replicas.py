@@ -38,6 +38,7 @@ def site(browser, tmp_path, monkeypatch):
         yield proxy, kills, lambda: client.glob(f"{env['VIZ_ATTN_STORE']}/items/*")
 
 
+@pytest.mark.slow
 def test_a_model_shared_on_one_replica_opens_on_the_other_also_once_the_first_is_killed(
     site, open_page, tmp_path
 ):
@@ -88,4 +89,6 @@ def test_a_model_shared_on_one_replica_opens_on_the_other_also_once_the_first_is
     page.get_by_role("dialog").get_by_role("button", name="Withdraw", exact=True).click()
     expect(page.get_by_text("Withdrawn and deleted")).to_be_visible()
     assert not stored()
+    page.goto(link)  # on S3, no folder is left of the items
+    expect(page.get_by_role("alert")).to_contain_text("withdrawn by whoever shared it")
     assert "?" not in (tmp_path / "viz-attn.log").read_text()
