@@ -14,7 +14,6 @@ from tests.hub.make_checkpoints import encoded
 from tests.hub.variants import CHECKPOINTS, CLASSIFIED, CLASSIFIERS, FILLERS, changed
 
 OUTPUT_LAYER = r".*(attn\.c_proj|attention\.output\.dense|out_lin|o_proj)"
-GATE = 0.25
 
 
 def opened(kind, folder):
@@ -72,11 +71,13 @@ def record_classifier(model, tokenizer):
     found["heads off"] = without_each_head(model, lambda: model(**inputs).logits[0])
     shorter = encoded(tokenizer, (CLASSIFIED[2][0].replace(" cat", ""), CLASSIFIED[2][1]))
     found["without cat"] = model(**shorter).logits[0]
-    if model.config.model_type == "bert":  # every word at a quarter of its share
+    if model.config.model_type == "bert":  # nine tenths along the path
         ids = inputs.input_ids[0]
         words = (ids != tokenizer.cls_token_id) & (ids != tokenizer.sep_token_id)
-        scales = torch.full(ids.shape, GATE**0.5, requires_grad=True)
-        bias = torch.where(words, scales**2, 1).log() * (1 - torch.eye(len(ids)))
+        scales = torch.full(ids.shape, 0.9, requires_grad=True)
+        bias = (
+            torch.where(words, (10 * scales).expm1() / np.expm1(10), 1).log().expand(len(ids), -1)
+        )
         logits = model(**{**inputs, "attention_mask": bias[None, None]}).logits[0]
         found |= {
             "gated": logits,

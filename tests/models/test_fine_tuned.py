@@ -87,7 +87,7 @@ def test_blocks_that_are_run_again_to_save_memory_give_the_same_gradients(bert, 
 
 def test_the_path_opens_a_gate_on_each_word(bert):
     row, direction = bert.model.tokenizer.encode(PAIR).ids, np.array([1, 0, -1], np.float32)
-    margins, slopes = bert.model.path_gradients(row, np.array([0.5, 1]), direction)
+    margins, slopes = bert.model.path_gradients(row, np.array([0.9, 1]), direction)
     close(margins, [RECORDED[f"bert/{key}"] @ direction for key in ("gated", "logits 2")])
     close(slopes[0], direction @ RECORDED["bert/gate slopes"], 1e-4)
 

@@ -24,9 +24,10 @@ from viz_attn.explain.study import MEASURES, Study
 from viz_attn.explain.trust import check
 from viz_attn.files.texts import Row
 from viz_attn.results.trust_check import TrustCheck
-from viz_attn.text.tokens import checked
+from viz_attn.text.tokens import as_one, checked
 
 BAR, TOP_WORDS = 24, 3  # characters, and words
+TOP_HEADS = 10
 AT_ONCE = 512  # texts
 FIELDS = ["text", "prediction", "class_names", "probabilities", "tokens", "spans"]
 FIELDS += ["attention", "padding_attention", "contributions", "notes"]
@@ -35,9 +36,11 @@ MISSING = 'Give a text, or a file of them: viz-attn explain "What a film!", or -
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     model.add_arguments(parser, "TEXT")
+    parser.add_argument("--second", metavar="TEXT", help="the second text of a pair")
     parser.add_argument("--label", help="which of several independent labels to explain")
     parser.add_argument("--measure", choices=MEASURES, default="attention", help="to colour by")
     parser.add_argument("--check", action="store_true", help="say whether to believe the attention")
+    parser.add_argument("--heads", action="store_true", help="list the heads behind the answer")
     parser.add_argument("--json", action="store_true", help="print a line of JSON for each text")
     parser.add_argument("--out", metavar="FILE", help="save one text's figure: .svg, .pdf, .html…")
     texts.add_arguments(parser)
@@ -93,17 +96,32 @@ def explain_one(options: argparse.Namespace, colours: Console | None) -> None:
     if options.file:
         raise InputError("Give a text or --file, but not both.")
     text, classifier = model.chosen(options, MISSING)
-    answer = Answer(classifier.study(text, options.label), options)
+    answer = Answer(
+        classifier.study(text if options.second is None else (text, options.second), options.label),
+        options,
+    )
     if options.out:
         answer.study.figure(options.measure).save(options.out)
+    effects = (
+        classifier.head_effects(answer.study.explanation.given, options.label)
+        if options.heads
+        else None
+    )
     if options.json:
-        return print(as_json(answer.record()))
+        return print(
+            as_json(answer.record() | ({} if effects is None else {"head_effects": effects}))
+        )
     print(printable(headline(answer.study.explanation)), end="\n\n")
     if colours:
         measure = MEASURES[options.measure]
         legend = terminal.legend(measure.title, top_of(answer.scores), measure.signed)
         colours.print(answer.coloured(), legend, sep="\n", end="\n\n")
     print("\n".join([*table(answer), "", *answer.sentences]).rstrip())
+    if effects is not None:
+        print("\nlayer  head  fall in margin with it off")
+        for at in np.argsort(-abs(effects), axis=None)[:TOP_HEADS]:
+            layer, head = divmod(at, effects.shape[1])
+            print(f"{layer:>5} {head:>5}  {effects[layer, head]:+.3f}")
 
 
 def table(answer: Answer) -> Iterator[str]:
@@ -119,6 +137,8 @@ def table(answer: Answer) -> Iterator[str]:
 def explain_many(options: argparse.Namespace, colours: Console | None) -> None:
     if options.out:
         raise InputError("--out saves the figure of one text. For many, use --json > FILE.")
+    if options.second is not None or options.heads:
+        raise InputError("--second and --heads take one text. A table has --second-column.")
     classifier = None
     for rows in texts.read(options, MISSING):
         for start in range(0, len(rows), AT_ONCE):
@@ -139,7 +159,7 @@ def answers(
     refused = {}
     for number, text in rows:
         try:
-            checked(text)
+            checked(as_one(text))
         except InputError as error:
             refused[number] = str(error)
     readable = ["" if number in refused else text for number, text in rows]
@@ -166,7 +186,7 @@ def report(row: int, text: str, answer: Answer | str, lines: bool, colours: Cons
             np.argsort(-answer.scores, kind="stable")[:TOP_WORDS],
         )
         words = " ".join(result.words[i] for i in best)
-        cells = [str(row), result.prediction, f"{result.confidence:.4f}", words, text]
+        cells = [str(row), result.prediction, f"{result.confidence:.4f}", words, as_one(text)]
         print(*map(printable, cells), " ".join(answer.sentences), sep="\t")
 
 

@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser, subject: str) -> None:
         action="extend",
         default=[],
         metavar="NAME_OR_FILE",
-        help=f"one of {', '.join(CLASSIFIERS)}, or your own weights and vocabulary",
+        help=f"one of {', '.join(CLASSIFIERS)}, a Hugging Face id, or your own files",
     )
     add_settings(parser, "something that your model's files don't record")
 

@@ -6,9 +6,11 @@ import sys
 from viz_attn.files.tables.table import Table, read_table
 
 
-def add_arguments(parser: argparse.ArgumentParser, labels: bool = True) -> None:
+def add_arguments(parser: argparse.ArgumentParser, labels: bool = True, pairs: bool = True) -> None:
     group = parser.add_argument_group("reading the table", "Each is found by itself, when clear.")
     group.add_argument("--text-column", metavar="NAME", help="its name, or its number from 1")
+    if pairs:
+        group.add_argument("--second-column", metavar="NAME", help="the second texts of pairs")
     if labels:
         meaning = "the same, or '' for no labels; repeat it for one 0/1 column for each label"
         group.add_argument("--label-column", action="append", metavar="NAME", help=meaning)
@@ -23,6 +25,15 @@ def read(path: str, options: argparse.Namespace, unlabelled: bool = False) -> Ta
     """The table. How it was read goes to standard error."""
     o, names = options, options.label_column
     labels = names[0] if names and not names[1:] else names
-    table = read_table(path, o.text_column, labels, o.encoding, o.sheet, o.header, unlabelled)
+    table = read_table(
+        path,
+        o.text_column,
+        labels,
+        o.encoding,
+        o.sheet,
+        o.header,
+        unlabelled,
+        vars(o).get("second_column"),
+    )
     print(f"{table.name}: {table.summary}.", *table.notes, sep="\n", file=sys.stderr)
     return table

@@ -13,7 +13,7 @@ from viz_attn.commands import table
 from viz_attn.errors import InputError
 from viz_attn.files.tables.grid import check_limit, read_grid
 from viz_attn.files.tables.layout import find_layout
-from viz_attn.files.tables.table import take, text_of
+from viz_attn.files.tables.table import second_of, take, text_of
 from viz_attn.files.texts import Row, file_lines, is_table, piped_lines
 from viz_attn.settings import limit
 
@@ -35,7 +35,7 @@ def read(options: argparse.Namespace, missing: str) -> Iterator[list[Row]]:
     except OSError as error:
         raise InputError(f"{path} can't be read: {error.strerror}. Check the path.") from error
     with source as stream:
-        told = o.text_column or o.sheet or o.header is not None
+        told = o.text_column or o.second_column or o.sheet or o.header is not None
         columns = told or is_table(name, stream.peek(64))
         if not columns and not (path and path.is_file()):
             yield from piped_lines(stream, o.encoding)
@@ -44,7 +44,8 @@ def read(options: argparse.Namespace, missing: str) -> Iterator[list[Row]]:
     check_limit(name, len(data), "bytes")
     if columns or is_table(name, data):  # its first lines may all have one label
         layout = find_layout(read_grid(name, data, o.encoding, o.sheet), o.header)
-        found = take(layout, text_of(layout, o.text_column), None)
+        second = second_of(layout, o.second_column)
+        found = take(layout, text_of(layout, o.text_column, None, second), None, second=second)
         rows = list(zip(found.rows, found.texts, strict=True))
         notes = [f"{name}: the texts are in “{found.text_column}”.", *found.notes]
     else:

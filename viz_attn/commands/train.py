@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--drop-rare", action="store_true", help="skip classes of only one text")
     add_settings(parser, "any other option, such as cell=lstm or dense_size=[128,64]")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
-    table.add_arguments(parser)
+    table.add_arguments(parser, pairs=False)
 
 
 def run(options: argparse.Namespace) -> None:

@@ -59,11 +59,16 @@ def sheet_of(table: Table) -> Sheet:
     """Of a shared table, only the texts and the labels are left, in their rows."""
     if table.sheet:
         return table.sheet
-    names = [table.text_column, *["label"] * bool(table.labels)]
+    names = [
+        table.text_column,
+        *filter(None, [table.second_column]),
+        *["label"] * bool(table.labels),
+    ]
     rows: list[list[str]] = [names, *[[]] * (table.rows[-1] - 1)]
     for place, number in enumerate(table.rows):
         label = [", ".join(names_of(table.labels[place]))] if table.labels else []
-        rows[number - 1] = [table.texts[place], *label]
+        text = table.texts[place]
+        rows[number - 1] = [*(text if table.second_column else [text]), *label]
     return Sheet(rows, 1 if table.rows[0] > 1 else None, names)
 
 

@@ -16,7 +16,7 @@ from viz_attn.arrays import BoolArray, FloatArray, IntArray
 from viz_attn.nn.attention import split
 from viz_attn.nn.forward import Forward, Inputs, in_turn, traced
 
-HIDDEN, NEARLY_SHUT = -1e30, 1e-30
+HIDDEN, NEARLY_SHUT, STEEPNESS = -1e30, 1e-30, 10.0
 BATCH_TOKENS, BATCH_CELLS = 2_048, 2 * 512**2
 # Tokens × layers × width. Past it, a block is run again for its gradient, and not held.
 HELD = 512 * 4 * 768
@@ -105,20 +105,21 @@ class Answering:
     ) -> Iterator[Found]:
         """With the `words` (T,) partly hidden, at each scale. Slopes are ∂margin/∂(its scale).
 
-        A gate multiplies a key's share before the softmax. It is the scale squared, as most
-        happens near 0. A token always sees itself, so the one that is read fades out instead.
+        A gate multiplies a key's share before the softmax. Where a word is itself read, as in a
+        causal model, it must always see itself, and its vector fades instead.
         """
         n, done = len(words), 0
-        others, is_read = 1 - np.eye(n, dtype=np.float32), np.arange(n) == question.read
+        others = 1 - np.eye(n, dtype=np.float32) * words[question.read]
+        fading = words & (np.arange(n) == question.read)
         for batch in batches([question] * len(scales), self.held):
             some, done = scales[done : done + len(batch.texts)], done + len(batch.texts)
             own = tf.constant(np.repeat(some[:, None], n, 1), tf.float32)  # (B, T)
             with in_turn(n):
                 with tf.GradientTape(watch_accessed_variables=False) as tape:
                     tape.watch(own)
-                    gates = tf.where(words, tf.maximum(own**2, NEARLY_SHUT), 1)
+                    gates = tf.where(words, gate(own), 1)
                     bias = batch.hiding + tf.math.log(gates)[:, None, None] * others
-                    x = self._start(batch, tf.reshape(tf.where(is_read, gates, 1), (-1, 1)))
+                    x = self._start(batch, tf.reshape(tf.where(fading, own, 1), (-1, 1)))
                     features, weights = self._rise(batch, x, bias)
                     margins = features * toward
                 slopes = tape.gradient(margins, own)
@@ -188,6 +189,11 @@ class Answering:
         row = weights[:, :, 0] if last else tf.gather(weights, read, axis=2, batch_dims=1)
         attended = a.o_dense(mixed if last else tf.gather(mixed, packed))
         return block.finish(x, attended), tf.stop_gradient(row)
+
+
+def gate(scale: Tensor) -> Tensor:
+    """From 0 to 1, by equal factors, since an answer changes about as much with each."""
+    return tf.maximum(tf.math.expm1(STEEPNESS * scale) / np.expm1(STEEPNESS), NEARLY_SHUT)
 
 
 def batches(questions: Sequence[Question], most: int) -> Iterator[Batch]:

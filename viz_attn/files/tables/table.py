@@ -7,7 +7,7 @@ from itertools import compress
 from operator import not_
 from os import PathLike
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from viz_attn.errors import InputError
 from viz_attn.files.tables import labelling
@@ -35,7 +35,7 @@ class Sheet(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Table:
     name: str
-    texts: list[str] = field(repr=False)
+    texts: list[Any] = field(repr=False)  # strings, or pairs if there is a second column
     labels: list[Label] | None = field(repr=False)
     rows: list[int] = field(repr=False)  # each text's row in the file, as a spreadsheet counts
     text_column: str
@@ -43,6 +43,7 @@ class Table:
     skipped: dict[str, list[int]] = field(repr=False)  # the reason → the rows
     notes: tuple[str, ...]  # all that was guessed, skipped, joined or merged, in sentences
     sheet: Sheet | None = field(default=None, repr=False)  # a shared table has none
+    second_column: str | None = None
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -51,7 +52,10 @@ class Table:
     def summary(self) -> str:
         columns = [self.label_column] if isinstance(self.label_column, str) else self.label_column
         labels = f"labels in {listed(columns)}" if columns else "no labels"
-        return f"{counted(len(self), 'text')} in “{self.text_column}”, {labels}"
+        noun, second = (
+            ("pair", f" and “{self.second_column}”") if self.second_column else ("text", "")
+        )
+        return f"{counted(len(self), noun)} in “{self.text_column}”{second}, {labels}"
 
 
 def read_table(
@@ -62,11 +66,13 @@ def read_table(
     sheet: str | None = None,
     header: bool | None = None,
     unlabelled: bool = False,
+    second_column: Choice = None,
 ) -> Table:
     """Read CSV, TSV, Excel, Parquet or JSON, gzipped or not. What is not given is found, if clear.
 
     A column is given by name, or by number from 1. `label_column=False` reads no labels, and a
     list reads one 0/1 column for each label. `unlabelled` keeps rows with no label, as None.
+    With a `second_column`, each text is a pair.
     """
     file = Path(path)
     try:
@@ -75,21 +81,32 @@ def read_table(
     except OSError as error:
         raise InputError(f"{path} can't be read: {error.strerror}. Check the path.") from error
     layout = find_layout(read_grid(file.name, data, encoding, sheet), header)
-    text = text_of(layout, text_column, label_column)
-    return take(layout, text, label_of(layout, text, label_column), unlabelled)
+    second = second_of(layout, second_column)
+    text = text_of(layout, text_column, label_column, second)
+    return take(layout, text, label_of(layout, text, label_column, second), unlabelled, second)
 
 
-def text_of(layout: Layout, wanted: Choice, label: LabelChoice = None) -> Column:
+def second_of(layout: Layout, wanted: Choice) -> Column | None:
+    return None if wanted is None else chosen(layout.grid.name, layout.columns, wanted)
+
+
+def text_of(
+    layout: Layout, wanted: Choice, label: LabelChoice = None, second: Column | None = None
+) -> Column:
     file, columns = layout.grid.name, layout.columns
     if wanted is not None:
         return chosen(file, columns, wanted)
-    taken = checked(named(layout, label))
+    taken = [*checked(named(layout, label)), second]
     return find_text(file, [column for column in columns if column not in taken] or columns)
 
 
-def label_of(layout: Layout, text: Column, wanted: LabelChoice) -> Column | list[Column] | None:
+def label_of(
+    layout: Layout, text: Column, wanted: LabelChoice, second: Column | None = None
+) -> Column | list[Column] | None:
     if wanted is None:
-        return find_label(layout.grid.name, [column for column in layout.columns if column != text])
+        return find_label(
+            layout.grid.name, [column for column in layout.columns if column not in (text, second)]
+        )
     return named(layout, wanted)
 
 
@@ -115,13 +132,20 @@ def checked(label: Column | list[Column] | None) -> list[Column]:
 
 
 def take(
-    layout: Layout, text: Column, label: Column | list[Column] | None, unlabelled: bool = False
+    layout: Layout,
+    text: Column,
+    label: Column | list[Column] | None,
+    unlabelled: bool = False,
+    second: Column | None = None,
 ) -> Table:
     if text in (columns := checked(label)):
         raise InputError(f"“{text.name}” can't hold both the texts and the labels. Choose another.")
+    if second in (text, *columns):
+        raise InputError("The second texts need a column of their own. Choose another.")
+    second_at = [layout.columns.index(second)] if second else []
     at, *label_at = map(layout.columns.index, [text, *columns])
     width, most, whole = len(layout.columns), limit("text_characters"), list(layout.grid.rows)
-    texts, rows, kept = list[str](), list[int](), list[Row]()
+    texts, rows, kept = list[Any](), list[int](), list[Row]()
     skipped, changed = defaultdict(list, layout.skipped), defaultdict(list)
     for number in layout.numbers:
         cells = layout.row(number)
@@ -130,12 +154,14 @@ def take(
                 whole[number - 1] = cells = rejoined
             if width > 1 or not rejoined:
                 changed[JOINED if rejoined else BEYOND].append(number)
-        if not (written := cells[at].strip()):
+        written = cells[at].strip()
+        other = cells[second_at[0]].strip() if second_at else ""
+        if not written or (second_at and not other):
             skipped["had no text"].append(number)
-        elif len(written) > most:
+        elif len(written) + len(other) + bool(other) > most:
             skipped[f"had a text of over {most:,} characters"].append(number)
         else:
-            texts.append(written)
+            texts.append((written, other) if other else written)
             rows.append(number)
             kept.append(cells)
     said = [[cells[i].strip() for cells in kept] for i in label_at]
@@ -168,4 +194,5 @@ def take(
         reasons,
         (*layout.notes, *notes, *respelled),
         Sheet(whole, layout.header, [column.name for column in layout.columns]),
+        second.name if second else None,
     )
