@@ -104,7 +104,7 @@ def habits(maps: AttentionMaps) -> list[str]:
     sentences = ["Its weight follows no simple rule."] * len(leaders)
     for i, kind in enumerate(cells):
         heads = np.flatnonzero((leaders == i) & (shares[i] >= NOTABLE))
-        rest = _rest(maps, heads, cells[kind], cells.values()) if len(heads) else []
+        rest = _rest(maps, heads, cells[kind], cells.values())
         for head, others in zip(heads, rest, strict=True):
             most, less, other = shares[i, head], others.max(), list(cells)[others.argmax()]
             name = f"{kind.name} head" if most > MOST else "Mixed"

@@ -1,6 +1,6 @@
 """One head of a model, on one text, under the chosen masks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
@@ -52,7 +52,7 @@ class MaskedHead:
 
     def show(
         self, title: str, caption: str, heatmaps: dict[str, Heatmap], **first: Any
-    ) -> list[Any]:
+    ) -> Sequence[Any]:
         """Side by side in three columns, which are returned, and on offer as one figure."""
         columns = st.columns(3)
         for column, (key, heatmap) in zip(columns, heatmaps.items(), strict=False):
