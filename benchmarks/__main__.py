@@ -15,6 +15,7 @@ PARTS = {  # each with the option that it can't do without
     "heads": "texts",
     "growth": None,
     "upload": None,
+    "graphs": None,
     "training": "data",
     "collapse": "data",
     "scoring": "data",

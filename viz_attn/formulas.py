@@ -18,6 +18,7 @@ class Formula:
     scaled: bool = False  # the score is divided by the root of u's size
     sums_keys: bool = False  # the values are h·W + b, not h
     after: str = "linear"
+    called: str = ""  # matches the names that such a layer often has
 
     @property
     def score(self) -> str:
@@ -36,13 +37,14 @@ class Formula:
 
 
 FORMULAS = {
-    "raffel": Formula("Raffel", inside="tanh"),
-    "linear": Formula("Linear"),  # DeepMoji's AttentionWeightedAverage
+    "raffel": Formula("Raffel", inside="tanh", called="raffel"),
+    "linear": Formula("Linear", called="weighted"),  # DeepMoji's AttentionWeightedAverage
     "relu": Formula("ReLU", inside="relu"),
     "zhou": Formula("Zhou", before="tanh", after="tanh"),
     "tanh_first": Formula("Tanh first", before="tanh"),
-    "key_query": Formula("Key/query", projects=True, sums_keys=True),
-    "context": Formula("Context", projects=True, inside="tanh"),  # Yang et al. (2016)
+    "key_query": Formula("Key/query", projects=True, sums_keys=True, called="keyquery"),
+    # Yang et al. (2016)
+    "context": Formula("Context", projects=True, inside="tanh", called="context|attlayer|hier"),
     "context_linear": Formula("Linear context", projects=True),
     "context_relu": Formula("ReLU context", projects=True, inside="relu"),
     "context_scaled": Formula("Scaled context", projects=True, inside="relu", scaled=True),

@@ -13,7 +13,7 @@ from keras.layers import TextVectorization
 
 from viz_attn.files import vocabulary
 from viz_attn.files.contents import Contents
-from viz_attn.keras_import.graph import Step
+from viz_attn.graph import Node
 from viz_attn.keras_import.words import from_tokenizer, from_vectorizer
 from viz_attn.text.keras_words import KerasWords
 
@@ -53,7 +53,7 @@ def vectorizers(number):
     real = TextVectorization(**VECTORIZERS[number])
     real.adapt(CORPUS)
     listed = vocabulary.from_list("v", [str(word) for word in real.get_vocabulary()])
-    step = Step("TextVectorization", real.get_config())
+    step = Node("words", "TextVectorization", "layer", real.get_config())
     words = from_vectorizer(step, Contents("m", "", [], vocabulary=listed), 10**4)
     return real, words.tokenizer(words.recorded)
 

@@ -426,7 +426,7 @@ def k3_mask_stops(folder):
     model = functional(13, *layers, L.Dense(2, "softmax"))
     randomise(model, folder)
     model.save(folder / "stack.keras")
-    settings = {**sides("post", "post"), "rnn_skips_padding": "first"}
+    settings = sides("post", "post")
     record_classifier(folder, model, pad(rows, 13, "post", "post"), settings)
 
 

@@ -64,12 +64,12 @@ def find_layers(bundle: Bundle, configs: dict[int, Json]) -> Iterator[Layer]:
         training = TRAINING_STATE.search(short(key)) or TRAINING_STATE.search(name)
         return not (training or (key in bundle.entries and bundle.is_counter(key)))
 
-    def walk(number: int, path: str, config: Json | None) -> Iterator[Layer]:
+    def walk(number: int, path: str, config: Json | None, scope: str) -> Iterator[Layer]:
         children = [(child.text(2), child.number(1)) for child in nodes[number].each(1)]
         if path.endswith("optimizer") or {"iter", "_iterations"} & dict(children).keys():
             set_aside(number)
             return
-        tensors, label = {}, ""
+        tensors, owner = {}, ""
         for name, child in children:
             if child in seen or LISTS.fullmatch(name):
                 continue
@@ -78,15 +78,17 @@ def find_layers(bundle: Bundle, configs: dict[int, Json]) -> Iterator[Layer]:
                 # A cell is best described by the Bidirectional layer around it.
                 wrapped = config and config.get("class_name") == "Bidirectional"
                 own = config if wrapped else configs.get(child)
-                yield from walk(child, posixpath.join(path, name), own)
+                called = str(configs.get(child, {}).get("name", ""))
+                yield from walk(child, posixpath.join(path, name), own, f"{scope}/{called}")
             elif is_weight(*variables[child]):
                 key, full_name = variables[child]
                 tensors[name] = bundle.numbers(key)
-                label = posixpath.basename(posixpath.dirname(full_name))
+                owner = posixpath.dirname(full_name)
         if tensors:
-            yield Layer(path, tensors, label=label, config=config)
+            label = posixpath.basename(owner)
+            yield Layer(path, tensors, label=label, config=config, scope=scope.strip("/") or owner)
 
-    yield from walk(0, "", None)
+    yield from walk(0, "", None, "")
     # Keras 3's export has no objects for layers, only a list of variables with their names.
     loose = dict(variables[number] for number in sorted(variables.keys() - seen - state))
     unknown = sorted(bundle.entries.keys() - {GRAPH, *(key for key, _ in variables.values())})

@@ -22,6 +22,7 @@ class Layer:
     sequence: str = ""  # the file records the order of layers only among those that share this
     label: str = ""  # Keras's own name for it, where the path is made of attributes
     config: Json | None = None  # a class_name and a config, if the file ties them to this layer
+    scope: str = ""  # the path in Keras's own names, where a checkpoint has them
 
     @property
     def arrays(self) -> list[FloatArray]:

@@ -1,12 +1,16 @@
 """Our own .keras files: written whole or not at all, and checked like any other upload."""
 
 import base64
+import io
 import json
 import math
+import zipfile
+from collections.abc import Callable, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from viz_attn.arrays import FloatArray
 from viz_attn.errors import InputError
 from viz_attn.files.contents import Contents, Json, blame
 from viz_attn.files.writing import write_whole
@@ -19,9 +23,31 @@ MOST_GROWTH = 1_000  # how many times longer a tokenizer may make a text
 
 
 def write_keras(network: Any, path: str | PathLike[str]) -> None:
+    write_named(path, network.save)
+
+
+def write_archive(path: str | PathLike[str], config: Json, arrays: Sequence[FloatArray]) -> None:
+    """Laid out as Keras saves our BiRNN, since that is where every version looks for the format."""
+
+    def write(file: Path) -> None:
+        import h5py
+
+        with h5py.File(stream := io.BytesIO(), "w") as weights:
+            for number, array in enumerate(arrays):
+                weights[f"graph/vars/{number}"] = array
+        described = {"class_name": "Graph", "registered_name": "viz_attn>BiRNNAttention"}
+        with zipfile.ZipFile(file, "w") as archive:
+            archive.writestr("config.json", json.dumps(described | {"config": config}))
+            archive.writestr("metadata.json", json.dumps({"keras_version": "3"}))
+            archive.writestr("model.weights.h5", stream.getbuffer())
+
+    write_named(path, write)
+
+
+def write_named(path: str | PathLike[str], write: Callable[[Path], object]) -> None:
     if Path(path).suffix != ".keras":
         raise InputError(f"A model is saved as a .keras file, not as {Path(path).name}.")
-    write_whole(path, network.save)
+    write_whole(path, write)
 
 
 def saved_config(contents: Contents, class_name: str) -> Json | None:

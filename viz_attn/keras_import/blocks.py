@@ -12,6 +12,12 @@ from viz_attn.files.contents import Layer
 from viz_attn.formulas import FORMULAS
 
 DIRECTION = re.compile(r"(.*)(?:^|/)(forward|backward)(?:_[^/]*)?(?:/.*)?")
+ROLES = {
+    "query": r"w?q(w|uery|ueries)?",
+    "key": r"w?k(w|eys?)?",
+    "value": r"w?v(w|alues?)?",
+    "output": r"w?o(w|ut|utput)?|combine|final",
+}
 CELL_TENSORS = ("kernel", "recurrent_kernel", "bias")
 
 
@@ -31,6 +37,19 @@ def is_called(layer: Layer, pattern: str) -> bool:
     """Whether its class, or a name that Keras made from its class, matches."""
     names = [layer.path.rpartition("/")[2], layer.label, (layer.config or {}).get("class_name")]
     return any(re.match(pattern, str(name).replace("_", ""), re.IGNORECASE) for name in names)
+
+
+def role(layer: Layer) -> str | None:
+    """Which projection of a multi-head layer it is, by its name."""
+    name = layer.path.rpartition("/")[2]
+    name = layer.label or name if re.fullmatch(r"dense(_\d+)?", name) else name
+    words = re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", name)
+    found = [r for r, form in ROLES.items() if any(re.fullmatch(form, w.lower()) for w in words)]
+    return found[0] if len(found) == 1 else None
+
+
+def role_order(layer: Layer) -> int:
+    return [*ROLES, None].index(role(layer))
 
 
 def dense(layer: Layer) -> Block | None:
@@ -147,6 +166,12 @@ def cell(layer: Layer) -> Block:
     if named and (absent := [name for name in CELL_TENSORS if name not in layer.tensors]):
         raise InputError(f"The tensor {layer.path}/{absent[0]} is missing. Save the model again.")
     raise InputError(f"{layer} is neither a GRU nor an LSTM, and only those can be opened.")
+
+
+def in_keras_layout(weights: Sequence[FloatArray]) -> list[FloatArray]:
+    """Of one direction. Keras keeps a GRU's two biases in one tensor."""
+    kernel, recurrent_kernel, *biases = weights
+    return [kernel, recurrent_kernel, np.stack(biases) if biases[1:] else biases[0]]
 
 
 def from_cudnn(kernel: FloatArray, units: int) -> FloatArray:

@@ -7,10 +7,9 @@ import numpy as np
 
 from viz_attn.architecture import RULES, Architecture
 from viz_attn.arrays import FloatArray
-from viz_attn.errors import InputError
+from viz_attn.keras_import.network import check_length
 from viz_attn.keras_import.settings import SETTINGS, Settings
 from viz_attn.keras_import.structure import Structure
-from viz_attn.settings import limit
 
 if TYPE_CHECKING:
     from viz_attn.nn.classifier import BiRNNAttention
@@ -35,11 +34,7 @@ def network(
     structure: Structure, a: Architecture, table: FloatArray | None = None, metadata: str = ""
 ) -> "BiRNNAttention":
     """Our network, with the user's weights in it. `table` takes the embedding's place."""
-    if (a.maxlen or 0) > (most := limit("classifier_tokens")):
-        raise InputError(
-            f"maxlen is {a.maxlen:,}, and must lie between 1 and {most:,}. "
-            "VIZ_ATTN_MAX_CLASSIFIER_TOKENS raises the limit."
-        )
+    check_length(a.maxlen)
     from viz_attn.nn.classifier import BiRNNAttention
     from viz_attn.nn.zero_copy import initializer_of
 

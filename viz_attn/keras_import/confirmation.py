@@ -11,9 +11,20 @@ from typing import Any
 from viz_attn.keras_import import words
 from viz_attn.keras_import.examples import Example, luck
 from viz_attn.keras_import.imported import ImportedClassifier
-from viz_attn.keras_import.search import BODY, HEAD, MOST_LUCK, TIERS, Candidates, Fit, framed
+from viz_attn.keras_import.network import Row
+from viz_attn.keras_import.search import (
+    BODY,
+    MOST_LUCK,
+    NEAR,
+    TIERS,
+    Candidates,
+    Fit,
+    are_twins,
+    framed,
+    head_keys,
+    probe,
+)
 from viz_attn.keras_import.settings import Settings
-from viz_attn.keras_import.trial import Row, Trial
 
 
 @dataclass(frozen=True)
@@ -40,14 +51,18 @@ def confirm(
     changes = [{key: value} for key in doubted for value in rivals(imported, key, settings[key])]
     texts = [*(example.text for example in examples), awkward_text(imported.words)]
     own, *others = [read(imported, texts, settings | change) for change in [{}, *changes]]
-    trial = Trial(
-        imported, sorted({0, *(i for rows in [own, *others] for row in rows for i in row)})
-    )
+    used = {i for rows in [own, *others] for row in rows for i in row}
+    trial = imported.network.trial(sorted({0, *used}))
+
+    def stages(tried: Settings) -> tuple[Settings, list[Settings]]:
+        return {key: tried[key] for key in BODY}, [{k: tried[k] for k in head_keys(imported)}]
+
+    def is_twin(tried: Settings) -> bool:
+        ids = [i for row in own for i in row]
+        return bool(are_twins(*(probe(trial, ids, s, *stages(s)) for s in (settings, tried))))
 
     def fits(ids: list[Row], tried: Settings) -> bool:
-        rows = [framed(row, tried) for row in ids[:-1]]
-        body, head = ({key: tried[key] for key in keys} for keys in (BODY, HEAD))
-        found = trial.probabilities(rows, body, [head])[:, 0]
+        found = trial([framed(row, tried) for row in ids[:-1]], *stages(tried))[:, 0]
         return all(example.fits(row) for example, row in zip(examples, found, strict=True))
 
     if not fits(own, settings):
@@ -56,7 +71,9 @@ def confirm(
     for change, ids in zip(changes, others, strict=True):
         [(key, value)] = change.items()
         same = key in words.KEYS and ids == own  # as is the case of letters, to Chinese
-        if not same and fits(ids, settings | change):
+        if same or key in NEAR or not fits(ids, settings | change):
+            continue
+        if key in (*words.KEYS, "maxlen", "truncating") or not is_twin(settings | change):
             left_open.setdefault(key, [settings[key]]).append(value)
     convincing = fit.convincing if fit else (1 + len(changes)) * luck(examples) < MOST_LUCK
     return Confirmation(True, convincing, left_open)

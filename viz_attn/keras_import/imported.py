@@ -8,11 +8,10 @@ from viz_attn.errors import InputError
 from viz_attn.explain.classifier import Classifier
 from viz_attn.files.contents import Contents, blame
 from viz_attn.keras_import import words
-from viz_attn.keras_import.blocks import Block
-from viz_attn.keras_import.building import architecture_of, network
-from viz_attn.keras_import.graph import main_path
-from viz_attn.keras_import.records import first_length, read_records
+from viz_attn.keras_import.finding import find_network
+from viz_attn.keras_import.network import Network
 from viz_attn.keras_import.settings import (
+    GRAPH_SETTINGS,
     LAYER_SETTINGS,
     PRESETS,
     SETTINGS,
@@ -20,54 +19,42 @@ from viz_attn.keras_import.settings import (
     ask_for,
     checked,
 )
-from viz_attn.keras_import.structure import Structure, recognise
-from viz_attn.models.birnn import BiRNNModel
 
 OPTIONAL = ("class_names", "spare_rows", "num_words")
-QUESTIONS = [key for key in SETTINGS if key not in (*OPTIONAL, *LAYER_SETTINGS)]
+QUESTIONS = [key for key in SETTINGS if key not in (*OPTIONAL, *LAYER_SETTINGS, *GRAPH_SETTINGS)]
+TEXT = ("maxlen", "padding", "truncating", "pad_id", *words.KEYS)  # every network has these
 OPEN_ENDED = ("maxlen", "filters", "index_offset", "start_id", "oov_id")
 
 
 @dataclass(frozen=True, eq=False)
 class ImportedClassifier:
     contents: Contents
-    orders: dict[str, Structure]  # one, unless the files leave the order of some layers open
+    network: Network
     words: words.Words
     recorded: Settings
     bypassable: Settings  # recorded too, but the owner's code may have done otherwise
 
     @classmethod
     def of(cls, contents: Contents) -> "ImportedClassifier":
-        found = recognise(contents)
+        found = find_network(contents)
         with blame(f"The config of {contents.source}"):
-            structures, records = zip(*(read_records(contents, s) for s in found), strict=True)
-            vocabulary = words.read_words(contents, found[0].embedding.shapes[0][0])
-            recorded = vocabulary.recorded | records[0]
-            length = None if "maxlen" in recorded else first_length(contents)
-        checked(records[0] | {"maxlen": recorded.get("maxlen")}, QUESTIONS, {})
-        columns = zip(*(structure.blocks for structure in structures), strict=True)
-        moved = [i for i, column in enumerate(columns) if len({b.name for b in column}) > 1]
-        orders = {order_name([s.blocks[i] for i in moved]): s for s in structures}
-        loose = [*vocabulary.recorded] if vocabulary.bypassable else []
-        if not main_path(contents.config):  # its layers are called by the owner's code
-            fixed = ["pooling", "maxlen" if found[0].positions else ""]
-            loose += [key for key in records[0] if key not in fixed]
-        bypassable = {key: recorded.pop(key) for key in loose}
+            vocabulary = words.read_words(contents, found.network.rows, found.vectorizer)
+        checked(found.recorded | found.bypassable, [*QUESTIONS, *found.network.extras], {})
+        loose, firm = (
+            (vocabulary.recorded, {}) if vocabulary.bypassable else ({}, vocabulary.recorded)
+        )
         return cls(
-            contents,
-            orders,
-            vocabulary,
-            recorded,
-            bypassable | ({"maxlen": length} if length else {}),
+            contents, found.network, vocabulary, firm | found.recorded, loose | found.bypassable
         )
 
     @property
-    def structure(self) -> Structure:
-        return next(iter(self.orders.values()))
+    def outputs(self) -> int:
+        return self.network.outputs
 
     @property
-    def outputs(self) -> int:
-        return self.structure.denses[-1].outputs
+    def keys(self) -> list[str]:
+        """Every setting that it may have, the network's first."""
+        return list(dict.fromkeys([*self.network.extras, *QUESTIONS]))
 
     def known(self, given: Settings) -> Settings:
         """What the user gave, checked, together with what the files record."""
@@ -78,9 +65,14 @@ class ImportedClassifier:
         for key in ("split", "lower"):
             if same and key in given and given[key] == plain.get(files.get(key, ""), ...):
                 given = given | {key: files[key]}
-        settings = checked(given, [*QUESTIONS, *OPTIONAL], self.recorded)
-        for key in ("layer_order", "pooling"):
-            if key in (known := settings | self.recorded) and known[key] not in self.choices(key):
+        settings = checked(given, [*self.keys, *OPTIONAL], self.recorded)
+        for key in {"layer_order", "pooling", *self.network.extras} - {
+            "norm_epsilon",
+            "block_activation",
+        }:
+            if key in (known := settings | self.recorded) and known[key] not in [
+                *self.choices(key)
+            ]:
                 raise InputError(
                     f"For these tensors, {key} must be one of {list(self.choices(key))}."
                 )
@@ -95,17 +87,16 @@ class ImportedClassifier:
         """The settings that change the result, given the others."""
         whole = known.get("maxlen", 0) is None
         unpadded = whole and known.get("oov_id") != 0
-        blind = known.get("rnn_skips_padding") is True and known.get("attention_skips_padding")
         moot = {
-            "padding": whole or (blind and not self.structure.positions),
+            "padding": whole or not self.network.minds_padding(known),
             "truncating": whole,
             "pad_id": whole or len(self.choices("pad_id")) == 1,
             "rnn_skips_padding": unpadded,
             "attention_skips_padding": unpadded,
-            "dense_activation": len(self.structure.denses) == 1,
-            "layer_order": len(self.orders) == 1,
+            "mask_passes_through": unpadded,
         }
-        return [key for key in QUESTIONS if not moot.get(key)]
+        wanted = {*TEXT, *self.network.needed(known)}
+        return [key for key in self.keys if key in wanted and not moot.get(key)]
 
     def missing(self, given: Settings) -> list[str]:
         """Those that neither the files nor the user gave."""
@@ -115,7 +106,7 @@ class ImportedClassifier:
     def filled(self, known: Settings) -> Settings:
         """With some value for each setting that makes no difference."""
         return (
-            {key: next(iter(self.choices(key))) for key in QUESTIONS}
+            {key: next(iter(self.choices(key)), "") for key in self.keys}
             | {"padding": "post", "truncating": "post"}
             | known
         )
@@ -132,15 +123,9 @@ class ImportedClassifier:
             return usual | {n: f"{n} {token}" for n, token in pads.items()}
         if key == "split" and " " in self.words.numbers:
             return usual | {"every_character": SETTINGS[key].rare["every_character"]}
-        if key == "pooling":
-            return {name: usual[name] for name in self.structure.formulas}
-        if key == "layer_order":
-            return {order: order for order in self.orders}
         if key == "output_activation" and self.outputs == 1:
             return {"sigmoid": usual["sigmoid"]}
-        if key == "rnn_skips_padding" and len(self.structure.rnns) > 1:
-            return usual | SETTINGS[key].rare
-        return usual
+        return self.network.choices(key) or usual
 
     def preset(self, name: str) -> Settings:
         """A preset's values for what the files neither record nor refute."""
@@ -172,10 +157,7 @@ class ImportedClassifier:
         settings = self.filled(self.known(given))
         self.check_reproducible(settings)
         names = class_names(settings.get("class_names"), max(2, self.outputs))
-        structure = self.orders[settings["layer_order"]]
-        sides = settings["padding"], settings["truncating"]
-        built = network(structure, architecture_of(structure, settings))
-        model = BiRNNModel(built, self.words.tokenizer(settings), *sides)
+        model = self.network.model(settings, self.words.tokenizer(settings))
         return Classifier(model, names, unchecked=True)
 
     def check_reproducible(self, settings: Settings) -> None:
@@ -187,24 +169,6 @@ class ImportedClassifier:
             raise InputError(
                 "Only a model whose texts were padded with id 0 can be reproduced here."
             )
-        standalone = re.fullmatch(r"2\.[0-3]\.\d+", self.contents.keras_version)
-        if (
-            standalone
-            and settings["maxlen"]
-            and settings["rnn_skips_padding"]
-            and not settings["attention_skips_padding"]
-        ):
-            raise InputError(
-                f"In Keras {standalone[0]}, an RNN repeats its last output over padding that it "
-                "skips. If the attention reads that, the model can't be reproduced here. Check "
-                "whether your attention layer uses its mask."
-            )
-
-
-def order_name(blocks: list[Block]) -> str:
-    labels = [block.layer.label for block in blocks]
-    distinct = len(set(labels) - {""}) == len(blocks) and blocks and blocks[0].kind == "dense"
-    return ", ".join(labels if distinct else (block.name for block in blocks))
 
 
 def class_names(given: Any, count: int) -> tuple[str, ...]:

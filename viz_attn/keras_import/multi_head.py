@@ -2,26 +2,22 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from viz_attn.arrays import FloatArray
 from viz_attn.errors import InputError
 from viz_attn.files.contents import Contents, Layer, blame
 from viz_attn.files.saved import FORMAT, check_format, saved_config
-from viz_attn.keras_import.blocks import DIRECTION, is_called, lacking
-from viz_attn.keras_import.graph import Step, every_step
+from viz_attn.graph import Node
+from viz_attn.keras_import.blocks import DIRECTION, ROLES, is_called, lacking, role
+from viz_attn.keras_import.built_in import function
+from viz_attn.keras_import.config import read_calls
 from viz_attn.keras_import.records import ACTIVATION_LAYERS, activation
 from viz_attn.keras_import.settings import LAYER_SETTINGS, SETTINGS, Settings, ask_for, checked
 from viz_attn.keras_import.structure import listing
 from viz_attn.models.attention_layer import AttentionLayer
 
-ROLES = {
-    "query": r"w?q(w|uery|ueries)?",
-    "key": r"w?k(w|eys?)?",
-    "value": r"w?v(w|alues?)?",
-    "output": r"w?o(w|ut|utput)?|combine|final",
-}
 UNSUPPORTED = ("rotary", "sliding_window", "use_gate")  # they change the result, but no shape
 SPELLINGS = {  # of the arguments that Keras's layers, and those in circulation, record
     **dict.fromkeys(["heads", "num_heads", "head_num", "n_heads"], "heads"),
@@ -34,19 +30,17 @@ PLAIN: Settings = {"scaled": True, "causal": False, "activation": "linear"}
 def is_multi_head(contents: Contents) -> bool:
     """Projections, with no RNN among them."""
     layers = contents.layers
-    if any(DIRECTION.fullmatch(x.path) or is_called(x, "birnn|embedding") for x in layers):
+    if any(
+        DIRECTION.fullmatch(x.path)
+        or is_called(x, "birnn")
+        or re.search("emb|cell", x.path.lower())
+        or is_called(x, "embedding")
+        for x in layers
+    ):
         return False
     return sum(role(layer) is not None for layer in layers) > 1 or (
         len(layers) > 2 and all(len(layer.shapes) <= 2 for layer in layers)
     )
-
-
-def role(layer: Layer) -> str | None:
-    name = layer.path.rpartition("/")[2]
-    name = layer.label or name if re.fullmatch(r"dense(_\d+)?", name) else name
-    words = re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", name)
-    found = [r for r, form in ROLES.items() if any(re.fullmatch(form, w.lower()) for w in words)]
-    return found[0] if len(found) == 1 else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +58,7 @@ class ImportedLayer:
         ]:
             raise InputError(f"In {contents.source}, {odd[0]} is not a kernel and its bias.")
         if unbiased := [layer for layer in layers if len(layer.shapes) == 1]:
-            configs = [step.config for step in every_step(contents.config)]
+            configs = [step.config for step in read_calls(contents.config)[0]]
             if len(unbiased) < 4 or any(config.get("use_bias") for config in configs):
                 raise InputError(f"The tensor {lacking(unbiased[0])} is missing. Save it again.")
         kernels = [layer.arrays[0] for layer in layers]
@@ -135,7 +129,7 @@ def projections(contents: Contents) -> list[Layer]:
     """The query, key, value and output: by name, or else in the order that one layer made them."""
     layers = contents.layers
     named = {role(layer): layer for layer in reversed(layers)}
-    in_a_graph = sum(step.kind == "Dense" for step in every_step(contents.config)) > 1
+    in_a_graph = sum(step.kind == "Dense" for step in read_calls(contents.config)[0]) > 1
     if named.keys() >= {"query", "key", "value"}:
         chosen = [named.get(name) or named.get(None) for name in ROLES]
     elif named.keys() - {None, "output"}:
@@ -180,9 +174,9 @@ def configured(contents: Contents, layers: list[Layer]) -> Settings:
             "activation": options.get("activations", "linear"),
         }
     found: Settings = {}
-    steps = every_step(contents.config)
+    steps = read_calls(contents.config)[0]
     for step in steps:
-        said = step.config | step.arguments
+        said = step.config | {key: value for key, value in step.kwargs.items() if value}
         odd = [option for option in UNSUPPORTED if said.get(option)]
         odd += ["attention_axes"] * (said.get("attention_axes") not in (None, 1, -2, [1], [-2]))
         if odd:
@@ -199,15 +193,15 @@ def configured(contents: Contents, layers: list[Layer]) -> Settings:
     return found
 
 
-def activations(steps: list[Step], layers: list[Layer]) -> list[str]:
+def activations(steps: list[Node], layers: list[Layer]) -> list[str]:
     """Of the four projections. One that is recorded, but not for any of them, is refused."""
     denses = [step for step in steps if step.kind == "Dense"]
     numbered = {f"layers/dense_{i}".removesuffix("_0"): step for i, step in enumerate(denses)}
     named = {step.config.get("name"): step for step in denses}
-    own: list[Step | None] = []
+    own: list[Node | None] = []
     for layer in layers:
         if "activation" in (config := (layer.config or {}).get("config", {})):
-            own.append(Step("Dense", config))
+            own.append(Node(str(config.get("name")), "Dense", "layer", config))
         else:
             own.append(numbered.get(layer.path) or named.get(layer.path.rpartition("/")[2]))
     for step in steps:
@@ -224,4 +218,6 @@ def activations(steps: list[Step], layers: list[Layer]) -> list[str]:
                 f"The layer {step} has an activation, and nothing says on which projections. Save "
                 "only the weights, and give `activation`: one name, or one for each of the four."
             )
-    return [activation(step, True) or "linear" for step in own]
+    names = [function(step.config["activation"], 3) if step else "linear" for step in own]
+    pairs = zip(own, names, strict=True)
+    return [activation(replace(s, config={"activation": n})) if s else n for s, n in pairs]

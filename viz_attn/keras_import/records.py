@@ -1,219 +1,199 @@
-"""The settings that the files themselves record, and whether their configs fit their tensors."""
+"""What the files of a BiRNN record of its settings: in a graph, or layer by layer."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from viz_attn.architecture import ACTIVATIONS
 from viz_attn.errors import InputError
-from viz_attn.files.contents import Contents, Json, Layer
+from viz_attn.files.contents import Contents, Layer
+from viz_attn.graph import Node, Ref, in_the_way
+from viz_attn.keras_import import blocks
 from viz_attn.keras_import.blocks import Block
-from viz_attn.keras_import.graph import Step, main_path
-from viz_attn.keras_import.settings import Settings
-from viz_attn.keras_import.structure import SUPPORTED, Structure
+from viz_attn.keras_import.built_in import prepared
+from viz_attn.keras_import.settings import SETTINGS, Settings
+from viz_attn.keras_import.structure import Structure
+from viz_attn.keras_import.wired import OUR_POOLINGS
+from viz_attn.keras_import.wiring import Wiring, input_length
 
-NO_EFFECT = re.compile(
-    r"InputLayer|Identity|Flatten|GaussianNoise|.*Dropout(1D)?|Activity.*|Masking"
-)
 ACTIVATION_LAYERS = ("Activation", "Softmax", "ReLU", "LeakyReLU", "ELU")
-RNNS = ("Bidirectional", "BiRNN")
-OUR_POOLINGS = {
-    "RaffelPooling": "raffel",
-    "KeyQueryPooling": "key_query",
-    "ContextPooling": "context",
-}
-KNOWN = ("TextVectorization", "Embedding", *RNNS, "Dense", *ACTIVATION_LAYERS)
 
 
-def read_records(contents: Contents, structure: Structure) -> tuple[Structure, Settings]:
-    path = main_path(contents.config)
-    embedding, rnns, denses = along(path, structure) if path else attached(structure)
-    pairs = list(zip(structure.rnns, rnns, strict=True))
-    structure = replace(structure, rnns=tuple(checked_rnn(*pair) for pair in pairs))
-    for block, step in zip(structure.denses, denses, strict=True):
-        check_sizes(block, step.config if step else None, block.outputs)
-    found = {
-        "maxlen": structure.positions or input_length(path, embedding),
-        "rnn_skips_padding": skipping(contents, path, embedding, pairs),
-        "recurrent_activation": for_all([gate(*pair, contents.keras_version) for pair in pairs]),
-        "cell_activation": for_all([cell_activation(*pair) for pair in pairs]),
-        "pooling": formula(path, structure),
-        "dense_activation": for_all([activation(step, bool(path)) for step in denses[:-1]]),
-        "output_activation": activation(denses[-1], False),
+def as_birnn(wiring: Wiring) -> tuple[Structure, Settings] | None:
+    """If the graph is an embedding, bidirectional RNNs, a pooling and dense layers, and no more."""
+    graph, parts = wiring.graph, wiring.parts
+    line = straight_line(graph.nodes)
+    rnns = [node for node in line if node.kind == "RNN" and node.origin == "layer"]
+    if not rnns or line[1 : len(rnns) + 1] != rnns or len(line) < len(rnns) + 3:
+        return None
+    embedding, pooling, *denses = line[0], *line[len(rnns) + 1 :]
+    kinds = [(node.kind, node.origin) for node in (embedding, *denses)]
+    if kinds != [("Embedding", "layer"), *[("Dense", "layer")] * len(denses)]:
+        return None
+    if pooling.origin != "custom" or len(parts[pooling.place]) != 1 or any(map(oddity, rnns)):
+        return None
+    cells = [blocks.recurrent(parts[node.place])[0] for node in rnns]
+    if not all(cells):
+        return None
+    stack = [laid_out(found[0], node) for found, node in zip(cells, rnns, strict=True)]
+    head = [block for node in denses if (block := blocks.dense(with_kernel(parts[node.place][0])))]
+    described = replace(parts[pooling.place][0], config={"class_name": pooling.kind})
+    poolings = blocks.poolings(described, stack[-1].outputs)
+    poolings = [block for block in poolings if head and block.outputs == head[0].inputs]
+    masked = bool(embedding.config.get("mask_zero"))
+    if not poolings or len(head) < len(denses) or (masked and graph.standalone):
+        return None
+    formulas = tuple(block.kind for block in poolings)
+    structure = Structure(
+        parts[embedding.place][0], tuple(stack), poolings[0], tuple(head), formulas
+    )
+    widths = [embedding.config["output_dim"], *(block.outputs for block in structure.blocks)]
+    hidden = [node.config.get("activation", "linear") for node in denses[:-1]]
+    last = denses[-1].config.get("activation", "linear")
+    if (
+        [block.inputs for block in structure.blocks] != widths[:-1]
+        or not all(name in ACTIVATIONS for name in hidden)
+        or last not in ("linear", "softmax", "sigmoid")
+        or (graph.length and structure.positions not in (None, graph.length))
+    ):
+        return None
+    skips: Any = masked and not all(block.cudnn for block in stack)
+    if skips and len(rnns) > 1 and not all(node.kwargs.get("mask") for node in rnns[1:]):
+        skips = None if len(graph.version) == 1 else graph.version < (3, 16) or "first"
+    formula = (
+        pooling.config.get("formula", OUR_POOLINGS.get(pooling.kind)) if pooling.ours else None
+    )
+    found = cell_records(rnns) | {
+        "maxlen": structure.positions or graph.length,
+        "rnn_skips_padding": skips,
+        "pooling": formula or lone(formulas),
+        "dense_activation": for_all(hidden),
+        "output_activation": None if last == "linear" else last,
     }
-    if found["output_activation"] not in (None, "softmax", "sigmoid"):
-        raise unsupported(f"The last layer ends in {found['output_activation']}")
     return structure, {key: value for key, value in found.items() if value is not None}
 
 
-Steps = tuple[Step | None, Sequence[Step | None], Sequence[Step | None]]
+def straight_line(nodes: Sequence[Node]) -> list[Node]:
+    """The nodes, if each takes only the one before. An activation joins its dense layer."""
+    line: list[Node] = []
+    last, masks = Ref(0), []
+    for i, node in enumerate(nodes[1:], 1):
+        if node.kind == "NotEqual" and list(node.args) == [Ref(0), 0]:  # mask_zero, spelled out
+            masks.append(Ref(i))
+            continue
+        padded = line and line[0].config.get("mask_zero")
+        if [ref for ref in node.inputs if not (padded and ref in masks)] != [last]:
+            return []
+        last = Ref(i)
+        linear = line and line[-1].kind == "Dense" and line[-1].config.get("activation") == "linear"
+        if node.kind in ACTIVATION_LAYERS and node.origin == "layer" and linear:
+            line[-1] = replace(line[-1], config=line[-1].config | {"activation": folded(node)})
+        elif not (node.kind == "Flatten" and line and line[-1].origin == "custom"):
+            line.append(node)
+    return line
 
 
-def attached(structure: Structure) -> Steps:
-    """A subclassed model has no graph, though a SavedModel keeps each layer's config."""
-
-    def step(layer: Layer, *kinds: str) -> Step | None:
-        saved = layer.config or {}
-        known = saved.get("class_name") in kinds
-        return Step(saved["class_name"], saved["config"]) if known else None
-
-    rnns = [step(block.layer, *RNNS) for block in structure.rnns]
-    denses = [step(block.layer, "Dense") for block in structure.denses]
-    return step(structure.embedding, "Embedding"), rnns, denses
-
-
-def along(path: Sequence[Step], structure: Structure) -> Steps:
-    """The graph must be what the tensors suggest, with no other layer that has an effect."""
-    steps: list[Step] = []
-    for step in path:
-        if step.calls > 1 or "initial_state" in step.arguments:
-            raise unsupported(f"The layer {step} is used twice, or starts from another's state")
-        follows_dense = steps and steps[-1].kind == "Dense" and not activation(steps[-1], False)
-        if step.kind in ACTIVATION_LAYERS and follows_dense:
-            steps[-1] = replace(steps[-1], config=steps[-1].config | {"activation": folded(step)})
-        elif not NO_EFFECT.fullmatch(step.kind):
-            steps.append(step)
-    steps = steps[1:] if steps and steps[0].kind == "TextVectorization" else steps
-    others = [step for step in steps if step.kind not in KNOWN or step.kind in ACTIVATION_LAYERS]
-    if len(others) > 1:
-        names = ", ".join(map(str, others[:5]))
-        raise unsupported(f"Of the layers {names}, only one can be the attention pooling")
-    rnns = [step for step in steps if step.kind in RNNS]
-    denses = [step for step in steps if step.kind == "Dense"]
-    for configured, found in (rnns, structure.rnns), (denses, structure.denses):
-        if len(found) > len(configured):
-            raise InputError(
-                f"The tensors {found[-1].layer} are left over: the model's config has no place "
-                "for them. Upload weights and a config that were saved together."
-            )
-        if len(found) < len(configured):
-            raise InputError(f"The tensors of {configured[-1]} are missing. Save the model again.")
-    if not others or steps[1:] != [*rnns, *others, *denses] or steps[0].kind != "Embedding":
-        raise unsupported(f"The layers run in the order {', '.join(s.kind for s in steps[:12])}")
-    rows, width = structure.embedding.shapes[0]
-    if [steps[0].config["input_dim"], steps[0].config["output_dim"]] != [rows, width]:
-        raise misfit(structure.embedding)
-    return steps[0], rnns, denses
-
-
-def folded(step: Step) -> Any:
+def folded(node: Node) -> Any:
     """An activation layer, as the `activation` argument that does the same."""
-    config = step.config
+    config = node.config
     slope = config.get("negative_slope", config.get("alpha"))
-    shape = step.kind, slope and round(slope, 6), config.get("max_value"), config.get("threshold")
+    shape = node.kind, slope and round(slope, 6), config.get("max_value"), config.get("threshold")
     same = {
         ("ReLU", 0, None, 0): "relu",
         ("LeakyReLU", 0.2, None, None): "leaky_relu",
         ("ELU", 1, None, None): "elu",
         ("Softmax", None, None, None): "softmax",
     }
-    return config["activation"] if step.kind == "Activation" else same.get(shape, str(step))
+    return config["activation"] if node.kind == "Activation" else same.get(shape, str(node))
 
 
-def activation(step: Step | None, linear_is_final: bool) -> str | None:
-    """Where no graph shows what follows a linear layer, its author's code may add anything."""
-    if step is None:
-        return None
-    name = function_name(step.config["activation"])
-    name = {"swish": "silu", "softmax_v2": "softmax"}.get(name, name)
-    if name not in (*ACTIVATIONS, "softmax"):
-        raise InputError(
-            f"The activation of {step} is {name}, which can't be reproduced here. "
-            f"These can: {', '.join(ACTIVATIONS)}, with Keras's default options."
-        )
-    return None if name == "linear" and not linear_is_final else name
+def with_kernel(part: Layer) -> Layer:
+    return replace(part, label="dense")
 
 
-def function_name(value: Any) -> str:
-    return str(value["config"] if isinstance(value, dict) else value or "linear")[:60]
+def oddity(rnn: Node) -> str:
+    """What our BiRNN can't do of this one."""
+    cells = rnn.config["cells"]
+    if len(cells) != 2 or rnn.config["merge_mode"] != "concat" or cells[0]["kind"] == "SimpleRNN":
+        return "doesn't join two directions of a GRU or an LSTM side by side"
+    forward, backward = ({k: v for k, v in cell.items() if v} for cell in cells)
+    if forward | {"go_backwards": True} != backward or "go_backwards" in forward:
+        return "has directions that differ"
+    if not forward.get("return_sequences"):
+        return "gives only its last state"
+    gates = forward.get("recurrent_activation", "sigmoid")
+    if not SETTINGS["recurrent_activation"].allows(gates):
+        return f"has gates of {gates!s:.60}"
+    function = forward.get("activation", "tanh")
+    return "" if function in ACTIVATIONS else f"has the activation {function!s:.60}"
 
 
-def formula(path: Sequence[Step], structure: Structure) -> str | None:
-    """The name of somebody's own layer proves nothing about its code."""
-    for step in path:
-        if step.ours and step.kind in OUR_POOLINGS:
-            return str(step.config.get("formula", OUR_POOLINGS[step.kind]))
-    return structure.formulas[0] if len(structure.formulas) == 1 else None
-
-
-def cell_activation(block: Block, step: Step | None) -> str | None:
-    if block.cudnn or step is None:
-        return "tanh" if block.cudnn else None
-    return activation(replace(step, config={"activation": "tanh"} | cell_config(step)), True)
-
-
-def cell_config(step: Step, direction: str = "layer") -> Json:
-    """The options of an RNN's cell, wherever this version of Keras put them."""
-    config = step.config.get(direction, {"config": step.config})["config"]
-    return config["cell"]["config"] | config if isinstance(config.get("cell"), dict) else config
-
-
-def checked_rnn(block: Block, step: Step | None) -> Block:
-    config = cell_config(step) if step else None
-    check_sizes(block, config, block.outputs // 2)
-    if not step or not config:
-        return block
-    usual: Json = {"go_backwards": False, "return_sequences": True}
-    usual |= {"stateful": False, "time_major": False, "merge_mode": "concat"}
-    for option, value in usual.items():
-        found = (step.config | config).get(option, value)
-        if found != value:
-            raise unsupported(f"The layer {step} has {option}={str(found)[:60]}, not {value}")
-    if step.config.get("backward_layer"):
-        backward = cell_config(step, "backward_layer")
-        if any(backward.get(o) != config.get(o) for o in ("activation", "recurrent_activation")):
-            raise unsupported(f"The two directions of {step} have different activations")
-    if block.lacks and block.kind == "gru" and not config.get("reset_after"):
+def laid_out(block: Block, rnn: Node) -> Block:
+    """With no bias, only the config tells the two kinds of GRU apart."""
+    if block.kind == "gru" and not rnn.config["cells"][0]["reset_after"]:
         return replace(block, kind="gru_reset_before", weights=block.weights[:3])
     return block
 
 
-def check_sizes(block: Block, config: Json | None, units: int) -> None:
-    if block.lacks and (config or {}).get("use_bias", True):
+def cell_records(rnns: Sequence[Node]) -> Settings:
+    cells = [rnn.config["cells"][0] for rnn in rnns]
+    return {
+        "recurrent_activation": for_all([c.get("recurrent_activation", "sigmoid") for c in cells]),
+        "cell_activation": for_all([cell.get("activation", "tanh") for cell in cells]),
+    }
+
+
+def read_records(contents: Contents, structure: Structure) -> tuple[Structure, Settings]:
+    """A subclassed model has no graph, though a SavedModel keeps each layer's config."""
+    major = 3 if contents.keras_version.startswith("3") else 2
+
+    def node(layer: Layer, kind: str, lacks: str = "") -> Node | None:
+        if (saved := layer.config or {}).get("class_name") == kind:
+            parts = [part for part in contents.layers if part.config == saved]
+            name = str(saved["config"].get("name"))
+            return prepared(Node(name, kind, "layer", saved["config"]), parts, major)
+        if lacks:
+            raise InputError(
+                f"The tensor {lacks} is missing. If that layer has use_bias=False, upload a "
+                "whole functional or Sequential model, which records that; else save it again."
+            )
+        return None
+
+    embedding = node(structure.embedding, "Embedding")
+    rnns = [node(block.layer, "Bidirectional", block.lacks) for block in structure.rnns]
+    denses = [node(block.layer, "Dense", block.lacks) for block in structure.denses]
+    found: Settings = {"maxlen": structure.positions, "pooling": lone(structure.formulas)}
+    if known := [rnn for rnn in rnns if rnn]:
+        if odd := next(filter(oddity, known), None):
+            raise in_the_way(odd, oddity(odd))
+        pairs = zip(structure.rnns, rnns, strict=True)
+        structure = replace(structure, rnns=tuple(laid_out(b, n) if n else b for b, n in pairs))
+        found |= cell_records(known) if len(known) == len(rnns) else {}
+    if all(block.cudnn for block in structure.rnns):  # its functions are fixed, and it has no mask
+        found |= {"recurrent_activation": "sigmoid", "cell_activation": "tanh"}
+        found["rnn_skips_padding"] = False
+    elif embedding:
+        found["rnn_skips_padding"] = bool(embedding.config.get("mask_zero"))
+    if embedding and not structure.positions:
+        saved = (structure.embedding.config or {})["config"]
+        found["maxlen"] = input_length([replace(embedding, config=saved)])
+    # What follows a linear layer lies in its author's code.
+    *hidden, last = (activation(dense) if dense else "linear" for dense in denses)
+    found["dense_activation"] = None if "linear" in hidden else for_all(hidden)
+    if last not in ("linear", "softmax", "sigmoid"):
+        raise in_the_way(denses[-1], f"comes last, and ends in {last}")
+    found["output_activation"] = None if last == "linear" else last
+    return structure, {key: value for key, value in found.items() if value is not None}
+
+
+def activation(node: Node) -> str:
+    name = node.config.get("activation", "linear")
+    if name not in (*ACTIVATIONS, "softmax"):
         raise InputError(
-            f"The tensor {block.lacks} is missing. If that layer has use_bias=False, upload a "
-            "whole functional or Sequential model, which records that; else save it again."
+            f"The activation of {node} is {name!s:.60}, which can't be reproduced here. "
+            f"These can: {', '.join(ACTIVATIONS)}, with Keras's default options."
         )
-    if config and (config["units"] != units or not (block.lacks or config.get("use_bias", True))):
-        raise misfit(block.layer)
-
-
-def gate(block: Block, step: Step | None, version: str) -> str | None:
-    if block.cudnn or step is None:
-        return "sigmoid" if block.cudnn else None
-    name = function_name(cell_config(step).get("recurrent_activation", "sigmoid"))
-    if name == "hard_sigmoid":  # the same name stands for two functions
-        return {"2": "hard_sigmoid_keras2", "3": "hard_sigmoid_keras3"}.get(version[:1])
-    if name not in ("sigmoid", "hard_sigmoid_keras2", "hard_sigmoid_keras3"):
-        raise unsupported(f"The gates of {step} use {name}, not a sigmoid or a hard sigmoid")
-    return name
-
-
-def skipping(
-    contents: Contents,
-    path: Sequence[Step],
-    embedding: Step | None,
-    rnns: Sequence[tuple[Block, Step | None]],
-) -> bool | None:
-    if all(block.cudnn for block, _ in rnns):
-        return False  # CuDNN layers take no mask
-    if embedding is None or any(step.kind == "Masking" for step in path):
-        return None
-    given = [bool(step and ("mask" in step.arguments or step.inputs > 1)) for _, step in rnns]
-    if not embedding.config.get("mask_zero"):
-        return None if any(given) else False
-    # Some versions of Keras 3 don't pass the mask from one RNN to the next.
-    return True if all(given[1:]) or contents.keras_version.startswith("2") else None
-
-
-def input_length(path: Sequence[Step], embedding: Step | None) -> int | None:
-    if any(step.kind == "TextVectorization" for step in path):
-        return None
-    configs = [step.config for step in (*path[:1], embedding) if step]
-    shapes = [c.get("batch_shape") or c.get("batch_input_shape") or [] for c in configs]
-    lengths = [shape[1] for shape in shapes if len(shape) == 2]
-    return next(filter(None, [*lengths, *(c.get("input_length") for c in configs)]), None)
+    return str(name)
 
 
 def first_length(contents: Contents) -> int | None:
@@ -223,19 +203,10 @@ def first_length(contents: Contents) -> int | None:
     return shape[1] if len(shape) == 2 and type(shape[1]) is int and shape[1] > 1 else None
 
 
-def for_all(values: list[str | None]) -> str | list[str | None] | None:
-    """One value for all layers, or one for each, or None if some layer's is unknown."""
-    if not values or None in values:
-        return None
-    return values[0] if len(set(values)) == 1 else values
+def lone(formulas: Sequence[str]) -> str | None:
+    return formulas[0] if len(formulas) == 1 else None
 
 
-def unsupported(problem: str) -> InputError:
-    return InputError(f"{problem}, so this model can't be opened. {SUPPORTED}")
-
-
-def misfit(layer: Layer) -> InputError:
-    return InputError(
-        f"The model's config doesn't fit {layer}. Upload weights and a config that were saved "
-        "together."
-    )
+def for_all(values: list[str]) -> str | list[str] | None:
+    """One value for all layers, or one for each."""
+    return None if not values else values[0] if len(set(values)) == 1 else values

@@ -1,5 +1,6 @@
 """A classifier that viz-attn saved, opened from its tensors and JSON with no questions."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -10,19 +11,26 @@ from viz_attn.explain.classifier import Classifier
 from viz_attn.files.contents import Contents, Json, Layer, blame
 from viz_attn.keras_import.blocks import Block, poolings
 from viz_attn.keras_import.building import SHARED, network
+from viz_attn.keras_import.built_in import misfit
 from viz_attn.keras_import.confirmation import Confirmation, confirm
 from viz_attn.keras_import.examples import Example
+from viz_attn.keras_import.finding import find_network
 from viz_attn.keras_import.imported import ImportedClassifier
-from viz_attn.keras_import.records import misfit
-from viz_attn.keras_import.settings import STRIP
+from viz_attn.keras_import.network import Network
+from viz_attn.keras_import.settings import STRIP, Settings
 from viz_attn.keras_import.structure import Structure, recognise
+from viz_attn.keras_import.template import Template
 from viz_attn.keras_import.words import Words
+from viz_attn.keras_import.writing import Writer, original
 from viz_attn.models.birnn import BiRNNModel
 from viz_attn.text.keras_words import KerasWords
 
 
 def restore(contents: Contents, config: Json) -> Classifier:
     """Sizes come from the tensors. The config only has to agree, and chooses from known lists."""
+    if "graph" in config:
+        with blame(contents.source):
+            return restore_graph(contents, config)
     structure = max(recognise(contents), key=lambda s: s.denses[-1].name == "classifier")
     if lacking := [block.lacks for block in structure.blocks if block.lacks]:
         raise InputError(f"The tensor {lacking[0]} is missing. Save the model again.")
@@ -42,6 +50,32 @@ def restore(contents: Contents, config: Json) -> Classifier:
         return Classifier.restore(*BiRNNModel.restore(model))
 
 
+def restore_graph(contents: Contents, config: Json) -> Classifier:
+    """It is read as the original files were, so it passes all the same checks."""
+    answers, facts = config["graph"]["settings"], json.loads(config["metadata"])
+    found = find_network(original(contents, config["graph"]), answers)
+    if (found.network.rows, found.network.outputs) != (config["vocab_size"], config["classes"]):
+        raise misfit(contents.layers[0])
+    cutter = KerasWords(**facts["tokenizer"]["KerasWords"])
+    imported, answers = as_imported(found.network, found.recorded, cutter, answers)
+    if missing := imported.missing(answers | {"pad_id": 0}):
+        raise ValueError(f"it doesn't record {missing[0]}")
+    model = found.network.model(imported.filled(imported.known(answers)), cutter)
+    own = ("format", "tokenizer", "padding", "truncating")
+    return Classifier.restore(model, {k: v for k, v in facts.items() if k not in own})
+
+
+def as_imported(
+    network: Network, recorded: Settings, cutter: KerasWords, answers: Settings
+) -> tuple[ImportedClassifier, Settings]:
+    """A saved model as if it had just been uploaded, and every answer that it was given."""
+    numbers = cutter.vocabulary
+    words = Words("", numbers, len(numbers), network.rows, {}, separator=cutter.separator)
+    reading = {key: getattr(cutter, key) for key in ("split", "lower", "start_id", "oov_id")}
+    reading |= {"filters": STRIP if cutter.deleted else cutter.filters, "index_offset": 0}
+    return ImportedClassifier(Contents("", "", []), network, words, recorded, {}), answers | reading
+
+
 def confirm_saved(classifier: Classifier, examples: Sequence[Example]) -> Confirmation:
     """Nothing says which of its settings were guesses, so examples must confirm them all."""
     predicted = classifier.predict([example.text for example in examples])
@@ -51,21 +85,23 @@ def confirm_saved(classifier: Classifier, examples: Sequence[Example]) -> Confir
             "wrong setting: load the original files, with these examples."
         )
     model, cutter = classifier.model, classifier.model.tokenizer
-    if not (
-        classifier.unchecked and isinstance(model, BiRNNModel) and isinstance(cutter, KerasWords)
-    ):
+    writer = getattr(model, "write", None)
+    if not (classifier.unchecked and isinstance(cutter, KerasWords)):
         return Confirmation(True, not classifier.unchecked)
+    if isinstance(writer, Writer):
+        # It was opened with only its own forms, which examples must hold against the others.
+        found = find_network(writer.network.contents)
+        return confirm(
+            *as_imported(found.network, found.recorded, cutter, writer.answers), examples
+        )
+    if not isinstance(model, BiRNNModel):
+        return Confirmation(True)
     structure = structure_of(model.network)
     answers = {key: getattr(model.architecture, key) for key in SHARED}
-    answers |= {key: getattr(cutter, key) for key in ("split", "lower", "start_id", "oov_id")}
-    answers |= {"filters": STRIP if cutter.deleted else cutter.filters, "index_offset": 0}
     answers |= {"padding": model.padding, "truncating": model.truncating}
     answers["output_activation"] = model.activation
-    numbers, rows = cutter.vocabulary, structure.embedding.shapes[0][0]
-    words = Words("", numbers, len(numbers), rows, {}, separator=cutter.separator)
     fixed = {"maxlen": structure.positions} if structure.positions else {}
-    imported = ImportedClassifier(Contents("", "", []), {"": structure}, words, fixed, {})
-    return confirm(imported, answers, examples)
+    return confirm(*as_imported(Template({"": structure}), fixed, cutter, answers), examples)
 
 
 def structure_of(model: Any) -> Structure:

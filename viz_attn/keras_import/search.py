@@ -14,16 +14,18 @@ from typing import Any
 
 import numpy as np
 
+from viz_attn.arrays import BoolArray, FloatArray
 from viz_attn.errors import InputError
 from viz_attn.keras_import import words
 from viz_attn.keras_import.examples import Example, luck, shown
 from viz_attn.keras_import.imported import ImportedClassifier
+from viz_attn.keras_import.network import Network, Row, TooMuchWork, Trial, check_work
 from viz_attn.keras_import.settings import SETTINGS, USUAL_LENGTHS, Settings
-from viz_attn.keras_import.trial import Row, TooMuchWork, Trial
 
 FRAME = ("maxlen", "padding", "truncating")
 BODY = ("layer_order", "recurrent_activation", "cell_activation", "rnn_skips_padding")
 HEAD = ("pooling", "attention_skips_padding", "dense_activation", "output_activation")
+NEAR = ("norm_epsilon",)  # its values may differ by less than rounding: the nearest is taken
 MOST_LUCK = 0.05  # the expected number of combinations that fit by chance
 TIERS = (40, 128, 300, 512)  # of maxlen
 
@@ -129,15 +131,16 @@ def search(
         if key in hunches and hunches[key] not in choices[key]:
             choices[key].append(hunches[key])
     readings = read_every_way(imported, examples, choices, hunches | known)
-    trial = Trial(imported, sorted({0, *(i for rows in readings for row in rows for i in row)}))
-    bodies, heads = combinations(choices, BODY), combinations(choices, HEAD)
+    ids = sorted({0, *(i for rows in readings for row in rows for i in row)})
+    trial = imported.network.trial(ids)
+    bodies, heads = combinations(choices, BODY), combinations(choices, head_keys(imported))
     misses, tried = [], 0
     for lengths in length_tiers(
         choices["maxlen"], hunches.get("maxlen") if "maxlen" in unknown else None
     ):
         frames = combinations(choices | {"maxlen": lengths}, FRAME)
         feeds = [Feed(alike, frame, rows) for rows, alike in readings.items() for frame in frames]
-        found = sift(trial, feeds, bodies, heads, examples, progress)
+        found = sift(imported.network, trial, feeds, bodies, heads, examples, progress)
         tried += len(feeds) * len(bodies) * len(heads)
         if not isinstance(found, Miss):
             return Fit(
@@ -145,6 +148,10 @@ def search(
             )
         misses.append(found)
     return min(misses)
+
+
+def head_keys(imported: ImportedClassifier) -> list[str]:
+    return list(dict.fromkeys([*imported.network.extras, *HEAD]))
 
 
 def length_tiers(lengths: list[int | None], hunch: int | None) -> list[list[int | None]]:
@@ -156,6 +163,7 @@ def length_tiers(lengths: list[int | None], hunch: int | None) -> list[list[int 
 
 
 def sift(
+    network: Network,
     trial: Trial,
     feeds: list[Feed],
     bodies: list[Settings],
@@ -165,26 +173,73 @@ def sift(
 ) -> list[Settings] | Miss:
     """Each stage's settings that are part of some combination that fits every example."""
     alive = np.ones((len(bodies), len(feeds), len(heads)), bool)
+    total = np.zeros(alive.shape, np.float32)  # of the errors
     for turn, i in enumerate(sorted(range(len(examples)), key=lambda i: len(examples[i].text))):
         rows = {f: feeds[f].row(i) for f in np.flatnonzero(alive.any((0, 2))).tolist()}
         left = np.flatnonzero(alive.any((1, 2))).tolist()
-        trial.check_work(list(rows.values()), len(left), int(alive.any((0, 1)).sum()))
+        check_work(network, list(rows.values()), len(left), int(alive.any((0, 1)).sum()))
         misses = []
         for step, b in enumerate(left):
             progress(1 - 0.2**turn * (1 - 0.8 * step / len(left)))
             fs, hs = (np.flatnonzero(alive[b].any(axis)).tolist() for axis in (1, 0))
-            found = trial.probabilities([rows[f] for f in fs], bodies[b], [heads[h] for h in hs])
+            found = trial([rows[f] for f in fs], bodies[b], [heads[h] for h in hs])
             errors = examples[i].errors(candidates := found[alive[b][np.ix_(fs, hs)]])
             misses.append(Miss(-turn, errors.min(), i, shown(candidates[errors.argmin()][:8])))
+            total[b][np.ix_(fs, hs)] += examples[i].errors(found).clip(max=1)
             alive[b][np.ix_(fs, hs)] &= examples[i].fits(found)
         if not alive.any():
             return min(misses)
+    drop_twins(trial, feeds, bodies, heads, alive, np.where(alive, total.round(6), np.inf))
     fed = [feeds[f] for f in np.flatnonzero(alive.any((0, 2)))]
     return [
         *(settings for feed in fed for settings in (*feed.readings, feed.frame)),
         *(bodies[b] for b in np.flatnonzero(alive.any((1, 2)))),
         *(heads[h] for h in np.flatnonzero(alive.any((0, 1)))),
     ]
+
+
+def drop_twins(
+    trial: Trial,
+    feeds: list[Feed],
+    bodies: list[Settings],
+    heads: list[Settings],
+    alive: BoolArray,
+    errors: FloatArray,
+) -> None:
+    """Settings that make the same model as the nearest are no rivals to it."""
+    b, f, h = np.unravel_index(errors.argmin(), errors.shape)
+    alive[..., [any(head.get(k) != heads[h].get(k) for k in NEAR) for head in heads]] = False
+    frames = [feeds[i].frame for i in np.flatnonzero(alive.any((0, 2)))]
+    if len({frame["maxlen"] for frame in frames}) > 1:
+        return
+    ids = [i for row in feeds[f].ids for i in row]
+    own = probe(trial, ids, feeds[f].frame, bodies[b], [heads[h]])
+    for side in {frame["padding"] for frame in frames}:
+        sided = np.array([feed.frame["padding"] == side for feed in feeds])
+        for other in np.flatnonzero(alive[:, sided].any((1, 2))):
+            hs = np.flatnonzero(alive[other, sided].any(0))
+            frame = feeds[f].frame | {"padding": side}
+            twins = hs[
+                are_twins(own, probe(trial, ids, frame, bodies[other], [heads[i] for i in hs]))
+            ]
+            itself = (other, side) == (b, feeds[f].frame["padding"])
+            alive[other][np.ix_(sided, twins[twins != h] if itself else twins)] = False
+
+
+def probe(
+    trial: Trial, ids: list[int], frame: Settings, body: Settings, heads: list[Settings]
+) -> FloatArray:
+    """The probabilities of random texts, from one token to as many as the model takes."""
+    random, most = np.random.default_rng(0), frame["maxlen"] or TIERS[0]
+    texts = [random.choice(ids or [0], n) for n in np.geomspace(1, most, 12).round().astype(int)]
+    return trial([framed(tuple(text.tolist()), frame) for text in texts], body, heads)
+
+
+def are_twins(own: FloatArray, others: FloatArray) -> BoolArray:
+    """A model that is always sure, or always says the same, would hide a difference."""
+    with np.errstate(invalid="ignore"):
+        telling = np.ptp(own, 0).max() > 1e-3 and (abs(own - 0.5) < 0.499).any(-1).sum() > 2
+        return telling & (abs(others - own).max((0, 2)) < 1e-6)
 
 
 def combinations(choices: Candidates, keys: Sequence[str]) -> list[Settings]:

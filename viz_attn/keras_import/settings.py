@@ -36,7 +36,9 @@ class Setting:
         if self.per_layer and isinstance(value, list):
             return bool(value) and all(not isinstance(v, list) and self.allows(v) for v in value)
         listed = any(type(value) is type(v) and value == v for v in self.choices | self.rare)
-        return listed or (type(value) is self.other and not (isinstance(value, int) and value < 0))
+        return listed or (
+            type(value) is self.other and not (isinstance(value, int | float) and value < 0)
+        )
 
     @property
     def allowed(self) -> str:
@@ -50,11 +52,22 @@ class Setting:
 SHORT = "a short text"
 UNSURE = "a text that the model is unsure of"
 SIDES = {"pre": "Start (Keras's default)", "post": "End"}
-SETTINGS = {
+
+
+class Questions(dict[str, Setting]):
+    """Each custom layer and Lambda has one too, under a key that is made from its name."""
+
+    def __missing__(self, key: str) -> Setting:
+        return Setting(f"What does your layer {key.removeprefix(FORM)} compute?", {}, UNSURE)
+
+
+FORM = "form_of_"
+FIXED = {
     "pooling": Setting(
         "What does your attention layer compute from each state h?",
         {name: str(formula) for name, formula in FORMULAS.items()},
         UNSURE,
+        other=str,
     ),
     "maxlen": Setting(
         "To how many ids were texts padded or cut?",
@@ -106,6 +119,26 @@ SETTINGS = {
         {"softmax": "Softmax", "sigmoid": "Sigmoid"},
         UNSURE,
     ),
+    "block_activation": Setting(
+        "What activation is inside the transformer block?",
+        {name: FUNCTIONS[name] for name in ("relu", "gelu")},
+        UNSURE,
+        rare={name: FUNCTIONS[name] for name in ACTIVATIONS if name not in ("relu", "gelu")},
+    ),
+    "norm_epsilon": Setting(
+        "What epsilon do its norms have?",
+        {1e-6: "1e-6 (as on keras.io)", 1e-5: "1e-5", 1e-3: "1e-3 (Keras's default)"},
+        UNSURE,
+        other=float,
+    ),
+    "mask_passes_through": Setting(
+        "Do your own layers hand on a padding mask?", {None: "No"}, SHORT, other=str
+    ),
+    "keras_version": Setting(
+        "Which Keras saved it? They differ in masks.",
+        {"3.16": "3.16 or later", "3.10": "3.10 to 3.15", "3.4": "3.4 to 3.9", "3.0": "3.0 to 3.3"},
+        SHORT,
+    ),
     "layer_order": Setting("In what order do these layers run?", {}, UNSURE, other=str),
     "split": Setting(
         "What is a token?",
@@ -150,14 +183,22 @@ SETTINGS = {
     ),
     "num_words": Setting("Were rare words left out (num_words)?", {None: "No"}, "", other=int),
     "spare_rows": Setting("", {False: "No", True: "Yes"}, ""),
-    "heads": Setting("How many heads does it have?", {}, "", other=int),
+    "heads": Setting("How many heads does it have?", {}, UNSURE, other=int),
     "scaled": Setting("Are scores divided by √key size?", {True: "Yes", False: "No"}, ""),
     "causal": Setting("Does it see only the past?", {False: "No", True: "Yes"}, ""),
     "activation": Setting(
         "What activation do its projections have?", FUNCTIONS, "", per_layer=True
     ),
 }
+SETTINGS = Questions(FIXED)
 
+GRAPH_SETTINGS = (
+    "heads",
+    "block_activation",
+    "norm_epsilon",
+    "mask_passes_through",
+    "keras_version",
+)
 LAYER_SETTINGS = ("heads", "scaled", "causal", "activation")  # of a bare multi-head layer
 
 TOKENIZER: Settings = {"split": "separator", "lower": True, "filters": KERAS_FILTERS}

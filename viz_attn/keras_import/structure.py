@@ -10,12 +10,13 @@ from typing import Any
 from viz_attn.errors import InputError
 from viz_attn.files.contents import Contents, Layer
 from viz_attn.formulas import FORMULAS
+from viz_attn.graph import FROM_MEMORY
 from viz_attn.keras_import import blocks
 from viz_attn.keras_import.blocks import Block
 
 SUPPORTED = (
-    "A classifier must be an embedding, bidirectional GRU or LSTM layers, attention pooling "
-    "and dense layers."
+    "Weights with no graph open only as a chain: an embedding, GRU or LSTM layers, attention "
+    f"and dense layers. If the model is functional or Sequential, upload all of it. {FROM_MEMORY}"
 )
 MIXES = re.compile(  # the names that Keras gives to layers that join or pool tensors
     r"(add|subtract|multiply|average|m(ax|in)imum|concatenate|dot|(\w+_)?(max|average)_pooling1d"
@@ -102,7 +103,7 @@ def recognise(contents: Contents) -> list[Structure]:
     denses = [block for block in map(blocks.dense, rest) if block]
     if not denses:
         raise refuse(f"the dense layer after {kinds[0].name} is missing")
-    if not contents.config and (mixing := list(filter(MIXES.fullmatch, contents.weightless))):
+    if mixing := list(filter(MIXES.fullmatch, contents.weightless)):
         raise refuse(f"the layer {mixing[0]} has no tensors, but changes the result")
     for pooling in kinds:
         if heads := in_order(pooling.outputs, denses, contents):
@@ -143,6 +144,18 @@ def in_order(width: int, unordered: Sequence[Block], contents: Contents) -> list
     found = chains(width, tuple(unordered))
     least = min(map(disorder, found), default=0)
     return [chain for chain in found if disorder(chain) == least]
+
+
+def order_names(orders: Sequence[Chain]) -> list[str]:
+    """Each by the layers that stand elsewhere in another."""
+    columns = zip(*orders, strict=True)
+    moved = [i for i, column in enumerate(columns) if len({block.name for block in column}) > 1]
+    names = []
+    for chosen in ([order[i] for i in moved] for order in orders):
+        labels = [block.layer.label for block in chosen]
+        distinct = len(set(labels) - {""}) == len(chosen) and chosen and chosen[0].kind == "dense"
+        names.append(", ".join(labels if distinct else (block.name for block in chosen)))
+    return names
 
 
 def broken_link(width: int, unordered: Sequence[Block]) -> str:

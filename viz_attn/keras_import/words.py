@@ -8,7 +8,7 @@ from functools import cached_property
 
 from viz_attn.errors import InputError
 from viz_attn.files.contents import Contents, Vocabulary
-from viz_attn.keras_import.graph import Step, main_path
+from viz_attn.graph import Node
 from viz_attn.keras_import.settings import STRIP, VECTORIZER, Settings
 from viz_attn.text.keras_words import KerasWords
 
@@ -109,11 +109,10 @@ class Words:
         )
 
 
-def read_words(contents: Contents, rows: int) -> Words:
+def read_words(contents: Contents, rows: int, vectorizer: Node | None = None) -> Words:
     vocabulary = contents.vocabulary
-    for step in main_path(contents.config):
-        if step.kind == "TextVectorization":
-            return from_vectorizer(step, contents, rows)
+    if vectorizer:
+        return from_vectorizer(vectorizer, contents, rows)
     if vocabulary is None:
         raise no_vocabulary(contents)
     if vocabulary.tokenizer:
@@ -159,7 +158,7 @@ def from_tokenizer(vocabulary: Vocabulary, model: str, rows: int) -> Words:
     return Words(vocabulary.source, numbers, listed, rows, recorded, explained, separator, True)
 
 
-def from_vectorizer(step: Step, contents: Contents, rows: int) -> Words:
+def from_vectorizer(step: Node, contents: Contents, rows: int) -> Words:
     config, vocabulary = step.config, contents.vocabulary
     if config["ngrams"] or config["output_mode"] != "int" or not config["split"]:
         raise InputError(

@@ -138,6 +138,6 @@ def attention_among(
 
 def are_shares(values: FloatArray, axis: int) -> bool:
     """A query that sees nothing may have none."""
-    sums = values.sum(axis, dtype=np.float32)
+    sums = values.sum(axis, dtype=float)
     whole = abs(sums - 1) < max(1e-3, 4 * float(tf.experimental.numpy.finfo(values.dtype).eps))
     return bool(whole.any() and (whole | (sums == 0)).all() and values.min() >= 0)

@@ -6,7 +6,7 @@ import keras
 from keras import activations, constraints, ops, regularizers
 from tensorflow import Tensor
 
-from viz_attn.formulas import FORMULAS
+from viz_attn.formulas import FORMULAS, Formula
 from viz_attn.nn.softmax import masked_softmax
 
 Shape = tuple[int | None, ...]
@@ -21,14 +21,7 @@ class AttentionPooling(keras.layers.Layer):
 
     def score(self, h: Tensor) -> tuple[Tensor, Tensor]:
         """Scores (B, T) and the values that they weigh (B, T, width)."""
-        formula = FORMULAS[self.formula]
-        keys = ops.matmul(activations.get(formula.before)(h), self.W) + self.b  # (B, T, size)
-        scores = activations.get(formula.inside)(keys)
-        if formula.projects:
-            scores = ops.matmul(scores, self.query)
-        if formula.scaled:
-            scores /= self.query.shape[0] ** 0.5
-        return scores[..., 0], keys if formula.sums_keys else h
+        return scored(FORMULAS[self.formula], h, self.W, self.b, getattr(self, "query", None))
 
     def attend(self, h: Tensor, mask: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """Weights (B, T), exactly 0 where the mask is 0, and values (B, T, width)."""
@@ -50,6 +43,16 @@ class AttentionPooling(keras.layers.Layer):
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {"formula": self.formula}
+
+
+def scored(formula: Formula, h: Tensor, W: Any, b: Any, query: Any) -> tuple[Tensor, Tensor]:
+    keys = ops.matmul(activations.get(formula.before)(h), W) + b  # (B, T, size)
+    scores = activations.get(formula.inside)(keys)
+    if formula.projects:
+        scores = ops.matmul(scores, query)
+    if formula.scaled:
+        scores /= query.shape[0] ** 0.5
+    return scores[..., 0], keys if formula.sums_keys else h
 
 
 def weighted_sum(weights: Tensor, values: Tensor) -> Tensor:

@@ -39,7 +39,11 @@ def zone(name: str) -> Zone:
 
 
 def show_problem(message: str) -> None:
-    st.error(plain(message), icon=":material/error:")
+    """A message may end in a few lines of Python."""
+    prose, start, code = message.partition("\n\nimport viz_attn\n")
+    st.error(plain(prose), icon=":material/error:")
+    if code:
+        st.code((start + code).strip().partition("\n\n")[0], "python", wrap_lines=True)
 
 
 def take_files(

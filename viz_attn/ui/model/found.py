@@ -1,5 +1,6 @@
 """What the files turned out to hold, as a row of layers."""
 
+import re
 from dataclasses import asdict
 from html import escape
 from pathlib import Path
@@ -10,34 +11,53 @@ import streamlit as st
 
 from viz_attn.explain.classifier import Classifier
 from viz_attn.formulas import FORMULAS
+from viz_attn.keras_import.blocks import ROLES
 from viz_attn.keras_import.imported import ImportedClassifier
-from viz_attn.keras_import.multi_head import ROLES, ImportedLayer
+from viz_attn.keras_import.multi_head import ImportedLayer
 from viz_attn.keras_import.questionnaire import Questionnaire
+from viz_attn.keras_import.template import Template
+from viz_attn.keras_import.wired import Wired
+from viz_attn.keras_import.writing import Writer
 from viz_attn.models.birnn import BiRNNModel
 from viz_attn.text.keras_words import KerasWords
 from viz_attn.text.wording import counted
+from viz_attn.ui.model.branches import Card, stages
 
 STYLE = Path(__file__).with_suffix(".css")
 CELLS = {"gru": "GRU", "gru_reset_before": "GRU, reset before", "lstm": "LSTM"}
 
-Card = tuple[str, str]
-
 
 def show_layers(form: Questionnaire) -> None:
-    opened = form.opened
+    opened, branched = form.opened, list[list[Card]]()
     if isinstance(opened, ImportedLayer):
         shapes = [tensors[0].shape for tensors in opened.weights]
         cards = [(role.title(), f"{a} → {b}") for role, (a, b) in zip(ROLES, shapes, strict=True)]
     elif isinstance(opened, ImportedClassifier):
-        known = form.answers | opened.recorded
-        sizes = opened.structure.sizes | {"pooling": known.get("pooling")}
-        cards = [vocabulary(opened), *layers(sizes, opened.recorded.get("maxlen"))]
-    elif isinstance(opened.model, BiRNNModel):
-        sizes = asdict(opened.model.architecture)
-        cards = [saved_vocabulary(opened), *layers(sizes, sizes["maxlen"])]
-    items = "".join(f"<li><b>{escape(name)}</b>{escape(detail)}</li>" for name, detail in cards)
+        known, cards = form.answers | opened.recorded, [vocabulary(opened)]
+        if isinstance(opened.network, Template):
+            sizes = opened.network.structure.sizes | {"pooling": known.get("pooling")}
+            cards += layers(sizes, opened.recorded.get("maxlen"))
+        elif isinstance(opened.network, Wired):
+            branched = stages(opened.network, known)
+    else:
+        cards = [saved_vocabulary(opened)]
+        if isinstance(opened.model, BiRNNModel):
+            sizes = asdict(opened.model.architecture)
+            cards += layers(sizes, sizes["maxlen"])
+        elif isinstance(writer := getattr(opened.model, "write", None), Writer):
+            branched = stages(writer.network, writer.settings)
+    items = "".join(map(stage, [*([card] for card in cards), *branched]))
     chained = "" if isinstance(opened, ImportedLayer) else " va-chain"
     st.html(f'<ol class="va-layers{chained}" aria-label="Layers found">{items}</ol>')
+
+
+def stage(cards: list[Card]) -> str:
+    """Long names of classes may break before a capital."""
+    names = [re.sub("(?<=[a-z])(?=[A-Z])", "<wbr>", escape(name)) for name, _ in cards]
+    parts = zip(names, cards, strict=True)
+    return (
+        f"<li>{''.join(f'<div><b>{name}</b>{escape(card[1])}</div>' for name, card in parts)}</li>"
+    )
 
 
 def format_of(form: Questionnaire) -> str:

@@ -15,6 +15,8 @@ from viz_attn.ui.model.examples import ask_for_examples
 from viz_attn.ui.model.view import ModelView
 from viz_attn.ui.uploads import show_problem
 
+CLOSED = ("heads", "layer_order", "pooling", "mask_passes_through")  # their menus list them all
+
 
 def ask(view: ModelView, form: Questionnaire, built: bool) -> None:
     opened = form.opened
@@ -101,7 +103,7 @@ def question(
             view.problem = str(error)
         view.refills += 1
 
-    free = setting.other is not None and key not in ("heads", "layer_order")
+    free = setting.other is not None and key not in CLOSED
     placeholder = "Choose or type" if free else "Choose"
     st.selectbox(
         setting.question,

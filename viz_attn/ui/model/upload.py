@@ -10,7 +10,6 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from viz_attn.errors import InputError
 from viz_attn.explain.classifier import Classifier
 from viz_attn.files.isolated import read_files
-from viz_attn.files.saved import saved_config
 from viz_attn.files.writing import scratch
 from viz_attn.keras_import.imported import ImportedClassifier
 from viz_attn.keras_import.questionnaire import Questionnaire
@@ -54,8 +53,7 @@ def open_files(*files: UploadedFile) -> Questionnaire:
             except OSError as error:
                 raise InputError(f"{name[:100]} can't be stored: {error.strerror}.") from error
         contents = read_files(paths)
-    if saved_config(contents, "BiRNNAttention"):  # any other shows its questions without Keras
-        wait_for_keras()
+    wait_for_keras()  # the shapes of a graph's layers are found by it
     name = contents.source.split("/")[0].removesuffix(".index")
     return Questionnaire(name, open_contents(contents), files=[path.name for path in paths])
 

@@ -1,0 +1,231 @@
+"""A network of any shape, computed as its graph records it. Its custom layers are questions."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from viz_attn.arrays import FloatArray
+from viz_attn.errors import InputError
+from viz_attn.files.contents import Contents
+from viz_attn.formulas import FORMULAS
+from viz_attn.graph import Asked, Graph, Node, in_the_way, leaves
+from viz_attn.keras_import.network import (
+    Network,
+    Row,
+    Trial,
+    batches,
+    check_length,
+    too_much_work,
+)
+from viz_attn.keras_import.settings import GRAPH_SETTINGS, SETTINGS, Settings
+from viz_attn.keras_import.wiring import embedding_rows
+from viz_attn.keras_import.writing import Writer
+from viz_attn.models.keras_model import KerasModel
+from viz_attn.settings import limit
+from viz_attn.text.keras_words import KerasWords
+
+if TYPE_CHECKING:
+    from viz_attn.nn.graph_network import Reading
+
+ANY_LENGTHS = (61, 7)  # where none is recorded: one that pools can shorten, one for few positions
+BATCH_NUMBERS = 2**25
+USUAL: Settings = {  # while only shapes are looked at
+    **{key: next(iter(SETTINGS[key].choices), 1) for key in SETTINGS},
+    "attention_skips_padding": True,
+}
+OUR_POOLINGS = {
+    "RaffelPooling": "raffel",
+    "KeyQueryPooling": "key_query",
+    "ContextPooling": "context",
+}
+
+
+class Wired(Network):
+    """`graphs` has one for each order of layers that the files allow. `fixed` names known forms."""
+
+    def __init__(self, contents: Contents, graphs: dict[str, Graph], fixed: Settings) -> None:
+        from viz_attn.nn.graph_network import GraphNetwork
+
+        self.contents = contents
+        self.networks = {order: GraphNetwork(finished(graph)) for order, graph in graphs.items()}
+        self.graph = next(iter(self.networks.values())).graph
+        self.rows = embedding_rows(self.graph)
+        self.sketches: dict[int, list[Reading]] = {}
+        self.fixed, self.recorded = fixed, dict[str, Any]()
+        self.length = self.first_length()
+        self.readings = self.sketches[self.length]
+        self.outputs = self.readings[0].shapes[-1][-1]
+        self.readings = [r for r in self.readings if r.shapes[-1][-1] == self.outputs]
+        if self.length not in ANY_LENGTHS or self.graph.length:
+            self.recorded["maxlen"] = self.length
+        self.forms = [key for key in self.readings[0].forms if key != "layer_order"]
+        asks = {key for reading in self.readings for key in reading.asks}
+        asks |= {"keras_version"} if len(self.graph.version) == 1 else set()
+        self.extras = [key for key in [*self.forms, *GRAPH_SETTINGS] if key in {*self.forms, *asks}]
+        for node in self.graph.nodes:
+            if node.ours and "forms" in node.config:
+                self.recorded[self.setting_of(node)] = node.config["forms"][0]
+
+    def first_length(self) -> int:
+        """The recorded length, or any, or else the one that a bias for each position needs."""
+        check_length(self.graph.length)
+        custom = [node for node in self.graph.nodes if node.origin == "custom"]
+        sizes = [n for node in custom for w in node.weights[::-1] for n in w.array.shape]
+        sizes = [n for n in dict.fromkeys(sizes) if 1 < n <= limit("classifier_tokens")][:4]
+        errors = []
+        sizes = (
+            sizes if any(0 not in inputs_of(node) and node.weights[1:] for node in custom) else []
+        )
+        for length in [self.graph.length] if self.graph.length else [*ANY_LENGTHS, *sizes]:
+            try:
+                self.sketches[length] = self.sketch(length, self.fixed)
+                return length
+            except InputError as error:
+                errors.append(error)
+        raise errors[0]
+
+    def sketch(self, length: int, settings: Settings) -> list["Reading"]:
+        found = []
+        for order, network in self.networks.items():
+            if settings.get("layer_order", order) == order:
+                for reading in network.readings(length, USUAL | settings, settings):
+                    reading.forms["layer_order"] = order
+                    found.append(reading)
+        if not found:
+            raise in_the_way(self.graph.nodes[-1], "doesn't give one row of numbers for each text")
+        return found
+
+    @staticmethod
+    def setting_of(node: Node) -> str:
+        from viz_attn.nn.graph_network import setting_of
+
+        return setting_of(node)
+
+    def fitting(self, known: Settings) -> list["Reading"]:
+        return [r for r in self.readings if all(known.get(k, v) == v for k, v in r.forms.items())]
+
+    def needed(self, known: Settings) -> list[str]:
+        asks = {key for reading in self.fitting(known) or self.readings for key in reading.asks}
+        if len(self.graph.version) == 1 and known.get("mask_passes_through"):
+            asks.add("keras_version")
+        return [*self.forms, *asks, *["layer_order"] * (len(self.networks) > 1)]
+
+    def choices(self, key: str) -> dict[Any, str] | None:
+        from viz_attn.nn.catalogue import CATALOGUE
+
+        if key == "layer_order":
+            return {order: order for order in self.networks}
+        if key in self.forms:
+            return {r.forms[key]: CATALOGUE[r.forms[key]].title for r in self.readings}
+        if key == "mask_passes_through":
+            classes = next(iter(self.networks.values())).classes
+            return SETTINGS[key].choices | {name: f"Up to {name[:60]}" for name in classes}
+        if key == "heads":
+            custom = [node for node in self.graph.nodes if node.origin == "custom"]
+            widths = {w.array.shape[-1] for n in custom for w in n.weights if w.array.ndim == 2}
+            return {n: str(n) for n in range(1, 33) if any(width % n == 0 for width in widths)}
+        if key == "rnn_skips_padding" and sum(n.kind == "RNN" for n in self.graph.nodes) > 1:
+            return SETTINGS[key].choices | SETTINGS[key].rare
+        return None
+
+    def model(self, settings: Settings, tokenizer: KerasWords) -> KerasModel:
+        maxlen = settings["maxlen"]
+        check_length(maxlen)
+        if not self.fitting(settings):
+            raise InputError(
+                f"The answers to {', '.join(self.forms)} don't fit together: one of those layers "
+                "would get a shape that it can't take. Change one, or let examples find them."
+            )
+        for asked in leaves([node.config for node in self.graph.nodes], Asked):
+            if isinstance(value := settings[asked.setting], list) and len(value) != asked.among:
+                raise InputError(
+                    f"{asked.setting} lists {len(value)} values, but there are {asked.among} such "
+                    "layers."
+                )
+        if maxlen != self.length or "heads" in self.extras:  # its size has to be bounded anew
+            try:
+                self.sketch(maxlen or limit("classifier_tokens"), settings)
+            except InputError as error:
+                given = f"maxlen={maxlen}" + f", heads={settings.get('heads')}" * (
+                    "heads" in self.extras
+                )
+                raise InputError(
+                    f"The model's layers can't run with {given}. Give what it was trained with."
+                ) from error
+        network = self.networks[settings["layer_order"]].bound(USUAL | settings)
+        sides = settings["padding"], settings["truncating"]
+        return KerasModel(
+            network, tokenizer, maxlen, *sides, write=Writer(self, settings, tokenizer)
+        )
+
+    def work(self, heads: int) -> float:
+        later = [node for node in self.graph.nodes if node.weights and 0 not in inputs_of(node)]
+        sizes = {node: sum(w.array.size for w in node.weights) for node in later}
+        once = sum(size for node, size in sizes.items() if node.kind == "RNN")
+        return 20_000 + once + (sum(sizes.values()) - once) * min(heads, len(self.readings) * 4)
+
+    def tokens_at_once(self, length: int) -> int:
+        """The sketch of any greater length bounds what this one takes."""
+        if not (longer := [n for n in self.sketches if n >= length and self.sketches[n]]):
+            try:
+                self.sketches[length] = self.sketches.get(length) or self.sketch(length, self.fixed)
+            except InputError:
+                return 0
+        bound = min(longer or [length])
+        return 1 + BATCH_NUMBERS * bound // max(r.numbers + 1 for r in self.sketches[bound])
+
+    def trial(self, ids: list[int]) -> Trial:
+        from viz_attn.nn.graph_trials import GraphTrial
+
+        def probabilities(rows: list[Row], body: Settings, heads: list[Settings]) -> FloatArray:
+            found = np.full((len(rows), len(heads), max(2, self.outputs)), np.inf)
+            possible = [h for h, head in enumerate(heads) if self.fitting(body | head)]
+            if len(possible) > 5_000:
+                raise too_much_work()
+            lengths = sorted({len(row) for row in rows}, reverse=True)
+            sizes = {length: self.tokens_at_once(length) for length in lengths}
+            groups = list(batches({row for row in rows if sizes[len(row)]}, sizes.__getitem__))
+            if groups and possible:
+                trial = GraphTrial(self.networks[body["layer_order"]], self.outputs)
+                answers = trial.run(groups, [USUAL | body | heads[h] for h in possible])
+                if self.outputs == 1:
+                    answers = np.concatenate([1 - answers, answers], -1)
+                places = {row: i for i, row in enumerate(row for group in groups for row in group)}
+                ran = [i for i, row in enumerate(rows) if row in places]
+                found[np.ix_(ran, possible)] = answers[[places[rows[i]] for i in ran]]
+            return np.nan_to_num(found, nan=np.inf, posinf=np.inf, neginf=np.inf)
+
+        return probabilities
+
+
+def inputs_of(node: Node) -> list[int]:
+    return [ref.node for ref in node.inputs]
+
+
+def finished(graph: Graph) -> Graph:
+    """It ends in probabilities, and a lone pooling is asked about as `pooling`."""
+    from viz_attn.graph import Ref
+
+    nodes = list(graph.nodes)
+    custom = [n for n in nodes if n.origin == "custom" and n.weights and 0 not in inputs_of(n)]
+    lone = len({node.kind for node in custom}) == 1 and len(custom[0].weights) <= 4
+    for i, node in enumerate(nodes):
+        config = node.config | ({"setting": "pooling"} if lone and node in custom else {})
+        if node.ours and node.kind in OUR_POOLINGS:
+            formula = config.get("formula", OUR_POOLINGS[node.kind])
+            config |= {"forms": [formula]} if formula in FORMULAS else {}
+        nodes[i] = replace(node, config=config)
+    last = next(n for n in nodes[::-1] if n.kind not in ("Flatten", "Reshape") or n is nodes[0])
+    named = last.config.get("activation") if last.origin == "layer" else None
+    ending = named or last.kind.rpartition(".")[2].lower()
+    if ending == "log_softmax":
+        nodes[nodes.index(last)] = replace(last, config=last.config | {"activation": "softmax"})
+    elif ending == "linear" and last.kind == "Dense":
+        config = {"activation": Asked("output_activation")}
+        nodes.append(Node("output", "Activation", "layer", config, [Ref(len(nodes) - 1)]))
+    elif last.origin == "custom" or not (
+        ending in ("softmax", "sigmoid") or isinstance(ending, Asked)
+    ):
+        raise in_the_way(last, "comes last, and gives neither logits, a softmax nor sigmoids")
+    return replace(graph, nodes=nodes)
