@@ -105,6 +105,8 @@ def prepared(node: Node, parts: Sequence[Layer], major: int) -> Node:
         return recurrent(node, parts, major)
     if node.kind not in OPTIONS:
         raise in_the_way(node, "is not among the layers of Keras that are known here")
+    if node.kind == "BatchNormalization" and node.kwargs.get("training"):
+        raise in_the_way(node, "is called with training=True, and so depends on the whole batch")
     plain = {"groups": 1} if node.kind == "Conv1D" else {}
     config = {key: value for key, value in node.config.items() if plain.get(key, ...) != value}
     options = chosen(node, config, f"{OPTIONS[node.kind]} each", major)

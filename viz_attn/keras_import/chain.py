@@ -17,6 +17,8 @@ from viz_attn.keras_import.structure import MIXES, SUPPORTED, in_order, order_na
 
 CONTAINERS = re.compile(r"layers|(sequential|functional|model)(_\d+)?")
 POOLS = ["mean", "max", "sum", "last", "first"]
+POSITIONS = ["same", "plus_alternating", "plus_alternating_scaled", "plus_sines_first"]
+POSITIONS += ["plus_sines_first_scaled", "plus_cosines_first"]
 MOST_TENSORS = 20  # of one custom layer; more are a list of them
 
 
@@ -58,6 +60,9 @@ def chains(contents: Contents) -> Iterator[dict[str, Graph]]:
     if len(tables[0][1]) == 1:
         sizes = dict(zip(("input_dim", "output_dim"), table.shape, strict=True))
         first[0] = Node(tables[0][0], "Embedding", "layer", sizes, weights=[Weight(table)])
+    if not rnns and sum(len(parts) for _, parts in tables) == 1:  # sines leave no tensor behind
+        asked = {"forms": POSITIONS, "setting": "form_of_positions"}
+        first.append(Node("positions", "Lambda", "custom", asked))
     attention = [custom_node(*unit) for unit in custom if unit not in tables]
     stacks = in_order(table.shape[1], rnns, contents)
     heads = [h for w in {b.inputs for b in denses} for h in in_order(w, denses, contents)]

@@ -120,7 +120,7 @@ class Reader:
         node = Node(name_of(layer), kind, "custom", config, args, kwargs, place, ours=ours)
         module = str(layer.get("module") or "")
         # An .h5 names no modules. There, only a layer has a dtype or says whether it trains.
-        bare = not module and node.inputs and not config.keys() & {"trainable", "dtype"}
+        bare = "module" not in layer and node.inputs and not config.keys() & {"trainable", "dtype"}
         if kind in OPERATOR_LAYERS:
             node = keras2_operator(node)
         elif module.startswith("keras.src.ops") or (
@@ -129,7 +129,7 @@ class Reader:
             options = {key: value for key, value in config.items() if key != "name"}
             node = replace(node, origin="operator", kwargs=swapped_values(options) | kwargs)
         elif is_built_in(layer):
-            node = replace(node, origin="layer")
+            node = replace(node, origin="layer", config=swapped_values(config))
         return self.add(node)
 
     def add(self, node: Node) -> Ref:

@@ -1,5 +1,6 @@
 """A network of any shape, computed as its graph records it. Its custom layers are questions."""
 
+import re
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +10,7 @@ from viz_attn.arrays import FloatArray
 from viz_attn.errors import InputError
 from viz_attn.files.contents import Contents
 from viz_attn.formulas import FORMULAS
-from viz_attn.graph import Asked, Graph, Node, in_the_way, leaves
+from viz_attn.graph import Asked, Graph, Node, Ref, in_the_way, leaves
 from viz_attn.keras_import.network import (
     Network,
     Row,
@@ -205,10 +206,9 @@ def inputs_of(node: Node) -> list[int]:
 
 def finished(graph: Graph) -> Graph:
     """It ends in probabilities, and a lone pooling is asked about as `pooling`."""
-    from viz_attn.graph import Ref
-
     nodes = list(graph.nodes)
     custom = [n for n in nodes if n.origin == "custom" and n.weights and 0 not in inputs_of(n)]
+    custom = [node for node in custom if not re.search("pos|emb|norm", node.kind.lower())]
     lone = len({node.kind for node in custom}) == 1 and len(custom[0].weights) <= 4
     for i, node in enumerate(nodes):
         config = node.config | ({"setting": "pooling"} if lone and node in custom else {})

@@ -57,17 +57,21 @@ def read_wiring(contents: Contents) -> Wiring | None:
 def completed(node: Node, parts: Sequence[Layer], major: int) -> Node:
     if node.ours and node.kind == "BiRNN":
         return prepared(node, parts, major)
-    if node.origin != "custom":
-        return prepared(node, parts, major) if node.origin == "layer" else node
+    if node.origin == "layer":
+        return prepared(node, parts, major)
+    if node.origin == "operator" and not parts:  # else it is a layer with a sparse config
+        return node
     # These three keys are ours to set.
     config = {k: v for k, v in node.config.items() if k not in ("names", "forms", "setting")}
     if node.kind == "Lambda":
-        config = {"names": names_in(config)}
-    return replace(node, config=config, weights=custom_weights(parts))
+        config = {"names": names_in(node.config)}
+    return replace(node, origin="custom", config=config, weights=custom_weights(parts))
 
 
 def names_in(config: Json) -> list[str]:
     """The names in a Lambda's bytecode. They are found as bytes, and nothing is unmarshalled."""
+    if "names" in config:  # all that we save of it
+        return list(map(str, config["names"]))
     function = config.get("function")
     while isinstance(function, dict | list) and function:
         inner = (
@@ -80,7 +84,8 @@ def names_in(config: Json) -> list[str]:
         return [function] if isinstance(function, str) else []
     code = base64.b64decode(function[:20_000].encode(errors="ignore") + b"==")
     marks = re.finditer(rb"[\xda\x5a](?=([\x01-\x28]))", code)  # a short name, and its length
-    return [code[mark.end() + 1 :][: mark[1][0]].decode("latin-1") for mark in marks]
+    names = [code[mark.end() + 1 :][: mark[1][0]].decode("latin-1") for mark in marks]
+    return list(filter(str.isidentifier, names))
 
 
 def input_length(nodes: Sequence[Node]) -> int | None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from viz_attn.files.contents import Contents, Json, Layer
 from viz_attn.files.saved import FORMAT, write_archive
 from viz_attn.keras_import.settings import Settings
+from viz_attn.keras_import.wiring import names_in
 from viz_attn.text.keras_words import KerasWords
 
 if TYPE_CHECKING:
@@ -68,5 +69,7 @@ def without_code(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     if value.get("class_name") == "Lambda":
-        value = value | {"config": {"name": value["config"].get("name")}}
+        value = value | {
+            "config": {"name": value["config"].get("name"), "names": names_in(value["config"])}
+        }
     return {key: without_code(item) for key, item in value.items() if key not in PRIVATE}
