@@ -8,6 +8,7 @@ import asyncio
 import time
 from argparse import Namespace
 from collections.abc import Awaitable
+from typing import Any
 
 from benchmarks import harness
 from benchmarks.room import spread
@@ -64,7 +65,7 @@ async def export_beside_typing(address: str) -> None:
     exporter, typist = await arrive(address, 0, "tiny"), Visitor(address, 1)
     await typist.open("came to type")
 
-    async def type_until(done: asyncio.Future[object]) -> str:
+    async def type_until(done: asyncio.Future[Any]) -> str:
         waits = list[float]()
         while not done.done():
             waits += (await typist.type(f"{typist.edits} ", "it is lovely"))[0]

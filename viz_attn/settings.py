@@ -57,6 +57,14 @@ def start_from(defaults: Mapping[str, object]) -> None:
         os.environ.setdefault(variable(name), str(value))
 
 
+def check() -> None:
+    """So that a server refuses a mistyped setting as it starts, and not at some visitor's click."""
+    for name in DEFAULTS:
+        limit(name)
+    for feature in ("training", "uploads"):
+        switched_on(feature)
+
+
 def limit(name: str) -> int:
     value = os.environ.get(setter := variable(f"max_{name}"), str(DEFAULTS[name]))
     if not value.isdecimal() or int(value) == 0:

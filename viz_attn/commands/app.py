@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from viz_attn.errors import InputError
 from viz_attn.loading import CLASSIFIERS
-from viz_attn.settings import APP, names_in
+from viz_attn.settings import APP, check, names_in
 
 BUNDLED = (*CLASSIFIERS, "tiny")
 
@@ -37,6 +37,7 @@ def run(arguments: Sequence[str]) -> None:
     if options.room is not None:
         options.port = options.port or "8501"  # or Streamlit might take another than links name
         os.environ.update(room(options.room or own_address(), options.port))
+    check()
     flags += ["--server.port", options.port] if options.port else []
     sys.argv = ["streamlit", "run", str(APP / "app.py"), *flags]
     runpy.run_module("streamlit", run_name="__main__")

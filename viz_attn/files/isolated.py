@@ -62,9 +62,9 @@ def receive(sent: Json, folder: Path) -> Contents:
     with (folder / "tensors").open("rb") as stream:
         for layer in sent["layers"]:
             layer["tensors"] = {name: tensor(stream, *t) for name, t in layer["tensors"].items()}
-    layers = [Layer(**layer) for layer in sent["layers"]]
-    words = sent["vocabulary"] and Vocabulary(**sent["vocabulary"])
-    return Contents(**sent | {"layers": layers, "vocabulary": words})
+    sent["layers"] = [Layer(**layer) for layer in sent["layers"]]
+    sent["vocabulary"] = sent["vocabulary"] and Vocabulary(**sent["vocabulary"])
+    return Contents(**sent)
 
 
 def tensor(stream: BufferedReader, itemsize: int, shape: list[int]) -> FloatArray:

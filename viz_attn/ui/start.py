@@ -13,7 +13,7 @@ from streamlit import config
 from viz_attn.errors import InputError
 from viz_attn.hub import offered
 from viz_attn.loading import CLASSIFIERS
-from viz_attn.settings import PUBLIC, limit, names_in, start_from, switched_on
+from viz_attn.settings import PUBLIC, check, limit, names_in, start_from, switched_on
 from viz_attn.ui import visits
 from viz_attn.ui.classifiers import bundled
 from viz_attn.ui.engine import wait_for_keras
@@ -38,6 +38,7 @@ async def warm_up(app: Any) -> AsyncIterator[None]:
 
 
 def settle_limits() -> None:
+    check()
     if is_public():  # of the transformers, it offers only those that its operator has preloaded
         preloaded = [name for name in names_in("preload") if name not in CLASSIFIERS]
         start_from(PUBLIC | {"transformers": ",".join(preloaded)})

@@ -24,7 +24,7 @@ from viz_attn.ui.footprint import footprint
 KEY = "visit"
 SWEEP, BRIEFLY = 2, 120  # seconds: between two sweeps, and that a session with no work waits
 MOST_WAITING = 100  # sessions, each of which holds three file descriptors
-LIBC = ctypes.CDLL(None) if sys.platform == "linux" else None
+LIBC: Any = ctypes.CDLL(None) if sys.platform == "linux" else None
 M_ARENA_MAX = -8
 
 
