@@ -34,7 +34,6 @@ DEFAULTS = {  # of the limits, each changed by VIZ_ATTN_MAX_<NAME>
 }
 PUBLIC = {  # what a server that others can reach starts from
     "training": "off",
-    "any_transformer": "off",
     "max_maps_mb": 100,
     "max_upload_mb": 50,
     "max_unpacked_mb": 200,

@@ -12,6 +12,12 @@ from viz_attn.hub.tokenizer import read_tokenizer
 
 RECORDED = json.loads(CHECKPOINTS.with_name("variants.json").read_text())
 DISTILBERT = {"model_type": "distilbert", "vocab_size": 100}
+QUICK = (
+    "an lm_head of its own",
+    "add_bos_token",
+    "additional_special_tokens",
+    "tokenizer_class in config.json",
+)
 NAMES = sorted(folder.name for folder in CHECKPOINTS.iterdir())
 
 
@@ -47,7 +53,9 @@ def test_ids_weights_and_guesses_match(name):
     assert_matches(load_transformer(CHECKPOINTS / name), name)
 
 
-@pytest.mark.parametrize("title", VARIANTS)
+@pytest.mark.parametrize(
+    "title", [pytest.param(t, marks=[pytest.mark.slow] * (t not in QUICK)) for t in VARIANTS]
+)
 def test_what_the_files_record_is_read_as_transformers_reads_it(tmp_path, title):
     model, expected = load_transformer(changed(tmp_path, *VARIANTS[title])), RECORDED[title]
     read = [*map(model.tokenize, TEXTS), model.tokenize("The cat sat", right=3)]

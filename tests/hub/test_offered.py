@@ -5,19 +5,15 @@ import pytest
 from viz_attn import InputError
 from viz_attn.hub import offered
 from viz_attn.hub.names import SST2, full_name, is_id
-from viz_attn.settings import PUBLIC
 
 CHECKPOINTS = Path(__file__).parent / "checkpoints"
 
 
-def test_a_public_server_allows_only_the_suggested_models_and_a_private_one_any(monkeypatch):
+def test_by_default_any_id_is_allowed_and_the_suggested_are_listed(monkeypatch):
     monkeypatch.delenv("VIZ_ATTN_TRANSFORMERS", raising=False)
-    monkeypatch.delenv("VIZ_ATTN_ANY_TRANSFORMER", raising=False)
     assert offered.allowed("us/ours")
-    listed = offered.offered()
-    assert listed[:3] == ["tiny", "distilbert/distilgpt2", "openai-community/gpt2"]
-    monkeypatch.setenv("VIZ_ATTN_ANY_TRANSFORMER", PUBLIC["any_transformer"])
-    assert offered.offered() == listed
+    assert offered.offered()[:3] == ["tiny", "distilbert/distilgpt2", "openai-community/gpt2"]
+    monkeypatch.setenv("VIZ_ATTN_TRANSFORMERS", "distilbert/*")
     with pytest.raises(InputError, match="doesn't offer us/ours"):
         offered.folder_of("us/ours")
 

@@ -22,6 +22,9 @@ from viz_attn import InputError, load_classifier, load_transformer
 from viz_attn.sharing import packing
 
 RECORDED = np.load(CHECKPOINTS.with_name("answers.npz"))
+EVERY_KIND = [
+    pytest.param(title, marks=[pytest.mark.slow] * ("," in title)) for title in CLASSIFIERS
+]
 TEXT, PAIR = CLASSIFIED[0], CLASSIFIED[2]
 
 
@@ -44,7 +47,7 @@ def bert(opened):
     return opened("bert")
 
 
-@pytest.mark.parametrize("title", CLASSIFIERS)
+@pytest.mark.parametrize("title", EVERY_KIND)
 def test_probabilities_are_the_pipelines_also_for_pairs_and_long_texts(opened, title):
     expected = RECORDED[f"{title}/probabilities"]
     close(opened(title).predict(CLASSIFIED)[:, -expected.shape[1] :], expected)
@@ -52,7 +55,7 @@ def test_probabilities_are_the_pipelines_also_for_pairs_and_long_texts(opened, t
     close([each.probabilities[-expected.shape[1] :] for each in explained], expected)
 
 
-@pytest.mark.parametrize("title", CLASSIFIERS)
+@pytest.mark.parametrize("title", EVERY_KIND)
 def test_attention_and_contributions_are_pytorchs(opened, title):
     classifier = opened(title)
     for i, result in zip((0, 2), classifier.explain_many([TEXT, PAIR]), strict=True):
@@ -67,7 +70,7 @@ def test_attention_and_contributions_are_pytorchs(opened, title):
         )
 
 
-@pytest.mark.parametrize("title", CLASSIFIERS)
+@pytest.mark.parametrize("title", EVERY_KIND)
 def test_a_deleted_word_or_a_silent_head_does_what_it_does_in_transformers(opened, title):
     classifier = opened(title)
     study = classifier.study(PAIR)
@@ -93,6 +96,7 @@ def test_the_path_opens_a_gate_on_each_word(bert):
 
 
 @pytest.mark.parametrize("title", ["bert", "gpt2"])
+@pytest.mark.slow
 def test_with_enough_steps_the_path_adds_up_and_names_its_baseline(opened, title, monkeypatch):
     model = opened(title).model
     monkeypatch.setattr(model, "path_steps", (64, 1024))
@@ -152,6 +156,7 @@ def test_a_cut_is_noted(bert):
         assert "stopped after 48 tokens" in bert.attend(text).notes[-1]
 
 
+@pytest.mark.slow
 def test_even_attention_is_even_in_every_layer(opened):
     even = opened("gpt2").evenly
     result, n = even.explain(TEXT), len(even.explain(TEXT).tokens)
@@ -180,6 +185,7 @@ def test_it_gets_the_verdict_and_a_table_with_empty_texts(opened, title):
 
 
 @pytest.mark.parametrize("title", ["bert", "gpt2", "qwen2, a score"])
+@pytest.mark.slow
 def test_it_is_shared_as_one_file_once_its_folder_is_gone(tmp_path, title):
     folder = changed(tmp_path, *CLASSIFIERS[title])
     names = list("abc")[: RECORDED[f"{title}/probabilities"].shape[1]]
@@ -233,6 +239,7 @@ def test_a_folder_that_is_no_classifier_gets_the_cause(folder_of, tmp_path, chan
         load_classifier(changed(tmp_path, folder_of("bert"), changes, "spoilt"))
 
 
+@pytest.mark.slow
 def test_uploads_that_are_cut_off_pickled_or_hostile_get_the_cause(folder_of, tmp_path):
     folder = shutil.copytree(folder_of("bert"), tmp_path / "model")
     (folder / WEIGHTS).write_bytes((folder / WEIGHTS).read_bytes()[:-100])
@@ -271,6 +278,7 @@ def check_words(model, key, text=None):
 
 
 @pytest.mark.parametrize("title", FILLERS)
+@pytest.mark.slow
 def test_a_masked_word_and_the_heads_behind_it(tmp_path, title):
     model = load_transformer(changed(tmp_path, *FILLERS[title]))
     assert (model.task, model.guesses_next_word, model.starts) == ("mask", False, None)
@@ -329,11 +337,11 @@ def test_a_head_that_we_dont_use_is_named():
 
 
 @pytest.mark.network
-def test_gpt2_has_the_name_movers_of_wang_et_al():
-    """Their figure 3: 9.9 and 9.6 write the name, and 10.7 and 11.10 work against it."""
+def test_gpt2_has_the_circuit_of_wang_et_al():
+    """Not their name movers 9.9 and 9.6, for which other heads stand in once one is off."""
     model = load_transformer("gpt2")
     text = model.tokenize("When Mary and John went to the store, John gave a drink to", start=True)
     effects = model.head_effects(text, " Mary", " John")
     ranked = [divmod(i, 12) for i in np.argsort(effects, axis=None).tolist()]
     assert set(ranked[:2]) == {(10, 7), (11, 10)}
-    assert effects[9, 9] > 0
+    assert {(0, 10), (5, 9), (8, 6), (8, 10), (10, 0)} <= set(ranked[-20:])

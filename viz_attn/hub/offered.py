@@ -8,14 +8,12 @@ from viz_attn.hub.config import read_json
 from viz_attn.hub.families import blueprint_of
 from viz_attn.hub.loading import TINY
 from viz_attn.hub.names import HUB_ID, SST2, SUGGESTED_MB
-from viz_attn.settings import names_in, switched_on
+from viz_attn.settings import names_in
 
 
 def entries() -> list[str]:
     """The operator's list: ids, patterns such as my-org/*, and name=folder."""
-    return names_in(
-        "transformers", ",".join([*SUGGESTED_MB, *"*" * switched_on("any_transformer")])
-    )
+    return names_in("transformers", ",".join([*SUGGESTED_MB, "*"]))  # a public server sets its own
 
 
 def folders() -> dict[str, Path]:
