@@ -47,7 +47,7 @@ def press(box: Locator) -> float:
 def run(options: Namespace) -> None:
     with chromium() as browser:
         page = browser.new_page()
-        page.set_default_timeout(30_000)
+        page.set_default_timeout(120_000)
         with serve([*STREAMLIT, ECHO]) as address:
             page.goto(address)
             page.get_by_label("Text").wait_for()
