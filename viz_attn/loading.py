@@ -18,6 +18,7 @@ from viz_attn.hub.names import full_name, is_id
 from viz_attn.keras_import.confirmation import confirm
 from viz_attn.keras_import.examples import read_examples
 from viz_attn.keras_import.imported import ImportedClassifier, class_names
+from viz_attn.keras_import.in_memory import import_model, is_keras
 from viz_attn.keras_import.multi_head import ImportedLayer, is_multi_head
 from viz_attn.keras_import.restore import confirm_saved, restore
 from viz_attn.keras_import.search import advice, find_settings
@@ -29,37 +30,26 @@ BUNDLED = Path(__file__).parent / "bundled"
 CLASSIFIERS = ("english", "english-raffel", "chinese")
 
 Source = str | PathLike[str] | Iterable[str | PathLike[str]]
+Opened = Classifier | ImportedClassifier | ImportedLayer
 
 
 def load_classifier(
-    source: Source = "english",
+    source: Source | Any = "english",
     /,
     *,
+    tokenizer: Any = None,
     preset: str | None = None,
     examples: Any = None,
     **settings: Any,
 ) -> Classifier:
     """A bundled classifier by name, a Hugging Face id, or your own files, folder or zip.
 
+    A Keras model in memory comes with its `tokenizer`, unless it holds a TextVectorization.
     `settings` are what the files don't record. A `preset` fills those that its name settles.
     `examples` maps texts to the probabilities that your model gave: any settings that are still
     missing are found from them, and the model is marked `unchecked` unless they confirm them all.
     """
-    paths = as_paths(source)
-    name = str(source if isinstance(source, str) else paths[0]) if len(paths) == 1 else ""
-    if name in CLASSIFIERS and not isinstance(source, PathLike):
-        opened: Any = Classifier.restore(*bundled(name))
-    elif not name or any(map(exists, (name, f"{name}.index"))):
-        opened = open_files(paths)
-    elif is_id(full_name(name)) and not isinstance(source, PathLike):
-        opened = as_classifier(load_transformer(name))
-    elif name == paths[0].stem:
-        raise InputError(
-            f"There is no model {name!r}. Choose from {', '.join(CLASSIFIERS)}, or give a path or "
-            "a Hugging Face id with its owner."
-        )
-    else:
-        opened = open_files(paths)  # which says that there is no such file
+    opened = open_source(source, tokenizer, settings)
     if isinstance(opened, ImportedLayer):
         raise InputError(
             f"{opened.contents.source} holds a multi-head layer, not a classifier. "
@@ -75,6 +65,27 @@ def load_classifier(
         return opened
     cases = read_examples(examples, opened.model.outputs)
     return replace(opened, unchecked=not confirm_saved(opened, cases).complete)
+
+
+def open_source(source: Any, tokenizer: Any, settings: dict[str, Any]) -> Opened:
+    if is_keras(source):
+        return import_model(source, tokenizer, settings)
+    if tokenizer is not None:
+        raise InputError("tokenizer= is for a model in memory. With files, give the vocabulary's.")
+    paths = as_paths(source)
+    name = str(source if isinstance(source, str) else paths[0]) if len(paths) == 1 else ""
+    if name in CLASSIFIERS and not isinstance(source, PathLike):
+        return Classifier.restore(*bundled(name))
+    if not name or any(map(exists, (name, f"{name}.index"))):
+        return open_files(paths)
+    if is_id(full_name(name)) and not isinstance(source, PathLike):
+        return as_classifier(load_transformer(name))
+    if name == paths[0].stem:
+        raise InputError(
+            f"There is no model {name!r}. Choose from {', '.join(CLASSIFIERS)}, or give a path or "
+            "a Hugging Face id with its owner."
+        )
+    return open_files(paths)  # which says that there is no such file
 
 
 def bundled(name: str) -> tuple[BiRNNModel, dict[str, Any]]:
@@ -94,11 +105,11 @@ def load_attention_layer(source: Source, /, **settings: Any) -> AttentionLayer:
     return ImportedLayer.of(contents).build(settings)
 
 
-def open_files(paths: list[Path]) -> Classifier | ImportedClassifier | ImportedLayer:
+def open_files(paths: list[Path]) -> Opened:
     return read_classifier(paths) if are_transformers(paths) else open_contents(read_files(paths))
 
 
-def open_contents(contents: Contents) -> Classifier | ImportedClassifier | ImportedLayer:
+def open_contents(contents: Contents) -> Opened:
     """A classifier that viz-attn saved is ready. The rest may need settings."""
     if (config := saved_config(contents, "BiRNNAttention")) and config.get("metadata"):
         return restore(contents, config)

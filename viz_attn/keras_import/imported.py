@@ -8,7 +8,7 @@ from viz_attn.errors import InputError
 from viz_attn.explain.classifier import Classifier
 from viz_attn.files.contents import Contents, blame
 from viz_attn.keras_import import words
-from viz_attn.keras_import.finding import find_network
+from viz_attn.keras_import.finding import Found, find_network
 from viz_attn.keras_import.network import Network
 from viz_attn.keras_import.settings import (
     GRAPH_SETTINGS,
@@ -39,13 +39,13 @@ class ImportedClassifier:
         found = find_network(contents)
         with blame(f"The config of {contents.source}"):
             vocabulary = words.read_words(contents, found.network.rows, found.vectorizer)
+        return cls.with_words(contents, found, vocabulary)
+
+    @classmethod
+    def with_words(cls, contents: Contents, found: Found, own: words.Words) -> "ImportedClassifier":
         checked(found.recorded | found.bypassable, [*QUESTIONS, *found.network.extras], {})
-        loose, firm = (
-            (vocabulary.recorded, {}) if vocabulary.bypassable else ({}, vocabulary.recorded)
-        )
-        return cls(
-            contents, found.network, vocabulary, firm | found.recorded, loose | found.bypassable
-        )
+        loose, firm = (own.recorded, {}) if own.bypassable else ({}, own.recorded)
+        return cls(contents, found.network, own, firm | found.recorded, loose | found.bypassable)
 
     @property
     def outputs(self) -> int:
@@ -158,7 +158,7 @@ class ImportedClassifier:
         self.check_reproducible(settings)
         names = class_names(settings.get("class_names"), max(2, self.outputs))
         model = self.network.model(settings, self.words.tokenizer(settings))
-        return Classifier(model, names, unchecked=True)
+        return Classifier(model, names, unchecked=bool(self.missing({}) or self.bypassable))
 
     def check_reproducible(self, settings: Settings) -> None:
         rows = self.words.rows

@@ -71,6 +71,16 @@ class Traced:
             ) from error
         return [np.asarray(tensor) for tensor in found]
 
+    def rows(self, ids: IntArray) -> int:
+        """Of the smallest table that the ids are looked up in."""
+        with TRACING, self.whole.graph.as_default():
+            tables = [vectors.op.inputs[0] for vectors in self.embeddings]
+            shapes = [
+                tf.raw_ops.VariableShape(input=t) if t.dtype == tf.resource else tf.shape(t)
+                for t in tables
+            ]
+        return int(min(shape[0] for shape in self.run(shapes, ids)))
+
     def largest(self, width: int) -> int:
         """About how many numbers the largest tensor holds, for one text of this width."""
         shapes, texts, tried = self.shapes
