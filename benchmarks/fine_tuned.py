@@ -99,7 +99,8 @@ def fall(text: str, values: Any) -> float:
 
 
 def contributions() -> None:
-    texts, found = texts_in("sst2/dev.tsv.gz", 10 if options.small else 300), {}
+    texts = texts_in("sst2/dev.tsv.gz", 10 if options.small else 300)
+    found: dict[str, Any] = {}
     captum(texts[0]), ours()
     mine = seconds(lambda: found.update(ours=ours().explain_many(texts)))
     peer = seconds(lambda: found.update(captum=[captum(text) for text in texts]))

@@ -70,7 +70,7 @@ class Tensors:
         import ml_dtypes  # noqa: F401 (teaches NumPy bfloat16, and is slow to import)
 
         self.family, left = family, []
-        self.places: dict[str, tuple[safe_open, str]] = {}
+        self.places: dict[str, tuple[Path, str]] = {}
         for name in weight_files(folder):
             if not (folder / name).is_file():
                 raise InputError(
@@ -83,7 +83,7 @@ class Tensors:
                 raise InputError(f"{name} is damaged or incomplete: {error}.") from error
             for key in file.keys():  # noqa: SIM118
                 left += [key] * (plain(key) in self.places)  # as in a pair of encoders
-                self.places.setdefault(plain(key), (file, key))
+                self.places.setdefault(plain(key), (folder / name, key))
         self.blueprint = self._tie(self._with_head(blueprint))
         used = set(map(self._require, self._keys(self.blueprint)))
         left += [key for name, (_, key) in self.places.items() if name not in used]
@@ -137,7 +137,8 @@ class Tensors:
         return name
 
     def _read(self, name: str) -> FloatArray:
-        file, key = self.places[name]
+        path, key = self.places[name]
+        file = safe_open(path, "numpy")  # anew, or all that was read would stay mapped in memory
         if (kind := file.get_slice(key).get_dtype()) not in ("F64", "F32", "F16", "BF16"):
             raise InputError(f"{key} is stored as {kind}. Quantised weights aren't supported.")
         array = np.atleast_1d(file.get_tensor(key)).astype(np.float32, copy=False)
