@@ -66,5 +66,5 @@ def test_the_footprints_of_real_things_are_about_right():
 
 def test_a_model_weighs_at_least_its_parameters():
     classifier = load_classifier("english-raffel")
-    parameters = sum(array.nbytes for array in classifier.network.get_weights())
+    parameters = sum(array.nbytes for array in classifier.model.network.get_weights())
     assert parameters < footprint({"own": classifier}).total() < 3 * parameters
