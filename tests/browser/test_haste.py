@@ -26,6 +26,11 @@ PATHS = {"/": "Classifier", "/heads": "Heads", "/masks": "Masks"}
 MARKS = {"/": ".va-root .va-word", "/heads": ".attends p span", "/masks": '[class*="key-mask-"]'}
 MEASURES = {"attention": "Attention", "contribution": "Contribution"}
 MEASURES |= {"leave_one_out": "Leave-one-out"}
+BACK = """() => {
+  const entry = navigation.entries()[navigation.currentEntry.index - 1];
+  if (!entry?.sameDocument) return entry && "another document";
+  return navigation.traverseTo(entry.key).committed.then(() => new URL(entry.url).pathname);
+}"""
 classifier, transformer = cache(viz_attn.load_classifier), cache(viz_attn.load_transformer)
 
 
@@ -72,20 +77,15 @@ class Hasty:
         go(self.page, PATHS[self.path])
 
     def back(self):
-        entry = self.page.evaluate(
-            """() => {
-              const entry = navigation.entries()[navigation.currentEntry.index - 1];
-              return entry && new Promise((done) => {
-                addEventListener("popstate", () => done(location.pathname), { once: true });
-                history.back();
-              });
-            }"""
-        )
-        self.path = entry or self.path
+        earlier = self.page.evaluate(BACK)
+        if earlier == "another document":
+            self.reload(self.page.go_back)
+        else:
+            self.path = earlier or self.path
 
-    def reload(self):
+    def reload(self, load=None):
         """It may come before a click has reached the address, but never loses a key."""
-        self.page.reload()
+        (load or self.page.reload)()
         self.path, self.chosen = urlsplit(self.page.url).path, {path: {} for path in PATHS}
         self.text = self.text if self.typed else None
 
