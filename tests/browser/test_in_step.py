@@ -106,8 +106,14 @@ def test_an_open_tab_carries_on_after_a_restart(open_page, english):
         page = at_rest(open_page(server))
         page.get_by_role("radio", name="Contribution").click()
         at_rest(page)
-    with page.expect_websocket() as reconnected, serve(port=urlsplit(server).port):
-        assert reconnected.value
-        box(page).fill(TEXT)
+        line = page.evaluate("vizAttnLive.line")
+    box(page).fill(TEXT)  # while there is no server
+    with serve(port=urlsplit(server).port):
         expect_study(page, english.study(TEXT), "contribution")
-        assert address(at_rest(page)).items() >= {"text": TEXT, "colour": "contribution"}.items()
+        assert page.evaluate("vizAttnLive.line") != line
+        line = at_rest(page).evaluate("vizAttnLive.line")
+    with serve(port=urlsplit(server).port):
+        page.wait_for_function("line => vizAttnLive.line !== line", arg=line)
+        at_rest(page).get_by_text("Spread attention evenly").click()
+        expect_study(page, english.evenly.study(TEXT), "contribution")
+        assert address(at_rest(page)).items() >= {"text": TEXT, "even": "true"}.items()

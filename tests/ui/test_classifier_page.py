@@ -43,7 +43,7 @@ def test_presses_count_once_each_and_in_their_order_among_the_keys(open_link, en
     check_picture(tab, english.study(TEXT.replace("clumsy", "")))
     assert tab.tell(("word", JOKES), ("text", f"{TEXT}!")).address["struck"] == "[]"
     assert tab.tell(("word", [12, 20])).address["struck"] == "[]"  # of an older text's picture
-    tab.tell(("text", TEXT), ("example", "中文"))
+    tab.tell(("text", TEXT), ("example", list(EXAMPLES).index("中文")))
     assert (tab.address["model"], tab.address["text"]) == EXAMPLES["中文"][:2]
     assert tab.widget("Model").value == "chinese"
 

@@ -17,7 +17,11 @@ function start() {
   addEventListener("popstate", () => live.leave());
   addEventListener("beforeunload", (event) => live.guard && event.preventDefault());
   setInterval(() => live.outbox[0]?.[0] <= live.sent && live.post(live.outbox), RESEND_MS);
-  live.onPress(document, "example", ({ target }) => target.closest(".st-key-examples button")?.textContent);
+  live.onPress(document, "example", ({ target }) => target.closest("[class*=st-key-example-]")?.className.match(/example-(\d+)/)[1]);
+  // The server may have restarted. Find that out now, or the next click would be for a lost session.
+  const app = document.querySelector(".stApp");
+  const watcher = new MutationObserver(() => app.dataset.testConnectionState === "CONNECTED" && live.tell("reconnected", null));
+  watcher.observe(app, { attributeFilter: ["data-test-connection-state"] });
 }
 
 function receipt({ line, heard, pages }, post) {

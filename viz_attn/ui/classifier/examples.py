@@ -52,8 +52,9 @@ def opening_text(model: str) -> str:
 def example_buttons(view: ClassifierView) -> None:
     """A press comes by post, so that it keeps its place among the visitor's keys."""
 
-    def show(name: str) -> None:
-        visitor().update(classifier=EXAMPLES[name].model, text=EXAMPLES[name].text)
+    def show(number: str) -> None:
+        example = list(EXAMPLES.values())[int(number)]
+        visitor().update(classifier=example.model, text=example.text)
         view.reset("struck")
 
     live.on("example", show)
@@ -61,5 +62,5 @@ def example_buttons(view: ClassifierView) -> None:
         horizontal=True, vertical_alignment="center", width="content", key="examples"
     ):
         st.caption("Try", width="content")
-        for name, example in EXAMPLES.items():
-            st.button(name, type="tertiary", help=example.lesson)
+        for number, (name, example) in enumerate(EXAMPLES.items()):
+            st.button(name, f"example-{number}", type="tertiary", help=example.lesson)
