@@ -123,7 +123,7 @@ def fits(value: Any, kind: Any) -> bool:
     if origin is tuple:
         parts = parts[:1] * len(value) if ... in parts else parts
         return len(value) == len(parts) and all(map(fits, value, parts))
-    return origin is not dict or all(fits(each, parts[1]) for each in value.values())
+    return not isinstance(value, dict) or all(fits(each, parts[1]) for each in value.values())
 
 
 def carry(name: str, thing: Thing) -> None:
