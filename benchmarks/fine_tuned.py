@@ -109,9 +109,6 @@ def contributions() -> None:
     values: dict[str, Iterable[Any]] = {
         "contributions": [each.contributions for each in found["ours"] if each],
         "Captum": found["captum"],
-        "our integrated gradients": (
-            ours().study(t).measured("integrated_gradients").values for t in texts
-        ),
     }
     for name, each in values.items():
         print(

@@ -9,8 +9,8 @@ import viz_attn
 from benchmarks.harness import ROOT
 from tests.classifiers import VARIETIES, at_random, by_hand
 from viz_attn import InputError
-from viz_attn.nn.pooling import POOLINGS
-from viz_attn.nn.text_variants import TOKEN_BY_TOKEN
+from viz_attn.formulas import FORMULAS
+from viz_attn.nn.pooling import ContextPooling
 
 TEXT, PATH = "a h c c zz b g", "integrated_gradients"
 
@@ -103,23 +103,22 @@ def test_leave_one_out_with_shared_states_is_exact_on_words_of_several_tokens(op
     assert study.falls(study.deletable) == pytest.approx(expected, abs=1e-6)
 
 
-@pytest.mark.parametrize("pooling", POOLINGS)
+@pytest.mark.parametrize("pooling", FORMULAS)
 def test_the_fast_route_to_leave_one_out_equals_the_general_one(pooling):
     study = at_random(pooling=pooling).study("a h-c c zz b g-a-b " * 7)
     fast = study.model.without_each(*study.whole)
     general = study.without(list(study.deletable[:, None]))
-    assert fast is not None or type(study.model.network.pooling) not in TOKEN_BY_TOKEN
-    np.testing.assert_allclose(general if fast is None else fast, general, atol=1e-5)
+    np.testing.assert_allclose(fast, general, atol=1e-5)
 
 
 def test_a_new_pooling_takes_the_general_route(monkeypatch):
-    class AgainstTheSum(POOLINGS["context"]):
+    class AgainstTheSum(ContextPooling):
         """Each score depends on the whole text, which the fast route would get wrong."""
 
         def score(self, h):
             return tf.reduce_sum(h * tf.reduce_sum(h, 1, keepdims=True), -1), h
 
-    monkeypatch.setitem(POOLINGS, "context", AgainstTheSum)
+    monkeypatch.setattr("viz_attn.nn.pooling.ContextPooling", AgainstTheSum)
     test_leave_one_out_is_the_model_run_on_the_text_without_each_word(at_random())
 
 

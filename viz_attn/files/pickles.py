@@ -30,7 +30,7 @@ class StandIn(dict[Any, Any]):
         pass
 
 
-class Reader(pickle.Unpickler):
+class InertUnpickler(pickle.Unpickler):
     def __init__(self, file: File) -> None:
         super().__init__(io.BytesIO(read_bytes(file)), encoding="utf-8")
         self.name = file.name
@@ -45,4 +45,4 @@ class Reader(pickle.Unpickler):
 
 
 def read_pickle(file: File) -> Vocabulary:
-    return from_object(file.name, Reader(file).load())
+    return from_object(file.name, InertUnpickler(file).load())
