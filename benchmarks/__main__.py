@@ -11,6 +11,7 @@ PARTS = {  # each with the option that it can't do without
     "commands": None,
     "start": None,
     "keystrokes": None,
+    "following": "captum",
     "pages": None,
     "heads": "texts",
     "growth": None,
@@ -28,7 +29,7 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     add = parser.add_argument
     add("--only", nargs="+", choices=PARTS, default=list(PARTS), metavar="PART", help="%(choices)s")
-    add("--captum", metavar="PYTHON", help="an interpreter with torch and captum")
+    add("--captum", metavar="PYTHON", help="an interpreter with torch, transformers and captum")
     add("--texts", type=Path, help="holds 32.txt, 128.txt and 512.txt, that many GPT-2 tokens long")
     add(
         "--peers",

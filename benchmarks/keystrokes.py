@@ -38,11 +38,12 @@ WATCH = """selector => {
 }"""
 
 
-def measure(browser: Browser, app: Path, picture: str) -> dict[str, float]:
+def measure(browser: Browser, app: Path, picture: str, query: str = "") -> dict[str, float]:
     times = {}
     with serve([*STREAMLIT, app]) as address:  # both apps get this project's settings
         page = browser.new_page()
-        page.goto(address)
+        page.set_default_timeout(120_000)
+        page.goto(address + query)
         box = page.get_by_label("Text", exact=True)
         box.fill(START)
         page.locator(picture, has_text=START).wait_for()

@@ -2,11 +2,12 @@
 
 import streamlit as st
 
+from viz_attn.text.tokens import as_one
 from viz_attn.ui import export
 from viz_attn.ui.classifier import controls, details, examples, exports, heatmap, notes, studies
 from viz_attn.ui.classifier.view import ClassifierView
-from viz_attn.ui.classifiers import classifier_picker, get_classifier, titles
-from viz_attn.ui.text_box import answered, text_box
+from viz_attn.ui.classifiers import classifier_picker, get_classifier, takes_pairs, title_of
+from viz_attn.ui.text_box import answered, text_boxes
 from viz_attn.ui.view import view_of
 
 view = view_of(ClassifierView)
@@ -14,32 +15,34 @@ st.html(heatmap.STYLE)
 with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="bottom"):
     name = classifier_picker()
     examples.example_buttons(view)
-text = text_box(examples.opening_text(name))
+text = text_boxes(examples.opening_text(name), takes_pairs(name))
 heatmap.settle_struck(view, text)
 
-classifier = get_classifier(name)
-with notes.offering_another_model(name, text):
-    studies.get_study(classifier, text, None)
+if classifier := get_classifier(name):
+    with notes.offering_another_model(name, as_one(text)):
+        studies.get_study(classifier, text, None)
 
-with st.container(horizontal=True, vertical_alignment="center"):
-    headline = st.container(key="headline")
-    controls.label_picker(view, classifier)
-    classifier = controls.layer_picker(view, classifier, name)
-    controls.measure_picker(view)
-picture, sentences = st.container(), st.container(key="notes", gap="xsmall")
-with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
-    details.part_picker(view)
-    with st.container(horizontal=True, vertical_alignment="center", width="content"):
-        controls.what_if(view)
-        export.place()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        headline = st.container(key="headline")
+        controls.label_picker(view, classifier)
+        classifier = controls.layer_picker(view, classifier, name)
+        controls.measure_picker(view)
+    picture, sentences = st.container(), st.container(key="notes", gap="xsmall")
+    with st.container(
+        horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"
+    ):
+        details.part_picker(view)
+        with st.container(horizontal=True, vertical_alignment="center", width="content"):
+            controls.what_if(view)
+            export.place()
 
-scene = heatmap.Scene(view, classifier, titles()[name], text)
-shown = scene.shown
-headline.html(shown.prediction)
-with picture:
-    heatmap.show_heatmap(scene)
-answered()
-with sentences:
-    notes.show_notes(name, shown.study)
-exports.offer_texts(shown, view.colour)
-details.show_parts(view, shown)
+    scene = heatmap.Scene(view, classifier, title_of(name), text)
+    shown = scene.shown()
+    headline.html(shown.prediction)
+    with picture:
+        measure = heatmap.show_heatmap(scene, shown)
+    answered()
+    with sentences:
+        drawn = details.Drawn(shown, measure, notes.show_notes(view, name, shown.study))
+    exports.offer_texts(drawn.texts)
+    details.show_parts(view, drawn)

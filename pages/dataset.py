@@ -3,7 +3,7 @@
 import streamlit as st
 
 from viz_attn.ui import export
-from viz_attn.ui.classifiers import classifier_picker, get_classifier
+from viz_attn.ui.classifiers import classifier_picker, get_classifier, takes_pairs
 from viz_attn.ui.dataset import overview, parts, picks
 from viz_attn.ui.dataset.view import Dataset, DatasetView
 from viz_attn.ui.table import drop_table, example_table, has_table, settle_table
@@ -19,14 +19,14 @@ with right:
 
 with st.container(key="own_table"):
     if has_table():
-        table = settle_table()
+        table = settle_table(takes_pairs(name))
     else:
         table = example_table("chinese" if name == "chinese" else "english")
         left.caption(f"An example of {len(table)} model-labelled reviews, until you drop a table.")
 
-if table:
+if table and (classifier := get_classifier(name)):
     status = st.container(key="progress")
-    data = Dataset(view_of(DatasetView), get_classifier(name), table)
+    data = Dataset(view_of(DatasetView), classifier, table)
     result = overview.get_evaluation(data)
     overview.show_headline(data.view, result)
     with st.container(key="remarks", gap="xsmall"):

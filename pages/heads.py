@@ -1,50 +1,77 @@
-"""What does each head look at, and how is that computed?"""
+"""What does each head look at, how is that computed, and which heads caused the answer?"""
+
+from dataclasses import replace
 
 import streamlit as st
 
+from viz_attn.models.fine_tuned import FineTuned
 from viz_attn.ui import export, widgets
+from viz_attn.ui.classifier.heatmap import STYLE
+from viz_attn.ui.classifiers import takes_pairs
 from viz_attn.ui.explorer import explorer_of, show_heads
-from viz_attn.ui.heads import controls, switching, upload, walkthrough
-from viz_attn.ui.heads.run import show_run
+from viz_attn.ui.heads import answer, controls, example, switching, upload, walkthrough
+from viz_attn.ui.heads.run import show_maps_only, show_run
 from viz_attn.ui.heads.view import HeadsView
+from viz_attn.ui.menu import unbundled
 from viz_attn.ui.share import things
-from viz_attn.ui.text_box import answered, text_box
+from viz_attn.ui.text_box import answered, text_boxes
 from viz_attn.ui.transformers import get_transformer, transformer_picker
 from viz_attn.ui.view import view_of
 
 EXAMPLE = "The old man sold his car. Why had the old man sold his"
 
 view = view_of(HeadsView)
+st.html(STYLE)
 file = things.settle(view, "file", "maps")
 with st.container(horizontal=True, vertical_alignment="bottom"):
     if file:
         upload.close_button(view, file.title)
-    else:
-        name = transformer_picker()
-    controls.sort_picker(view)
-    st.space("stretch")
+    name = "" if file else transformer_picker(maps_will_do=True)
+    own = unbundled().get(name)
+    maps_only = own and not isinstance(own.classifier.model, FineTuned)
+    controls.sort_picker(view, with_effects=not (file or maps_only))
+    contest = st.container(horizontal=True, key="contest")
+    example.example_button(view)
     upload.uploader(view)
-text = "" if file else text_box(EXAMPLE)
+if not file:
+    with st.container(horizontal=True, key="asking"):
+        with st.container():
+            text = text_boxes(EXAMPLE, takes_pairs(name))
+        headline = st.container(key="answer", width=300)
 with st.container(horizontal=True, vertical_alignment="center"):
-    with (switches := st.container(horizontal=True, width="content")):
+    with (switches := st.container(horizontal=True)):
         options = controls.switches(view)
-    st.space("stretch")
     export.place()
 
 if file:
     show_heads(explorer_of(file.value, file.title, options), "upload")
+elif own and maps_only:
+    said = show_maps_only(own, text, options)
+    with headline:
+        answer.show_headline("Prediction", said)
 elif model := get_transformer(name):
     with switches:
-        run = controls.chosen_run(model, text)
+        run, effects = controls.chosen_run(model, text), None
+    with headline:
+        answers = answer.show_answer(run, own.classifier.class_names if own else ())
+    progress = st.container(key="waiting")
+    if answers:
+        with contest:
+            chosen = answer.pick_contest(view, answers)
+        with switches:
+            options = replace(options, effect=controls.effect_switch(view))
+        with progress:
+            effects = answer.get_effects(view, answers, *chosen)
     walkthrough.pin_chosen_cell(view, run)
-    gaze = show_run(run, options)
+    gaze = show_run(run, options, effects)
     answered()
+    example.show_circuit(effects)
 
     steps = widgets.expander(view, "steps", "Step by step")
     guesses = widgets.expander(view, "guesses", "Switch heads off")
     if steps.open:
         with steps:
-            walkthrough.show_steps(view, run, gaze, run.explorer(options).maps)
+            walkthrough.show_steps(view, run, gaze, run.explorer(options, effects).maps)
     if guesses.open:
         with guesses:
-            switching.show_switches(run, gaze)
+            switching.show_switches(run, gaze, answers)

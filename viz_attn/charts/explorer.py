@@ -9,8 +9,10 @@ import json
 import math
 import secrets
 from collections.abc import Collection, Sequence
+from copy import copy
 from dataclasses import asdict, dataclass
 from html import escape
+from itertools import product, repeat
 from string import Template
 from typing import Any
 
@@ -21,7 +23,8 @@ from viz_attn.arrays import BoolArray, FloatArray
 from viz_attn.charts.canvas import source
 from viz_attn.charts.heatmap import MASKED
 from viz_attn.charts.labels import shortened, token_labels
-from viz_attn.results.head_scores import SCORES, habits, head_scores, ranking
+from viz_attn.charts.ordering import Effects, order_of
+from viz_attn.results.head_scores import habits, head_scores, ranking
 from viz_attn.results.maps import AttentionMaps
 from viz_attn.text.passages import Passage
 
@@ -43,7 +46,8 @@ class Switches:
     aside: bool = False  # the first token is left off the colour scale
     words: bool = False
     mean: bool = False
-    sort: str = "layer"  # or one of SCORES
+    sort: str = "layer"  # or one of SCORES or BY_EFFECT, or "pin"
+    effect: bool = False  # the thumbnails are coloured by it
 
 
 @dataclass(frozen=True)
@@ -67,6 +71,7 @@ class Explorer:
         options: Switches = Switches(),
         notes: Sequence[str] = (),
         off: Collection[tuple[int, int]] = (),
+        effects: Effects | None = None,
     ) -> None:
         self.id, self.original, self.name, self.options = secrets.token_hex(4), maps, name, options
         maps = maps.by_word() if options.words else maps
@@ -74,11 +79,8 @@ class Explorer:
         layers, heads = maps.weights.shape[:2]
         thumbnails, tops, block = _thumbnails(maps, options.aside)
         self.thumbnails = thumbnails.tobytes()
-        sort = options.sort if options.sort in SCORES else None
-        scores = head_scores(maps, sort) if sort else np.full((layers, heads), np.nan)
-        self.order = ranking(scores, sort).tolist() if sort else None
+        self.effects = effects
         shares = head_scores(maps, "first")
-        sentences = habits(maps)
         self.header: dict[str, Any] = {
             "id": self.id,
             "shape": maps.weights.shape,
@@ -90,22 +92,45 @@ class Explorer:
             "aside": options.aside,
             "mean": options.mean,
             "masked": not maps.visible.all(),
-            "order": self.order,
-            "sorted": sort and _sorted_by(sort, scores),
+            "tints": _tints(effects) if effects and options.effect else None,
             "model": name,
-            "notes": [*notes, *maps.notes, *_notes(options, off)],
+            "notes": [
+                *notes,
+                *maps.notes,
+                *_notes(options, off),
+                *([effects.said] if effects else []),
+            ],
             "keyed": [MASKED._asdict()],
             "heads": [
                 {
                     "top": float(tops[at]),
-                    "habit": sentences[at[0] * heads + at[1]],
-                    "score": "" if np.isnan(scores[at]) else f"{scores[at]:.2f}",
+                    "habit": habit,
                     "note": _set_aside(shares.item(at)) if options.aside else "",
                     "off": not options.mean and at in off,
                 }
-                for at in np.ndindex(layers, heads)
+                | (effects.of_head(at, habit) if effects else {})
+                for at, habit in zip(
+                    product(range(layers), range(heads)), habits(maps), strict=True
+                )
             ],
         }
+        self._sort(())
+
+    def _sort(self, pin: Sequence[int]) -> None:
+        self.order, scores, sentence = order_of(self.maps, self.options.sort, self.effects, pin)
+        pairs = zip(self.header["heads"], scores or repeat(""), strict=False)
+        heads = [head | {"score": score} for head, score in pairs]
+        sorting = {"id": self.id, "order": self.order, "sorted": sentence, "heads": heads}
+        self.header = self.header | sorting
+
+    def pinned_at(self, pin: Sequence[int]) -> "Explorer":
+        """Itself, unless the order of its heads follows the pin."""
+        if self.options.sort != "pin":
+            return self
+        other = copy(self)
+        other.id = f"{self.id} {list(pin)}"
+        other._sort(pin)
+        return other
 
     def payload(self, view: Gaze, everything: bool = False, **extra: Any) -> bytes:
         """The header's length, the header, weights in 16 bits, and thumbnails in 8."""
@@ -189,12 +214,9 @@ def _side(passage: Passage, unknown: BoolArray | None) -> dict[str, Any]:
     }
 
 
-def _sorted_by(sort: str, scores: FloatArray) -> str:
-    if np.isnan(scores).all():
-        return f"Not sorted: this score needs {SCORES[sort].needs}."
-    if target := SCORES[sort].target:
-        return f"Sorted by their share of weight on {target}."
-    return "Sorted by entropy in bits, the most focused first."
+def _tints(effects: Effects) -> dict[str, Any]:
+    ticks = [-effects.top, 0, effects.top]
+    return {"scale": {"name": effects.name, "ticks": ticks}, "leaders": effects.leaders()}
 
 
 def _set_aside(share: float) -> str:

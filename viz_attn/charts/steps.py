@@ -1,4 +1,4 @@
-"""The steps of one head, and next-word guesses, as heatmaps and bars."""
+"""The steps of one head, and a model's guesses, as heatmaps and bars."""
 
 from collections.abc import Sequence
 
@@ -95,7 +95,7 @@ def guesses(words: Sequence[str], runs: dict[str, FloatArray]) -> alt.LayerChart
     axis = alt.Axis(labelExpr=label_expression(words), labelOverlap=False, labelLimit=70)
     base = alt.Chart({"values": records}).encode(
         alt.X("probability:Q", axis=alt.Axis(format="%", tickCount=5), scale=alt.Scale(nice=True)),
-        alt.Y("rank:O", title="next token", axis=axis),
+        alt.Y("rank:O", title="answer", axis=axis),
         alt.YOffset("run:N", sort=list(runs)),
         tooltip=["word:N", "run:N", alt.Tooltip("probability:Q", format=".2%")],
     )

@@ -51,9 +51,14 @@ def prediction(explanation: Explanation, before: Before | None = None) -> str:
             f"{names[i]} {explanation.amount(probabilities[i])}" for i in others[:OTHER_CLASSES]
         ]
     mark = f'<i class="va-was" style="left:{before.confidence:.1%}"></i>' if before else ""
+    bar = f'<span class="va-bar"><i style="width:{explanation.confidence:.1%}"></i>{mark}</span>'
+    return answer(headline(explanation), notes, "" if explanation.is_score else bar)
+
+
+def answer(said: str, notes: Sequence[str], bar: str = "", title: str = "") -> str:
+    above = title and f'<span class="va-title">{escape(title)}</span>'
     return (
-        f'<div class="va-prediction"><strong role="status">{escape(headline(explanation))}</strong>'
-        f'<span class="va-bar"><i style="width:{explanation.confidence:.1%}"></i>{mark}</span>'
+        f'<div class="va-prediction">{above}<strong role="status">{escape(said)}</strong>{bar}'
         f"<small>{escape(' · '.join(notes))}</small></div>"
     )
 

@@ -1,6 +1,6 @@
 """The measures of what each word did to a prediction, for any kind of model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence, Sized
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -16,7 +16,8 @@ from viz_attn.results.drawing import Drawn, figure_of
 from viz_attn.results.explanation import Explanation
 from viz_attn.text.tokens import word_numbers
 
-ROUND_TOKENS = 250_000  # about a second's work: between two reports of progress, or for a verdict
+ROUND_TOKENS = 250_000  # about a second's work: as much as a verdict spends on a measure
+REPORTS = 3  # of progress in a round, at each of which the work can be stopped
 
 
 class Values(NamedTuple):
@@ -97,23 +98,33 @@ class Study(Drawn):
         owners = word_numbers(tokens.text, tokens.spans)
         return tokens.ids, owners, np.unique(owners[places[places != PADDING]])
 
-    def without(self, deletions: Sequence[IntArray]) -> FloatArray:
+    def without(self, deletions: Sequence[IntArray], progress: Progress = None) -> FloatArray:
         """The logits with each set of words deleted: (sets, outputs)."""
         (ids, owners, words), rows = self.whole, []
         for deleted in deletions:
             stays = np.ones(owners[-1] + 1, bool)
             stays[words[deleted]] = False
             rows.append(ids[stays[owners]])
-        return self.model.logits(rows)
+        if not progress:
+            return self.model.logits(rows)
+        return np.concatenate(
+            [self.model.logits(rows[some]) for some in self.rounds(rows, progress)]
+        )
+
+    def rounds(self, runs: Sized, progress: Progress, cost: int = 1) -> Iterator[slice]:
+        """Parts of some work, with a report before each. Whoever watches gets more of them."""
+        size = max(1, self.runs_per_round // cost // (REPORTS if progress else 1))
+        for start in range(0, len(runs), size):
+            if progress:
+                progress(start / len(runs))
+            yield slice(start, start + size)
 
     def falls(self, chosen: IntArray, progress: Progress = None) -> FloatArray:
         """The fall in the prediction's probability when each of these words is deleted."""
         e, (ids, owners, words) = self.explanation, self.whole
         waiting = np.setdiff1d(np.intersect1d(chosen, self.deletable), list(self._falls))
-        for start in range(0, len(waiting), self.runs_per_round):
-            if progress:
-                progress(start / len(waiting))
-            batch = waiting[start : start + self.runs_per_round]
+        for some in self.rounds(waiting, progress):
+            batch = waiting[some]
             if (logits := self.model.without_each(ids, owners, words[batch])) is None:
                 logits = self.without(list(batch[:, None]))
             falls = e.confidence - self.output.confidence(logits, e.direction)
@@ -136,10 +147,14 @@ def leave_one_out(study: Study, progress: Progress) -> Values:
 
 def integrated_gradients(study: Study, progress: Progress) -> Values:
     e, fed = study.explanation, study.explanation.places != PADDING
-    values, start, steps = integrate(
-        lambda scales: study.model.path_gradients(study.whole[0], scales, e.direction),
-        *study.model.path_steps,
-    )
+
+    def gradients(scales: FloatArray) -> tuple[FloatArray, FloatArray]:
+        rounds = study.rounds(scales, progress, cost=2) if progress else [slice(None)]
+        parts = [study.model.path_gradients(study.whole[0], scales[s], e.direction) for s in rounds]
+        margins, slopes = map(np.concatenate, zip(*parts, strict=True))
+        return margins, slopes
+
+    values, start, steps = integrate(gradients, *study.model.path_steps)
     parts = {"the words": values[fed].sum(), "padding": values[~fed].sum()}
     parts |= {study.model.baseline: start, "left over": e.margin - start - values.sum()}
     total = f"In {steps} steps, integrated gradients {adding_up(e.margin, parts)}"

@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from viz_attn.arrays import FloatArray, IntArray
-from viz_attn.explain.study import Study
+from viz_attn.explain.study import MEASURES, Study
+from viz_attn.models.protocol import Progress
 from viz_attn.results.explanation import Explanation
-from viz_attn.results.trust_check import Deletion, TrustCheck, Verdict
+from viz_attn.results.trust_check import Deletion, TrustCheck, Verdict, best_of
 from viz_attn.text.wording import joined, listed
 
 Orders = Mapping[str, Sequence[IntArray]]  # a method → words by number, the strongest first
@@ -23,7 +24,7 @@ AGREES = (
 SMALLEST_EFFECT = 0.1  # of the margin: deletions that differ by less decide nothing
 
 
-def check(study: Study) -> TrustCheck:
+def check(study: Study, progress: Progress = None) -> TrustCheck:
     """On a long text the work is bounded: the slow measures are left out, and τ is of a sample."""
     words = study.deletable
     if len(words) < FEWEST_WORDS:
@@ -32,14 +33,22 @@ def check(study: Study) -> TrustCheck:
     random, measures = np.random.default_rng(0), study.at_hand()
     if np.ptp(study.explanation.attention) < 1e-7:  # its order would only be that of the text
         measures.remove("attention")
-    orders = {m: [words[np.argsort(-study.scores(m)[words], kind="stable")]] for m in measures}
+    parts = [*(m for m in measures if MEASURES[m].slow), "deletions", "agreement"]
+
+    def told(part: str) -> Progress:
+        if not progress or part not in parts:
+            return None
+        return lambda done: progress((parts.index(part) + done) / len(parts))
+
+    scores = {m: study.scores(m, told(m))[words] for m in measures}
+    orders = {m: [words[np.argsort(-scores[m], kind="stable")]] for m in measures}
     orders["random"] = [random.permutation(words) for _ in range(RANDOM_ORDERS)]
     counts = np.unique([0, *(how_many(share, len(words)) for share in SHARES)])
-    curves = delete(study, orders, counts)
+    curves = delete(study, orders, counts, told("deletions"))
     tested = int(np.searchsorted(counts, how_many(TESTED_SHARE, len(words))))
     verdict, sentence = judge(study.explanation, curves, tested, orders)
     sample = orders["random"][0][: study.runs_per_round]
-    tau = agreement(study.scores("attention")[sample], study.falls(sample))
+    tau = agreement(study.scores("attention")[sample], study.falls(sample, told("agreement")))
     remark = AGREES * (study.model.trained_to_agree and "attention" in curves)
     return TrustCheck(verdict, sentence, len(words), curves, tested, tau, len(sample), remark)
 
@@ -48,13 +57,15 @@ def how_many(share: float, words: int) -> int:
     return max(1, round(share * words))
 
 
-def delete(study: Study, orders: Orders, counts: IntArray) -> dict[str, Deletion]:
+def delete(
+    study: Study, orders: Orders, counts: IntArray, progress: Progress = None
+) -> dict[str, Deletion]:
     """Delete the first words of each order, all in one batch, and average over a method's."""
     methods = np.array([name for name in orders for _ in orders[name]])
     deletions = [
         order[:count] for each in orders.values() for order in each for count in counts[1:]
     ]
-    before, logits = study.explanation, study.without(deletions)
+    before, logits = study.explanation, study.without(deletions, progress)
     probabilities, margins = (
         read(logits, before.direction).reshape(len(methods), -1)
         for read in (study.output.confidence, study.output.margin)
@@ -85,7 +96,7 @@ def judge(
     if "attention" not in curves:
         return "undecided", "All tokens have the same attention, so it points at none."
     falls = {name: before.margin - curve.margins[at] for name, curve in curves.items()}
-    best = max((name for name in falls if name != "random"), key=falls.__getitem__)
+    best = best_of(curves, at)
     noticeable = SMALLEST_EFFECT * max(before.margin, 1)
     room, gain = falls[best] - falls["random"], falls["attention"] - falls["random"]
     if room < noticeable:

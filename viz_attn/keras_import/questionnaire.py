@@ -43,6 +43,11 @@ class Questionnaire:
             return self.opened.model.outputs
         return self.opened.outputs if isinstance(self.opened, ImportedClassifier) else 0
 
+    @property
+    def classes(self) -> int:
+        opened = self.opened
+        return len(opened.class_names) if isinstance(opened, Classifier) else max(2, self.outputs)
+
     def answer(self, key: str, value: Any) -> None:
         """An answer that can't be right is refused, and the earlier one stays."""
         if not isinstance(self.opened, Classifier):
@@ -50,7 +55,7 @@ class Questionnaire:
         self.answers[key] = value
 
     def name_classes(self, typed: str) -> None:
-        self.names = class_names(typed, max(2, self.outputs)) if typed.strip() else ()
+        self.names = class_names(typed, self.classes) if typed.strip() else ()
 
     def model(self) -> Classifier | AttentionLayer:
         """The same object for as long as the answers, the examples and the names stay the same."""

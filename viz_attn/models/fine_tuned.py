@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -37,7 +36,7 @@ class FineTuned(Model):
     even: bool = False  # in every layer, a mean takes the place of attention
 
     self_attention = pairs = True
-    baseline, path_steps, suffix = "its value with every word hidden", (8, 8), ".zip"
+    baseline, path_steps, suffix = "its value with every word hidden", (8, 16), ".zip"
 
     def __post_init__(self) -> None:
         b = self.transformer.blueprint
@@ -134,7 +133,7 @@ class FineTuned(Model):
     def save(self, path: str | PathLike[str], facts: dict[str, Any]) -> None:
         self.write(path, facts)
 
-    @cached_property
+    @property
     def answering(self) -> "Answering":
         return self.transformer.answering(self.even)
 

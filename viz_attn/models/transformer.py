@@ -95,6 +95,12 @@ class Transformer:
         return (f"not {labels[0]}", *labels) if alone else labels
 
     @property
+    def has_rivals(self) -> bool:
+        """Whether its answers compete, unlike independent labels and scores."""
+        b = self.blueprint
+        return b.last_activation == "softmax" or len(self.class_names) > len(b.labels)
+
+    @property
     def mask_token(self) -> str | None:
         known = self.tokenizer.roles.get("mask")
         return None if known is None else self.tokenizer.backend.id_to_token(known)
@@ -189,12 +195,16 @@ class Transformer:
 
     def answers(self, text: Text | Tokens, count: int = 5, **how: Any) -> list[Guess]:
         """The likeliest labels, next tokens or words for the first mask, best first."""
-        [found] = self.answering().read([self.question(self._inputs(text, **how)[1])])
-        output = OUTPUTS[self.blueprint.last_activation](self.class_names)
-        probabilities = output.probabilities(self._scores(found.features))
+        probabilities = self.answer_probabilities(text, **how)
         name = self.class_names.__getitem__ if self.task == "label" else self.spell
         best = np.argsort(-probabilities, kind="stable")[:count].tolist()
         return [Guess(i, name(i), float(probabilities[i])) for i in best]
+
+    def answer_probabilities(self, text: Text | Tokens, **how: Any) -> FloatArray:
+        """Of every label or token, by id."""
+        [found] = self.answering().read([self.question(self._inputs(text, **how)[1])])
+        output = OUTPUTS[self.blueprint.last_activation](self.class_names)
+        return output.probabilities(self._scores(found.features))
 
     def head_effects(
         self,
@@ -211,14 +221,14 @@ class Transformer:
         independent label or a score needs no rival.
         """
         question = self.question(self._inputs(text, **how)[1])
-        chosen = [None if name is None else self._number(name) for name in (answer, rival)]
+        chosen = [None if name is None else self.answer_id(name) for name in (answer, rival)]
         b = self.blueprint
         paired = len(self.class_names) > len(b.labels)  # one sigmoid: as a softmax over 0 and it
         [(features, *_)] = self.answering().read([question])
         if None in chosen:
             logits = np.pad(self._scores(features), (int(paired), 0))
             likeliest = (i for i in np.argsort(-logits, kind="stable").tolist() if i not in chosen)
-            needed = True, paired or b.last_activation == "softmax"
+            needed = True, self.has_rivals
             chosen = [
                 next(likeliest) if i is None and n else i
                 for i, n in zip(chosen, needed, strict=True)
@@ -331,7 +341,7 @@ class Transformer:
         table, biases = self.forward.readout(np.arange(len(self.blueprint.labels)))
         return table @ features + biases
 
-    def _number(self, name: str | int) -> int:
+    def answer_id(self, name: str | int) -> int:
         """Of a class or a token."""
         names = self.class_names
         if isinstance(name, int | np.integer) and name in range(
@@ -346,7 +356,7 @@ class Transformer:
         if len(ids) != 1 or ids[0] >= self.blueprint.vocab_size:
             pieces = f": {listed([self.spell(i) for i in ids])}" * bool(ids)
             raise InputError(
-                f"To {self.name}, {name[:40]!r} is {len(ids)} tokens{pieces}. Give one."
+                f"To {self.name}, {str(name)[:40]!r} is {len(ids)} tokens{pieces}. Give one."
             )
         return ids[0]
 

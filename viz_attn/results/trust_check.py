@@ -28,3 +28,13 @@ class TrustCheck:
     tau: float | None  # Kendall's, between attention and |leave-one-out|
     tau_words: int  # fewer than word_count when a long text was sampled
     remark: str = ""  # on how the model came by its attention
+
+    @property
+    def best(self) -> str:
+        """The measure whose top words did the most. A text that is too short has none."""
+        return best_of(self.curves, self.tested)
+
+
+def best_of(curves: dict[str, Deletion], at: int) -> str:
+    measures = (name for name in curves if name != "random")
+    return min(measures, key=lambda name: curves[name].margins[at], default="")

@@ -1,40 +1,35 @@
-"""The classifiers that a visitor can choose from: the bundled ones, and their own."""
-
-import re
+"""The classifiers that a visitor can choose from: bundled, from Hugging Face, and their own."""
 
 import streamlit as st
 
+from viz_attn.errors import InputError
 from viz_attn.explain.classifier import Classifier
+from viz_attn.hub import offered
+from viz_attn.hub.loading import as_classifier
+from viz_attn.hub.names import SST2, SUGGESTED_MB, is_id
 from viz_attn.loading import load_classifier
 from viz_attn.sharing import fingerprint
-from viz_attn.sharing.store import ID
-from viz_attn.ui import link, widgets
+from viz_attn.ui import link, transformers
 from viz_attn.ui.engine import ON_ITS_WAY, wait_for_keras
-from viz_attn.ui.launch import LAUNCHED, Own
-from viz_attn.ui.share import things
+from viz_attn.ui.launch import Own
+from viz_attn.ui.menu import adopt, own, own_titles, pick_model, unbundled
 from viz_attn.ui.view import View, visitor
+
+__all__ = ["Own", "adopt", "own"]
 
 TITLES = {
     "english": "English reviews",
     "english-raffel": "English, with the classic faults",
     "chinese": "中文 reviews",
 }
-OWN_NAMES = re.compile(r"yours|previous|trained(-\d+)?|launched-\d+")
-
-
-def own() -> dict[str, Own]:
-    """This visitor's models, by name. They live in the session, out of others' reach."""
-    return visitor().own
-
-
-def unbundled() -> dict[str, Own]:
-    return LAUNCHED | own()
 
 
 def add_classifier(name: str, model: Own) -> None:
     """Offer a visitor's model on every page, in place of any of that name, and choose it."""
     own()[name] = model
     choose(name)
+    if model.classifier.model.self_attention:
+        visitor().transformer = name
 
 
 def choose(name: str) -> None:
@@ -42,7 +37,12 @@ def choose(name: str) -> None:
 
 
 def titles() -> dict[str, str]:
-    return TITLES | {name: model.title for name, model in unbundled().items()}
+    names = [*offered.classifiers(), *filter(offered.classifies, transformers.opened())]
+    return TITLES | transformers.titled(names) | own_titles()
+
+
+def title_of(name: str) -> str:
+    return titles().get(name, name)
 
 
 def classifier_picker() -> str:
@@ -51,27 +51,25 @@ def classifier_picker() -> str:
 
 
 def pick_classifier(view: View, name: str, label: str, default: str | None = None) -> str:
-    """In a link, a visitor's own model goes by its id in the store, once it has one."""
-    unread, written = link.current().unread, link.name_in_address(view, name)
-    linked = "" if view.has(name) else unread.get(written, "")
-    anothers = linked not in unbundled() and (OWN_NAMES.fullmatch(linked) or ID.fullmatch(linked))
-    if anothers and (thing := things.receive(written, "classifier")):
-        unread[written] = adopt(thing)
-    chosen = widgets.select(view, name, label, titles(), default, width=280)
-    if model := unbundled().get(chosen):
-        link.carry(written, link.Thing("classifier", model.title, model.classifier))
-    return chosen
+    return pick_model(view, name, label, titles, is_id, default)
 
 
-def adopt(thing: link.Thing) -> str:
-    """Offer a shared model on every page, and return its name there."""
-    known = (name for name, model in list(own().items()) if model.classifier is thing.value)
-    name = next(known, link.current().ids[thing.value])
-    own().setdefault(name, Own(thing.title, thing.value))
-    return name
+def takes_pairs(name: str) -> bool:
+    """Whether it is a classifier that does. Asking loads nothing."""
+    if model := unbundled().get(name):
+        return model.classifier.model.pairs
+    return name not in TITLES and (name == SST2 or offered.classifies(name))
 
 
-def get_classifier(name: str) -> Classifier:
+def get_classifier(
+    name: str, view: View | None = None, field: str = "classifier"
+) -> Classifier | None:
+    """None while it is not on disk: then its download is offered here instead."""
+    if name not in TITLES and name not in unbundled():
+        if name in SUGGESTED_MB and name != SST2:  # which spares the download
+            raise InputError(f"{name} has no classifier's head. See its attention on Heads.")
+        ready = transformers.fetched(name, view or visitor(), field, "english")
+        return fine_tuned(name) if ready else None
     wait_for_keras()
     if model := unbundled().get(name):
         return model.classifier
@@ -86,3 +84,11 @@ def bundled(name: str) -> tuple[Classifier, str]:
     classifier = load_classifier(name)
     classifier.explain("good 好")  # traces its functions, so that no visitor waits for that
     return classifier, fingerprint.of_classifier(classifier)
+
+
+@st.cache_resource(show_spinner=ON_ITS_WAY, max_entries=8)
+def fine_tuned(name: str) -> Classifier:
+    """It holds a tokenizer, and only borrows its network."""
+    classifier = as_classifier(transformers.borrowed(name))
+    classifier.glance("good")  # traces what the first key needs
+    return classifier

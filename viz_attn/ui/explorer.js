@@ -22,6 +22,7 @@ class Host {
     if (data.heard >= this.reported) this.view = data.view;
     if (this.typed !== undefined && outrun(data)) return;
     this.typed = undefined;
+    this.root.classList.remove("typing");
     if (data.id !== explorer.data?.id) return this.load();
     this.turn += 1;
     if (moved) explorer.turnTo(this.view);
@@ -52,7 +53,7 @@ class Host {
   async preview(text) {
     clearTimeout(this.idle);
     const payload = this.root.isConnected && (await this.fetch({ text }));
-    return payload && (() => ((this.typed = text), this.draw(payload)));
+    return payload && (() => ((this.typed = text), this.root.classList.add("typing"), this.draw(payload)));
   }
 
   draw(payload) {

@@ -9,10 +9,12 @@ import streamlit as st
 
 from viz_attn.charts.explorer import HTML, SCRIPT, STYLE, Explorer, Gaze, Switches, opening_view
 from viz_attn.charts.export.heads import MOST_HEADS, head_figure, name_of, overview_figure
+from viz_attn.charts.ordering import Effects
 from viz_attn.results.maps import AttentionMaps
 from viz_attn.ui import export, link, live
 from viz_attn.ui.assets import LIVE
 from viz_attn.ui.memory import remembered
+from viz_attn.ui.text_box import asked_text
 from viz_attn.ui.view import View, view_of
 
 HOST = Path(__file__).with_suffix(".js").read_text("utf-8")
@@ -40,9 +42,10 @@ def explorer_of(
     options: Switches = Switches(),  # noqa: B008
     notes: Sequence[str] = (),
     off: Collection[tuple[int, int]] = (),
+    effects: Effects | None = None,
 ) -> Explorer:
     """`name` and `notes` go into the caption."""
-    made_of = (maps, name, options, notes, off)
+    made_of = (maps, name, options, notes, off, effects)
     return remembered("explorer", made_of, lambda: Explorer(*made_of))
 
 
@@ -53,20 +56,24 @@ def show_heads(
 
     Given no text, it makes this explorer again, so that nothing need hold the maps after the run.
     """
-    again = of_text or (lambda: explorer)
+    make = of_text or (lambda: explorer)
     place = view_of(Place, explorer.name)
     view = settled(place, explorer)
 
+    def again() -> Explorer:
+        return make().pinned_at(view.pin)
+
     def answer(question: dict[str, Any]) -> bytes | None:
-        asked = of_text(question["text"]) if of_text and "text" in question else again()
+        asked = of_text(asked_text(question)) if of_text and "text" in question else make()
         gaze = Gaze(**question.get("view", {}))
         if gaze.layer not in range(len(asked.maps.weights)):  # of the model before this one
             return None
-        return asked.payload(gaze, question.get("everything", False))
+        return asked.pinned_at(gaze.pin).payload(gaze, question.get("everything", False))
 
     live.listen(key, answer)
     live.on(key, place.move)
-    data = {"id": explorer.id, "key": key, "view": asdict(view), "follows": bool(of_text)}
+    id = explorer.pinned_at(view.pin).id
+    data = {"id": id, "key": key, "view": asdict(view), "follows": bool(of_text)}
     CANVAS(key=key, data=data | live.stamp())
     export.offer("This head", lambda: head_figure(again(), view))
     if len(explorer.header["heads"]) > 1:
@@ -101,18 +108,19 @@ def settled(place: Place, explorer: Explorer) -> Gaze:
     *_, across, queries, keys = explorer.maps.weights.shape
     opening, options = opening_view(explorer.original), explorer.options
     place.based_on(options.words, "pin", "zoom")
-    if place.sort not in (None, options.sort) and explorer.order:
-        place.layer, head = divmod(explorer.order[0], across)
-        place.head = place.head if options.mean else head
-    place.sort = options.sort
 
     def on_the_map(at: tuple[int, ...], length: int) -> bool:
         return not at or (len(at) == length and min(at) >= 0 and at[0] < queries and at[1] < keys)
 
+    pin = link.settle(place, "pin", lambda pin: on_the_map(pin, 2))
+    if place.sort not in (None, options.sort) and (order := explorer.pinned_at(pin).order):
+        place.layer, head = divmod(order[0], across)
+        place.head = place.head if options.mean else head
+    place.sort = options.sort
     return Gaze(
         link.settle(place, "layer", range(layers), opening.layer),
         link.settle(place, "head", range(heads), opening.head),
         link.settle(place, "style", ("heatmap", "lines")),
-        link.settle(place, "pin", lambda pin: on_the_map(pin, 2)),
+        pin,
         link.settle(place, "zoom", lambda zoom: on_the_map(zoom, 3)),
     )

@@ -1,7 +1,6 @@
 """The Export control. A page offers what it has drawn, and nothing is made until it is asked for.
 
-After its run an offer lasts only as one of the visitor's results, within their budget. It must not
-refer to a transformer.
+After its run an offer lasts only as one of the visitor's results, within their budget.
 """
 
 from collections.abc import Callable

@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable
+from contextvars import copy_context
 from functools import partial
 
 import streamlit as st
@@ -32,7 +33,7 @@ class Job(threading.Thread):
 
     def run(self) -> None:
         try:
-            self.work(self)
+            copy_context().run(self.work, self)  # so that what it borrows ends with it
         except Stopped:
             pass
         except InputError as error:

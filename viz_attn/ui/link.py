@@ -34,6 +34,7 @@ class Link:
     unread: Query = field(default_factory=dict)  # in the link, and not yet settled
     refused: dict[str, str] = field(default_factory=dict)  # a part of the link → why, if known
     warnings: list[str] = field(default_factory=list)  # about the link as a whole
+    notices: list[str] = field(default_factory=list)  # of this run, about what was typed
     opened_as: Query | None = None  # the view that the link led to
     values: Query = field(default_factory=dict)  # of this run, by name in the address
     things: dict[str, Thing] = field(default_factory=dict)  # likewise
@@ -64,7 +65,7 @@ def read(page: str, query: Query) -> None:
         link.refused, link.warnings = found.lost, found.warnings
         link.stored, link.opened_as = found.stored or link.stored, None
         link.page, link.received = page, {}
-    link.values, link.things = {}, {}
+    link.values, link.things, link.notices = {}, {}, []
 
 
 def settle(
@@ -156,9 +157,9 @@ def keeps(name: str, value: str) -> bool:
 
 
 def problems() -> str:
-    """What the visitor should know about the link that they came by."""
+    """What the visitor should know about the link that they came by, or a name they typed."""
     link = current()
-    sentences = list(link.warnings)
+    sentences = [*link.notices, *link.warnings]
     for why in dict.fromkeys(link.refused.values()):
         parts = joined([part for part, reason in link.refused.items() if reason == why])
         sentences += [f"Part of this link can't be restored ({parts}), so it shows the default."]

@@ -7,6 +7,7 @@ const live = (window.vizAttnLive ??= new (class {
   edit = 0; // the last change to the text
   previewed = 0; // the last edit that the picture drew without the page
   text = "";
+  second = null; // of a pair, while the page has a box for it
   own = false; // whether that is the visitor's, or the page's example
   preview = null; // the picture's: takes a text, and gives a function that draws it, or nothing
 
@@ -96,7 +97,8 @@ const live = (window.vizAttnLive ??= new (class {
 
 /** The answer of the function that Python has set to listen for this picture, if there is one. */
 async function ask(picture, question) {
-  const request = { method: "POST", headers: { "x-line": live.line }, body: JSON.stringify({ picture, ...question }) };
+  const body = JSON.stringify({ picture, second: live.second ?? "", edit: live.edit, ...question });
+  const request = { method: "POST", headers: { "x-line": live.line }, body };
   const response = await fetch("live", request).catch(() => null);
   return response?.status === 200 ? response : null;
 }

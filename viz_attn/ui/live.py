@@ -11,6 +11,7 @@ import secrets
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from contextvars import copy_context
 from dataclasses import dataclass, field
 from typing import Any
 from weakref import WeakValueDictionary
@@ -26,6 +27,7 @@ from viz_attn.settings import limit
 from viz_attn.ui import memory
 
 Answer = Callable[[dict[str, Any]], bytes | None]  # None leaves the question to the page's next run
+BOXES = ("text", "second")
 
 
 @dataclass
@@ -37,12 +39,15 @@ class Line:
     answers: dict[str, Answer] = field(default_factory=dict)
     handlers: dict[str, Callable[[Any], object]] = field(default_factory=dict)
     heard: int = 0  # the number of the last event
+    edit: int = 0  # of the last change to the text that a picture asked about
     hearing: threading.Lock = field(default_factory=threading.Lock)  # a cancelled run may linger
 
     def reply(self, question: dict[str, Any]) -> bytes | None:
         answer = self.answers.get(question["picture"])
+        if isinstance(edit := question.get("edit"), int):
+            self.edit = edit
         with memory.using(self.kept), suppress(InputError):  # the page knows what to say
-            return answer(question) if answer else None
+            return copy_context().run(answer, question) if answer else None
         return None
 
     def hear(self, events: list[tuple[int, str, Any]]) -> None:
@@ -87,7 +92,7 @@ async def respond(request: Request) -> Response:
     except (ClientDisconnect, ValueError):  # the tab may be closed between two keys
         question = None
     match question:
-        case {"picture": str()} if isinstance(question.get("text", ""), str):
+        case {"picture": str()} if all(isinstance(question.get(box, ""), str) for box in BOXES):
             reply = await run_in_threadpool(found.reply, question)
         case _:
             return Response(status_code=400)

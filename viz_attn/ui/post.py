@@ -22,6 +22,7 @@ def receive(page: str, pages: list[str]) -> None:
         widgets.ties().clear()
     link.read(page, st.query_params.to_dict())
     live.on("text", lambda text: visitor().update(text=text))
+    live.on("second", lambda text: visitor().update(second=text))
     live.on("resume", partial(resume, page))
     live.line().hear(st.session_state.get("post-box", {}).get("events") or [])
     POST(key="post-box", data={"pages": pages} | live.stamp(), on_events_change=lambda: None)
@@ -31,7 +32,7 @@ def resume(page: str, tab: dict[str, Any]) -> None:
     """The tab is older than this session, after a reload or a restart. What it holds stands."""
     who = visitor()
     who.views.clear()
-    who.reset("classifier", "transformer")
+    who.reset("second", "classifier", "transformer")
     who.text = tab["text"]
     link.current().visited.clear()
     query = dict(parse_qsl(tab["query"], keep_blank_values=True)) if tab["page"] == page else {}

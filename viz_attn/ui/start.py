@@ -15,7 +15,7 @@ from viz_attn.hub import offered
 from viz_attn.loading import CLASSIFIERS
 from viz_attn.settings import PUBLIC, check, limit, names_in, start_from, switched_on
 from viz_attn.ui import visits
-from viz_attn.ui.classifiers import bundled
+from viz_attn.ui.classifiers import bundled, fine_tuned
 from viz_attn.ui.engine import wait_for_keras
 from viz_attn.ui.transformers import loaded
 
@@ -70,4 +70,5 @@ def load(name: str) -> None:
     else:
         from viz_attn.hub.download import plan
 
-        loaded().load(name, offered.folder_of(name) or plan(name).run())
+        if loaded().load(name, offered.folder_of(name) or plan(name).run()).task == "label":
+            fine_tuned(name).check("This compiles what the first verdict needs.")

@@ -1,5 +1,6 @@
 """The visitor's table: dropping it, choosing its columns, and a preview. All pages share it."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, partial
@@ -14,7 +15,7 @@ from viz_attn.files.decoding import WrongEncoding
 from viz_attn.files.tables.columns import Column
 from viz_attn.files.tables.grid import read_grid
 from viz_attn.files.tables.layout import Layout, find_layout
-from viz_attn.files.tables.table import Table, label_of, read_table, take, text_of
+from viz_attn.files.tables.table import Table, label_of, read_table, second_of, take, text_of
 from viz_attn.loading import BUNDLED
 from viz_attn.text.labels import names_of
 from viz_attn.text.wording import counted
@@ -26,7 +27,7 @@ from viz_attn.ui.uploads import show_problem, take_files
 from viz_attn.ui.view import View, view_of
 
 PREVIEW_ROWS, PREVIEW_CHARACTERS = 50, 300
-CHOICES = ["encoding", "sheet", "header", "text", "label"]
+CHOICES = ["encoding", "sheet", "header", "text", "second", "label"]
 
 
 @dataclass(eq=False)
@@ -104,8 +105,8 @@ def keep_upload(upload: Upload) -> bool:
     return True
 
 
-def settle_table() -> Table | None:
-    """The choice of columns, with a preview and notes on what was read."""
+def settle_table(pairs: bool = False) -> Table | None:
+    """The choice of columns, with a preview and notes. With `pairs` there may be a second text."""
     view, problem = view_of(TableView), None
     if not (thing := things.settle(view, "table", "table")):
         return None
@@ -115,7 +116,7 @@ def settle_table() -> Table | None:
         with controls:
             if upload:
                 try:
-                    choose_columns(upload, upload.read())
+                    choose_columns(upload, upload.read(), pairs)
                 except InputError as error:
                     problem = str(error)
                 more_options(upload, upload.layout)
@@ -127,21 +128,25 @@ def settle_table() -> Table | None:
         with preview:
             show_preview(upload.layout if upload else None, table)
         if table:
-            st.caption(plain(" ".join([f"{counted(len(table), 'text')} read.", *table.notes])))
+            read = counted(len(table), "pair" if table.second_column else "text")
+            st.caption(plain(" ".join([f"{read} read.", *table.notes])))
     if problem:
         show_problem(problem)
     return table
 
 
-def choose_columns(upload: Upload, layout: Layout) -> None:
+def choose_columns(upload: Upload, layout: Layout, pairs: bool) -> None:
     choices, problem = upload.choices, None
     text: Column | None = None
     label: Column | list[Column] | None = None
-    labelled = choices.get("label")
+    labelled, paired = choices.get("label"), choices.get("second") if pairs else None
+    second = second_of(layout, paired)
+    if upload.table and upload.table.second_column != paired:
+        upload.table = None
     try:
         wanted = labelled[0] if labelled and not labelled[1:] else labelled
-        text = text_of(layout, choices.get("text"), wanted)
-        label = label_of(layout, text, wanted)
+        text = text_of(layout, choices.get("text"), wanted, second)
+        label = label_of(layout, text, wanted, second)
         labelled = [label.name] if isinstance(label, Column) else labelled
     except InputError as error:
         problem = error
@@ -149,6 +154,9 @@ def choose_columns(upload: Upload, layout: Layout) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         names = [column.name for column in filled if not column.dated]
         st.selectbox("Text column", names, **upload.showing("text", text and text.name))
+        if pairs:
+            shown = upload.showing("second", paired)
+            st.selectbox("Paired column", names, None, placeholder="None", **shown)
         st.multiselect(
             "Label column",
             [column.name for column in filled],
@@ -161,7 +169,7 @@ def choose_columns(upload: Upload, layout: Layout) -> None:
     if problem:
         raise problem
     assert text
-    upload.table = upload.table or take(layout, text, label, unlabelled=True)
+    upload.table = upload.table or take(layout, text, label, unlabelled=True, second=second)
 
 
 def more_options(upload: Upload, layout: Layout | None) -> None:
@@ -189,6 +197,13 @@ def encoding_box(upload: Upload) -> None:
     st.text_input("Encoding", placeholder="Such as cp1251 or shift_jis", **shown)
 
 
+def text_columns(table: Table, places: Iterable[int]) -> dict[str, list[Any]]:
+    """The beginnings of these texts, by the name of their column."""
+    texts = [table.texts[at] if table.second_column else [table.texts[at]] for at in places]
+    names = filter(None, [table.text_column, table.second_column])
+    return {name: [text[i][:PREVIEW_CHARACTERS] for text in texts] for i, name in enumerate(names)}
+
+
 def show_preview(layout: Layout | None, table: Table | None) -> None:
     """What was read; or, until the columns are settled, all of them."""
     rows = (table.rows if table else layout.numbers if layout else [])[:PREVIEW_ROWS]
@@ -196,7 +211,7 @@ def show_preview(layout: Layout | None, table: Table | None) -> None:
     if table:
         if table.labels:
             columns[", ".join(names_of(table.label_column))] = table.labels
-        columns[table.text_column] = table.texts
+        columns |= text_columns(table, range(min(len(table), PREVIEW_ROWS)))
     elif layout:
         for i, column in enumerate(layout.columns[:30]):
             columns[column.name] = [layout.row(number)[i] for number in rows]

@@ -22,15 +22,33 @@ async function follow() {
   }
 }
 
-export default function ({ data, parentElement }) {
-  const box = parentElement.querySelector("textarea");
+/** The box for a pair's second text stands beside the first, for a model that takes one. */
+function secondBox(first, wanted) {
+  let node = first.parentElement.nextElementSibling;
+  if (!wanted) return node?.remove();
+  if (!node) {
+    first.parentElement.after((node = first.parentElement.cloneNode(true)));
+    Object.assign(node.firstChild, { htmlFor: "second", textContent: "Paired text" });
+    Object.assign(node.lastChild, { id: "second", placeholder: "If the model compares two" });
+  }
+  return node.lastChild;
+}
+
+function attach(box, name, hold) {
   box.oninput = () => {
-    live.hold(box.value.toWellFormed(), true);
-    live.edit = live.note("text", live.text);
+    hold(box.value.toWellFormed());
+    live.edit = live.note(name, live[name]);
     follow();
   };
   box.onblur = () => live.send();
   box.onkeydown = (event) => event.stopPropagation(); // or Streamlit takes "r" as its shortcut
+  if (box.value !== live[name]) box.value = live[name];
+}
+
+export default function ({ data, parentElement }) {
+  const box = parentElement.querySelector("textarea"), second = secondBox(box, data.second !== null);
   if (data.heard >= live.edit) live.hold(data.text, data.own); // unless it has not heard the last
-  if (box.value !== live.text) box.value = live.text;
+  if (data.heard >= live.edit || !second || live.second === null) live.second = data.second;
+  attach(box, "text", (text) => live.hold(text, true));
+  if (second) attach(second, "second", (text) => (live.second = text));
 }

@@ -1,51 +1,64 @@
 """Choosing a transformer, and downloading it. Nothing is requested until a visitor clicks."""
 
+from collections.abc import Callable, Iterable
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, cast
 from weakref import WeakValueDictionary
 
 import streamlit as st
 
 from viz_attn.errors import InputError
+from viz_attn.explain.classifier import Classifier
 from viz_attn.hub import offered
 from viz_attn.hub.held import HeldModels
+from viz_attn.hub.names import SST2, SUGGESTED_MB
+from viz_attn.models.fine_tuned import FineTuned
 from viz_attn.models.transformer import Transformer
 from viz_attn.sharing import fingerprint
-from viz_attn.ui import link, widgets
+from viz_attn.ui import link
 from viz_attn.ui.engine import ON_ITS_WAY, wait_for_keras
-from viz_attn.ui.escaping import plain
 from viz_attn.ui.jobs import Job, watch
+from viz_attn.ui.menu import own_titles, pick_model, unbundled
 from viz_attn.ui.view import View, view_of, visitor
 
 if TYPE_CHECKING:
     from viz_attn.hub.download import Download
 
-HELP = "tiny is bundled. The others come from Hugging Face when you ask. You can also type an id."
+TITLES = {SST2: "DistilBERT SST-2"}
 # A download is for every visitor, so it belongs to no session, and a reload finds it again.
 DOWNLOADS: WeakValueDictionary[str, Job] = WeakValueDictionary()
-SIZES_MB: dict[str, float] = dict(offered.SUGGESTED_MB)  # and those that were looked up
+SIZES_MB: dict[str, float] = dict(SUGGESTED_MB)  # and those that were looked up
+IN_USE = ContextVar[Transformer | None]("in use", default=None)  # ends with its run, job or reply
 
 
 @dataclass
-class Picker(View):
-    allowed: str = "tiny"  # the last name that was
-    refused: str = ""
+class Fetched(View):
     tried: dict[str, Job] = field(default_factory=dict)  # the latest attempt at each download
+    opened: dict[str, None] = field(default_factory=dict)
 
 
-def transformer_picker() -> str:
+def opened() -> list[str]:
+    """The ids that this visitor has used. Those that they typed stay in their menus."""
+    return list(view_of(Fetched).opened)
+
+
+def titled(names: Iterable[str]) -> dict[str, str]:
+    return {name: TITLES.get(name, name) for name in names}
+
+
+def transformer_picker(maps_will_do: bool = False) -> str:
     """The name of the chosen transformer. Picking it loads nothing."""
-    who, picker = visitor(), view_of(Picker)
-    if who.has("transformer"):  # perhaps just typed
-        typed = who.transformer.strip()
-        picker.refused = "" if offered.allowed(typed) else typed
-        who.transformer = typed if offered.allowed(typed) else picker.allowed
-    picker.allowed = link.settle(who, "transformer", offered.allowed)
-    names = dict.fromkeys([*offered.offered(), who.transformer]).keys()
-    return widgets.select(
-        who, "transformer", "Model", names, help=HELP, accept_new_options=True, width=340
-    )
+
+    def usable(classifier: Classifier) -> bool:
+        model = classifier.model
+        return model.self_attention if maps_will_do else isinstance(model, FineTuned)
+
+    def titles() -> dict[str, str]:
+        return titled([*offered.offered(), *opened()]) | own_titles(usable)
+
+    return pick_model(visitor(), "transformer", "Model", titles)
 
 
 @st.cache_resource(show_spinner=False)
@@ -53,39 +66,59 @@ def loaded() -> HeldModels:
     return HeldModels()
 
 
-def model_named(name: str) -> Transformer:
-    """One that a page has shown, for use outside a run. It may have had to make room since."""
-    if model := loaded().get(name):
-        return model
-    if folder := offered.folder_of(name):
-        return loaded().load(name, folder)
-    raise InputError(f"{name} is no longer on this computer.")
+@dataclass(frozen=True)
+class Borrowed:
+    """Stands for one of the server's transformers, so that no session keeps that in memory.
+
+    If the model has had to make room, the next use reads it again.
+    """
+
+    name: str
+
+    def __getattr__(self, attribute: str) -> Any:
+        if attribute.startswith("__"):
+            raise AttributeError(attribute)
+        if getattr(IN_USE.get(), "name", None) != self.name:
+            IN_USE.set(None)  # or the last one could not make room
+            IN_USE.set(loaded().get(self.name) or self.reloaded())
+        return getattr(IN_USE.get(), attribute)
+
+    def reloaded(self) -> Transformer:
+        if folder := offered.folder_of(self.name):
+            return loaded().load(self.name, folder)
+        raise InputError(f"{self.name} is no longer on this computer.")
+
+
+def borrowed(name: str) -> Transformer:
+    return cast("Transformer", Borrowed(name))
 
 
 def get_transformer(name: str) -> Transformer | None:
     """The model, or None while it is not on disk: then its download is offered here instead."""
-    with st.container(key="loading"):
-        if refused := view_of(Picker).refused:
-            st.warning(plain(offered.refusal(refused)))
-        if model := loaded().get(name):
-            return stamped(model)
-        if (job := DOWNLOADS.get(name)) and job.is_alive():
-            view_of(Picker).tried[name] = job
-            with st.container(border=True):
-                watch(job)
-            return None
-        if (folder := offered.folder_of(name)) is None:
-            offer(name)
-            return None
-        st.empty()  # clears the finished download, which would stay until the end of this run
-        wait_for_keras()
-        with st.spinner(ON_ITS_WAY):
-            return stamped(loaded().load(name, folder))
+    if (own := unbundled().get(name)) and isinstance(own.classifier.model, FineTuned):
+        return own.classifier.model.transformer
+    return borrowed(name) if fetched(name, visitor(), "transformer", "tiny") else None
 
 
-def stamped(model: Transformer) -> Transformer:
-    link.stamp(model.name, fingerprint_of(model.name))
-    return model
+def fetched(name: str, view: View, field: str, bundled: str) -> bool:
+    """Whether the model that this field names is loaded. If not, its download is shown."""
+    with st.container(key=f"waiting_for_{field}"):
+        if not loaded().get(name):
+            if (job := DOWNLOADS.get(name)) and job.is_alive():
+                view_of(Fetched).tried[name] = job
+                with st.container(border=True):
+                    watch(job)
+                return False
+            if (folder := offered.folder_of(name)) is None:
+                offer(name, bundled, partial(setattr, view, field, bundled))
+                return False
+            st.empty()  # clears the finished download, which would stay until the end of this run
+            wait_for_keras()
+            with st.spinner(ON_ITS_WAY):
+                loaded().load(name, folder)
+    view_of(Fetched).opened[name] = None
+    link.stamp(name, fingerprint_of(name))
+    return True
 
 
 @st.cache_resource(show_spinner=False)
@@ -94,20 +127,20 @@ def fingerprint_of(name: str) -> str:
     return fingerprint.of_folder(folder) if folder else ""
 
 
-def offer(name: str) -> None:
+def offer(name: str, bundled: str, go_back: Callable[[], None]) -> None:
     def start() -> None:
         if not ((job := DOWNLOADS.get(name)) and job.is_alive()):
             status = f"Downloading {name}: connecting…"
             job = DOWNLOADS[name] = Job("The download", partial(fetch, name), status)
             job.start()
-        view_of(Picker).tried[name] = job
+        view_of(Fetched).tried[name] = job
 
     def look_up() -> None:
-        view_of(Picker).tried[name] = job = Job("Looking it up", lambda _: plan_of(name))
+        view_of(Fetched).tried[name] = job = Job("Looking it up", lambda _: plan_of(name))
         job.run()
 
     with st.container(border=True):
-        job = view_of(Picker).tried.get(name)
+        job = view_of(Fetched).tried.get(name)
         st.text(job.problem if job and job.problem else f"{name} isn't on this computer yet.")
         mb = SIZES_MB.get(name)
         with st.container(horizontal=True):
@@ -117,7 +150,7 @@ def offer(name: str) -> None:
                 icon=":material/download:",
                 on_click=look_up if mb is None else start,
             )
-            st.button("Use tiny instead", on_click=lambda: visitor().update(transformer="tiny"))
+            st.button(f"Use {bundled} instead", on_click=go_back)
 
 
 def plan_of(name: str) -> "Download":

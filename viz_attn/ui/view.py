@@ -44,6 +44,7 @@ def written_as(name: str, default: Any) -> Any:
 @dataclass(eq=False)
 class Visitor(View):
     text: str | None = None  # until they type, each page shows its example
+    second: str = ""  # with the text it makes a pair, for a model that takes one
     classifier: str = written_as("model", "english")
     transformer: str = written_as("model", "tiny")
     own: dict[str, Own] = field(default_factory=dict)  # classifiers, by name

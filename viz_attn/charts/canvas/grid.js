@@ -28,6 +28,8 @@ class Grid {
       this.layout = (inRows ? flowLayout : tableLayout)(data, width - 2 * GRID.margin);
       this.section.querySelector(".hint").textContent = data.sorted ?? "Pick one to enlarge it.";
       this.section.querySelector(".scroll").classList.toggle("sorted", !!data.order);
+      const legend = Object.assign(this.section.querySelector(".tints"), { hidden: !data.tints });
+      if (data.tints) writeLegend(legend, { ...data.tints, keyed: [], colours: data.colours }, data.tints.leaders);
       this.draw(data, width);
       this.label(data);
     }
@@ -44,7 +46,7 @@ class Grid {
     const { thumbnails, colours } = data;
     const context = blank(this.canvas, width, height);
     context.imageSmoothingEnabled = Math.max(rows, columns) > size * devicePixelRatio;
-    if (data.masked) {
+    if (data.masked && !data.tints) {
       const mask = bitmap(columns, rows, (row, column) =>
         thumbnails[row * columns + column] === 255 ? pack(GREY, 0.3) : 0,
       );
@@ -53,7 +55,14 @@ class Grid {
       Object.assign(context, { fillStyle, globalCompositeOperation: "source-in" }).fillRect(0, 0, width, height);
       context.globalCompositeOperation = "source-over";
     }
-    const inks = Int32Array.from({ length: 256 }, (_, i) => pack(colours.weight, (i % 255) / 254));
+    // Where colour stands for a head's effect, its map is a faint grey over that.
+    const [ink, most] = data.tints ? [GREY, 0.5] : [colours.weight, 1];
+    const inks = Int32Array.from({ length: 256 }, (_, i) => pack(ink, (most * (i % 255)) / 254));
+    for (const [head, [x, y]] of data.tints ? boxes.entries() : []) {
+      const { tint } = data.heads[head];
+      context.fillStyle = `rgba(${tint < 0 ? ORANGE : colours.weight}, ${Math.abs(tint)})`;
+      context.fillRect(x, y, size, size);
+    }
     const across = Math.ceil(Math.sqrt(boxes.length)); // heads in a row of the atlas
     const atlas = bitmap(across * (columns + 1), across * (rows + 1), (row, column) => {
       const y = row % (rows + 1), x = column % (columns + 1); // a spare pixel keeps heads apart

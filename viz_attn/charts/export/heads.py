@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from viz_attn.charts.colours import GREY, INK, hexadecimal, on_white
+from viz_attn.charts.colours import GREY, INK, faded, hexadecimal, on_white
 from viz_attn.charts.explorer import Explorer, Gaze, Switches, opening_view
 from viz_attn.charts.export import heatmap, marks, words
 from viz_attn.charts.export.figure import Columns, Figure, caption_of
@@ -75,7 +75,10 @@ def head_figure(explorer: Explorer, view: Gaze, heads: Sequence[Head] = ()) -> F
         ["one scale for all", "first token set aside" * header["aside"]],
     )
     if len(heads) == 1:
-        title, notes = matrices[0].title, [about[0]["note"], about[0]["habit"]]
+        title, notes = (
+            matrices[0].title,
+            [about[0]["note"], about[0]["habit"]],
+        )
         matrices = [replace(matrices[0], title="")]
 
     def chart() -> Spec:
@@ -206,6 +209,10 @@ def overview_figure(explorer: Explorer, view: Gaze) -> Figure:
         levels = np.frombuffer(explorer.thumbnails, np.uint8).reshape(-1, *header["thumbnail"])
         pixels = on_white(levels / 254)
         pixels[levels == 255] = 232  # stripes this small would hide the rest
+        if header["tints"]:  # the map is a faint grey over its head's colour
+            under = on_white([head["tint"] for head in header["heads"]])[:, None, None]
+            cover = 0.5 * (levels % 255 / 254)[..., None]
+            pixels = np.rint(under * (1 - cover) + faded(GREY, 1) * cover).astype(np.uint8)
         pictures, names, frames = [], [], []
         for rank, index in enumerate(order):
             x, y = rank % across * (side + 8), rank // across * (side + 24)
@@ -220,6 +227,8 @@ def overview_figure(explorer: Explorer, view: Gaze) -> Figure:
         grid = marks.sheet(drawn, across * (side + 8) - 8, y + side + 18)
         keys = [Key("masked", "#e8e8e8", "", 1)] * header["masked"]
         scale = Scale("share of the head's largest weight", 0, 1, root=True)
+        if header["tints"] and (effects := explorer.effects):
+            scale, keys = Scale(effects.name, -effects.top, effects.top), []
         return {"vconcat": [grid, marks.legend([scale], keys)]}
 
     def numbers() -> Columns:
@@ -228,11 +237,14 @@ def overview_figure(explorer: Explorer, view: Gaze) -> Figure:
             "layer": [index // heads for index in order],
             "head": ["mean" if header["mean"] else index % heads for index in order],
             "largest_weight": [head["top"] for head in about],
-            "score": [float(head["score"]) if head["score"] else None for head in about],
+            "score": [
+                float(s.replace("−", "-")) if (s := head["score"]) else None for head in about
+            ],
             "habit": [head["habit"] for head in about],
-        }
+        } | ({"effect": [head["effect"] for head in about]} if explorer.effects else {})
 
     reading = ["rows are queries, columns are keys", "first token set aside" * header["aside"]]
     reading += ["a dot is its largest cell" * (max(header["block"]) > 1), header["sorted"]]
+    reading += [explorer.effects.leaders()] if explorer.effects else []
     caption = caption_of(header["model"], *header["notes"], *reading)
     return Figure("All heads", caption, chart, numbers)

@@ -20,7 +20,7 @@ def measure_picker(view: View, offered: Collection[str] = MEASURES) -> str:
 
 
 def label_picker(view: ClassifierView, classifier: Classifier) -> None:
-    if classifier.independent_labels:
+    if classifier.model.activation != "softmax" and classifier.model.outputs > 1:
         labels = {"": "The likeliest label"} | {name: name for name in classifier.class_names}
         widgets.select(
             view, "label", "Label to explain", labels, label_visibility="collapsed", width=200

@@ -6,6 +6,7 @@ Altair and pandas are imported where they are used, so that the first page need 
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import streamlit as st
 
@@ -13,21 +14,38 @@ from viz_attn.charts.export.figure import Figure
 from viz_attn.charts.export.texts import Shown, Texts
 from viz_attn.errors import InputError
 from viz_attn.explain.study import MEASURES, title_of
+from viz_attn.hub.names import SST2
+from viz_attn.results.trust_check import TrustCheck
 from viz_attn.ui import classifiers, export, link, widgets
 from viz_attn.ui.classifier.exports import offer_texts
-from viz_attn.ui.classifier.notes import verdict_on
-from viz_attn.ui.classifier.studies import get_check, get_scores, get_study
+from viz_attn.ui.classifier.notes import verdict_of
+from viz_attn.ui.classifier.studies import get_check, get_study, ready_measure
 from viz_attn.ui.classifier.view import ClassifierView
 from viz_attn.ui.escaping import plain
 from viz_attn.ui.view import visitor
 
+RIVALS = {"english": "english-raffel", SST2: "english"}
 
-def bar_chart(view: ClassifierView, shown: Shown) -> None:
+
+class Drawn(NamedTuple):
+    """What stands above these parts."""
+
+    shown: Shown
+    measure: str
+    check: TrustCheck | None
+
+    @property
+    def texts(self) -> Texts:
+        return Texts([self.shown], self.measure, partial(verdict_of, self.check))
+
+
+def bar_chart(view: ClassifierView, drawn: Drawn) -> None:
     from viz_attn.charts import classifier as charts
 
-    e, row = shown.explanation, MEASURES[view.colour]
+    shown, row = drawn.shown, MEASURES[drawn.measure]
+    e, values = shown.explanation, shown.study.measured(drawn.measure).values
     labels, unit = (e.words, "Word") if row.of_words else (e.tokens, "Token")
-    chart, note = charts.bars(labels, shown.study.measured(view.colour).values, unit, row.title)
+    chart, note = charts.bars(labels, values, unit, row.title)
     st.vega_lite_chart(spec=chart, width="stretch")
     if note:
         st.caption(note)
@@ -35,11 +53,11 @@ def bar_chart(view: ClassifierView, shown: Shown) -> None:
     export.offer("Bar chart", partial(Figure.of_chart, *about, chart, "position", "label", "value"))
 
 
-def word_by_word(view: ClassifierView, shown: Shown) -> None:
+def word_by_word(view: ClassifierView, drawn: Drawn) -> None:
     import pandas as pd
 
-    study = shown.study
-    names = study.at_hand(view.colour)
+    study = drawn.shown.study
+    names = study.at_hand(drawn.measure)
     columns = {title_of(name): study.scores(name) for name in names}
     table = pd.DataFrame({"Word": study.explanation.words} | columns)
     numbers = dict.fromkeys(columns, st.column_config.NumberColumn(format="%.4f"))
@@ -50,20 +68,22 @@ def word_by_word(view: ClassifierView, shown: Shown) -> None:
     st.caption(" ".join(filter(None, notes)))
 
 
-def trust_check(view: ClassifierView, shown: Shown) -> None:
+def trust_check(view: ClassifierView, drawn: Drawn) -> None:
     from viz_attn.charts import classifier as charts
 
-    check = get_check(study := shown.study)
+    shown, study, e = drawn.shown, drawn.shown.study, drawn.shown.explanation
+    if not (check := get_check(view, study) if e.mostly_unknown else drawn.check):
+        return
     if not check.curves:
         st.caption("The deletion test needs at least five words.")
         return
-    chart = charts.deletion_curves(check, in_margin=study.explanation.confidence > 0.98)
+    chart = charts.deletion_curves(check, in_margin=e.is_score or e.confidence > 0.98)
     st.altair_chart(chart)
     title, columns = "Trust check", ("method", "deleted", "probability", "margin")
-    caption = " ".join([f"{shown.headline}.", *verdict_on(study), *shown.notes])
+    caption = " ".join([f"{shown.headline}.", *verdict_of(drawn.check), *shown.notes])
     export.offer(title, partial(Figure.of_chart, title, caption, chart, *columns))
     note = (
-        f"What is left of {plain(study.explanation.prediction)} as each method's top words are"
+        f"What is left of {plain(e.prediction)} as each method's top words are"
         " deleted. The sooner a line drops, the better that method found what matters. The verdict"
         " is read at the upright line, where a fifth of the words is gone."
     )
@@ -82,13 +102,13 @@ def trust_check(view: ClassifierView, shown: Shown) -> None:
     st.caption(note)
 
 
-def compare(view: ClassifierView, shown: Shown) -> None:
+def compare(view: ClassifierView, drawn: Drawn) -> None:
     """Until the visitor chooses a second model, the two sides differ in one thing only."""
-    first = visitor().classifier
+    first, shown, measure = visitor().classifier, drawn.shown, drawn.measure
     text = link.settle(view, "other_text")
     if view.other_model == view.suggested:
         view.reset("other_model")
-    view.suggested = "english-raffel" if first == "english" and not text else first
+    view.suggested = first if text else RIVALS.get(first, first)
     with st.container(horizontal=True):
         name = classifiers.pick_classifier(view, "other_model", "Second model", view.suggested)
         hint = "The same text"
@@ -96,14 +116,17 @@ def compare(view: ClassifierView, shown: Shown) -> None:
     columns, both = st.columns(2, border=True), [shown]
     label = view.label or None if name == first else None
     try:
-        study = get_study(classifiers.get_classifier(name), text or shown.explanation.text, label)
-        get_scores(study, view.colour)
+        with columns[1]:
+            if classifier := classifiers.get_classifier(name, view, "other_model"):
+                study = get_study(classifier, text or shown.explanation.given, label)
+                if measure == view.colour:
+                    with st.container(key="waiting_too"):
+                        measure = ready_measure(view, study, ", on this side")
+                typed = () if text else (shown.text, shown.struck)
+                both.append(Shown(study, classifiers.title_of(name), *typed))
     except InputError as error:
         columns[1].text(str(error))
-    else:
-        title = classifiers.titles()[name]
-        both.append(Shown(study, title) if text else Shown(study, title, shown.text, shown.struck))
-    texts = Texts(both, view.colour)
+    texts = Texts(both, measure)
     heatmaps, legend = texts.drawn()
     for column, each, heatmap in zip(columns, both, heatmaps, strict=False):
         column.caption(plain(each.name))
@@ -111,15 +134,15 @@ def compare(view: ClassifierView, shown: Shown) -> None:
         if each.explanation.notes:
             column.caption(plain(" ".join(each.explanation.notes)))
     st.html(legend)
-    offer_texts(shown, view.colour, texts)
+    offer_texts(drawn.texts, texts)
 
 
-def how_this_works(view: ClassifierView, shown: Shown) -> None:
-    st.markdown(shown.study.model.description)
+def how_this_works(view: ClassifierView, drawn: Drawn) -> None:
+    st.markdown(drawn.shown.study.model.description)
     st.markdown(Path(__file__).with_name("how_this_works.md").read_text("utf-8"))
 
 
-PARTS: dict[str, tuple[str, Callable[[ClassifierView, Shown], None]]] = {
+PARTS: dict[str, tuple[str, Callable[[ClassifierView, Drawn], None]]] = {
     "bars": ("Bar chart", bar_chart),
     "words": ("Word by word", word_by_word),
     "trust": ("Trust check", trust_check),
@@ -133,8 +156,8 @@ def part_picker(view: ClassifierView) -> None:
     widgets.choice(view, "more", "More", titles, st.pills, label_visibility="collapsed")
 
 
-def show_parts(view: ClassifierView, shown: Shown) -> None:
+def show_parts(view: ClassifierView, drawn: Drawn) -> None:
     """The part that was unfolded last comes first, where the visitor is looking."""
     for name in reversed(dict.fromkeys(view.more)):
         with st.container(key=f"part_{name}"):
-            PARTS[name][1](view, shown)
+            PARTS[name][1](view, drawn)

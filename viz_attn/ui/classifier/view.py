@@ -13,6 +13,7 @@ class ClassifierView(View):
     colour: str = "attention"
     more: tuple[str, ...] = ("bars",)
     even: bool = False
+    stopped: bool = False  # the verdict on this text
     other_model: str = ""
     suggested: str = ""  # the `other_model` that the page last chose by itself
     other_text: str = ""

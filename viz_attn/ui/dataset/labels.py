@@ -42,7 +42,7 @@ def matching_of(data: Dataset) -> Matching:
 
 def get_mapping(data: Dataset) -> Mapped:
     """The class of each label."""
-    labels, classes = data.table.labels or [], data.classifier.class_names
+    labels, classes = data.labels or [], data.classifier.class_names
     found = remembered("classes", (data.table, classes), lambda: match_labels(labels, classes))
 
     def whole(renamed: Mapped) -> Mapped:

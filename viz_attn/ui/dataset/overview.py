@@ -10,6 +10,7 @@ from viz_attn.charts.export.dataset import bars_figure, confusion_figure
 from viz_attn.evaluation.scores import Evaluation
 from viz_attn.evaluation.scoring import Scoring
 from viz_attn.explain.study import MEASURES
+from viz_attn.text.tokens import as_one
 from viz_attn.ui import export, link
 from viz_attn.ui.classifier.controls import measure_picker
 from viz_attn.ui.classifier.notes import NEUTRAL, WARNING, offer_another_model
@@ -25,7 +26,7 @@ WIDE_MATRIX = 12  # classes: more take the page's whole width
 
 def get_evaluation(data: Dataset) -> Evaluation:
     scoring, mapping = data.begin(Scoring), get_mapping(data)
-    compute = partial(scoring.evaluation, data.table.labels, mapping)
+    compute = partial(scoring.evaluation, data.labels, mapping)
     return remembered("table result", (scoring, scoring.done, data.table, mapping), compute)
 
 
@@ -43,8 +44,10 @@ def show_notes(name: str, data: Dataset, result: Evaluation) -> None:
             st.button("Swap them", on_click=matching_of(data).match, args=[result.swap[0]])
     if result.notes:
         st.markdown(f"{NEUTRAL} {plain(' '.join(result.notes))}")
+    if data.is_score and data.table.labels:
+        st.markdown(f"{NEUTRAL} This model gives a score, so no text counts as right or wrong.")
     if result.unknown_share > 0.5:
-        offer_another_model(name, " ".join(data.table.texts[:20]))
+        offer_another_model(name, " ".join(map(as_one, data.table.texts[:20])))
     show_mapping(data, result)
 
 
@@ -56,6 +59,8 @@ def show_cells(data: Dataset, result: Evaluation) -> None:
         left, right = st.columns([2, 3] if len(names) <= 6 else 2, gap="large")
     with left:
         title, places = (pick_cell if result.judged else pick_class)(data.view, result)
+    if data.is_score:
+        title = title.replace("the most confident", "the highest")
     with right:
         show_texts("cell", data, title, result.rows[places], data.view.colour)
 

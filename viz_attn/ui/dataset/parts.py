@@ -22,9 +22,10 @@ from viz_attn.ui.dataset.picks import into, show_picks
 from viz_attn.ui.dataset.texts import show_texts
 from viz_attn.ui.dataset.view import Dataset
 from viz_attn.ui.memory import remembered
+from viz_attn.ui.table import text_columns
 
 CLASSES_AT_ONCE = 4
-PREVIEW_ROWS, PREVIEW_CHARACTERS = 200, 300
+PREVIEW_ROWS = 200
 VERDICTS: dict[Verdict, str] = {
     "yes": "Points at what matters",
     "partly": "Finds only part",
@@ -74,13 +75,15 @@ def trust_check(data: Dataset, result: Evaluation) -> None:
     note = summary.sentence
     export.offer("Trust check", partial(bars_figure, "Trust check", note, {"Texts": counts}))
     if summary.falls:
+        what, form = ("Score", "{:.2f}") if data.is_score else ("Probability", "{:.1%}")
         falls = [
-            Bar(title_of(name), fall, f"{100 * fall:.1f}") for name, fall in summary.falls.items()
+            Bar(title_of(name), fall, form.format(fall).removesuffix("%"))
+            for name, fall in summary.falls.items()
         ]
         html += bar_lists({"Without the top fifth by": falls}, "points lost")
-        lost = {"Probability lost without the top fifth": falls}
+        lost = {f"{what} lost without the top fifth": falls}
         export.offer("Deletion test", partial(bars_figure, "Deletion test", note, lost))
-        note += " The more probability is lost, the better that method found what matters."
+        note += f" The more {what.lower()} is lost, the better that method found what matters."
     if summary.tau is not None:
         note += f" Attention agrees with leave-one-out at a mean τ of {summary.tau:.2f}."
     if data.classifier.model.trained_to_agree:
@@ -97,8 +100,8 @@ def predictions(data: Dataset, result: Evaluation) -> None:
     table, reliance = data.table, data.begin(Reliance)
     rows = dict(islice(added_cells(table, result, reliance.top_words), PREVIEW_ROWS))
     frame = pd.DataFrame(rows.values(), pd.Index(rows, name="row"), added_columns(table, result))
-    texts = [table.texts[row][:PREVIEW_CHARACTERS] for row in result.rows[:PREVIEW_ROWS]]
-    frame.insert(0, table.text_column, texts)
+    for at, (name, texts) in enumerate(text_columns(table, result.rows[:PREVIEW_ROWS]).items()):
+        frame.insert(at, name, texts)
     st.dataframe(frame, height=280)
     done = len(result.rows)
     with st.container(horizontal=True, vertical_alignment="center"):

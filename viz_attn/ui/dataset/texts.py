@@ -15,6 +15,7 @@ from viz_attn.charts.export.texts import Shown, Texts
 from viz_attn.explain.study import Study
 from viz_attn.files.tables.table import Table
 from viz_attn.text.labels import names_of
+from viz_attn.text.tokens import as_one
 from viz_attn.text.wording import joined
 from viz_attn.ui import export, link
 from viz_attn.ui.dataset.picks import into, show_picks
@@ -61,7 +62,8 @@ def show_texts(
 
 def open_text(table: Table, row: int) -> None:
     if row in range(len(table)):
-        visitor().text = table.texts[row]
+        text, second = table.texts[row] if table.second_column else (table.texts[row], "")
+        visitor().update(text=text, second=second)
         st.switch_page("pages/classifier.py")
 
 
@@ -92,7 +94,9 @@ def source_of(data: Dataset, row: int) -> str:
 def cards(data: Dataset, rows: list[int], read: list[int], view: Texts) -> str:
     """`read` are the rows in `view`. In the others, the model knows nothing."""
     parts = {
-        row: charts.card(source_of(data, row), draw.skipped(data.table.texts[row][:300]), row)
+        row: charts.card(
+            source_of(data, row), draw.skipped(as_one(data.table.texts[row])[:300]), row
+        )
         for row in rows
     }
     heatmaps, legend = view.drawn() if read else ([], "")

@@ -43,6 +43,8 @@ class Dataset:
 
     def __init__(self, view: DatasetView, classifier: Classifier, table: Table) -> None:
         self.view, self.classifier, self.table = view, classifier, table
+        self.is_score = classifier.model.activation == "linear"  # which no label makes right
+        self.labels = None if self.is_score else table.labels
         self.waiting: list[TablePass] = []  # this run has drawn only a sample of each
         self.working = bool(view.running and view.running[1].is_alive())
         view.based_on((ref(table), classifier.class_names), *OF_ONE_RESULT)

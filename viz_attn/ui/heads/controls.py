@@ -5,18 +5,22 @@ from itertools import product
 from viz_attn.charts.explorer import Switches
 from viz_attn.models.transformer import Transformer
 from viz_attn.results.head_scores import SCORES
+from viz_attn.text.tokens import Text
 from viz_attn.ui import link, widgets
+from viz_attn.ui.explorer import Place
 from viz_attn.ui.heads.run import Run
 from viz_attn.ui.heads.view import Changes, HeadsView
 from viz_attn.ui.view import view_of
 
-SORTS = {"layer": "Layer"} | {name: f"{score.name} score" for name, score in SCORES.items()}
+BY_ANSWER = {"effect": "Effect, for the answer", "against": "Effect, against it"}
+SORTS = {"pin": "The pinned cell"} | {name: f"{each.name} score" for name, each in SCORES.items()}
 SORTS |= {"induction": "Repeated text (induction)", "entropy": "Entropy"}
 SWITCHES = {"aside": "Set first token aside", "words": "Merge word pieces", "mean": "Mean of heads"}
 
 
-def sort_picker(view: HeadsView) -> None:
-    widgets.select(view, "sort", "Sort heads by", SORTS, width=220)
+def sort_picker(view: HeadsView, with_effects: bool) -> None:
+    sorts = {"layer": "Layer"} | (BY_ANSWER if with_effects else {}) | SORTS
+    widgets.select(view, "sort", "Sort heads by", sorts, width=190)
 
 
 def switches(view: HeadsView) -> Switches:
@@ -24,10 +28,26 @@ def switches(view: HeadsView) -> Switches:
     return Switches(sort=view.sort, **chosen)
 
 
-def chosen_run(model: Transformer, text: str) -> Run:
-    """Each model opens on its own mask, with every head on."""
+def effect_switch(view: HeadsView) -> bool:
+    hint = "A layer's mean has no effect of its own." if view.mean else None
+    return widgets.value(view, "effect", "Colour by effect", disabled=view.mean, help=hint)
+
+
+def chosen_run(model: Transformer, text: Text) -> Run:
+    """Each model opens on its own mask and start, with every head on."""
     changes, own = view_of(Changes, model.name), "causal" if model.causal else "none"
     widgets.switch(changes, "mask", "Causal mask", "none", "causal", own)
     heads = {*product(range(model.layers), range(model.heads))}
     link.settle(changes, "off", heads.issuperset)
-    return Run(model, text, changes.mask, tuple(sorted({*changes.off})))
+    start = None if model.starts is None else start_switch(model, changes)
+    return Run(model, text, changes.mask, tuple(sorted({*changes.off})), start)
+
+
+def start_switch(model: Transformer, changes: Changes) -> bool:
+    """The pin stays on its tokens."""
+    start = widgets.switch(changes, "start", "Start token", False, True, model.starts)
+    if changes.started not in (None, start):
+        place = view_of(Place, model.name)
+        place.pin = tuple(at + (1 if start else -1) for at in place.pin)
+    changes.started = start
+    return start

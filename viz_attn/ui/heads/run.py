@@ -1,53 +1,76 @@
-"""What the Heads page asks of its transformer."""
+"""What the Heads page asks of its model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+import streamlit as st
+
+from viz_attn.charts import text as draw
 from viz_attn.charts.explorer import Explorer, Gaze, Switches
+from viz_attn.charts.ordering import Effects
 from viz_attn.models.transformer import Transformer
 from viz_attn.results.maps import AttentionMaps
+from viz_attn.text.tokens import Text, Tokens, as_one
+from viz_attn.ui.classifier.studies import get_study
 from viz_attn.ui.explorer import explorer_of, show_heads
+from viz_attn.ui.launch import Own
 from viz_attn.ui.memory import remembered
-from viz_attn.ui.transformers import model_named
 
 MASKS = {"causal": "causal mask", "none": "no mask"}
+MAPS_ONLY = (
+    "This model gives only its maps. Step by step needs its queries and keys, and effects need its "
+    "heads switched off. Neither can be reached inside its Keras layers."
+)
 
 
 @dataclass(frozen=True)
 class Run:
     model: Transformer
-    text: str
+    text: Text
     mask: str
     off: tuple[tuple[int, int], ...]
+    start: bool | None = None  # whether a start token comes first, if the model has the choice
 
     @property
     def how(self) -> dict[str, Any]:
         return {"mask": self.mask, "off": self.off}
 
     @property
-    def inputs(self) -> tuple[Any, ...]:
-        """With the model's name in its place: a session must not keep an unloaded model alive."""
-        return (self.model.name, self.text, self.mask, self.off)
+    def tokens(self) -> Tokens:
+        return self.model.tokenize(self.text, start=self.start)
 
     @property
     def maps(self) -> AttentionMaps:
-        return remembered(
-            "heads/maps", self.inputs, lambda: self.model.attend(self.text, **self.how)
-        )
+        return remembered("heads/maps", self, lambda: self.model.attend(self.tokens, **self.how))
 
     @property
     def notes(self) -> list[str]:
         own = (self.mask == "causal") == self.model.causal
-        return [MASKS[self.mask] + ("" if own else " (not how it was trained)")]
+        start = "start token " + ("added" if self.start else "left out")
+        mask = MASKS[self.mask] + ("" if own else " (not how it was trained)")
+        return [mask, *[start] * (self.start != self.model.starts)]
 
-    def explorer(self, options: Switches) -> Explorer:
-        return explorer_of(self.maps, self.model.name, options, self.notes, self.off)
+    def explorer(self, options: Switches, effects: Effects | None = None) -> Explorer:
+        return explorer_of(self.maps, self.model.name, options, self.notes, self.off, effects)
 
 
-def show_run(run: Run, options: Switches) -> Gaze:
-    name, how = run.model.name, run.how  # a session must not keep an unloaded model alive
+def show_run(run: Run, options: Switches, effects: Effects | None) -> Gaze:
+    """While the maps follow the keys, the heads keep the colours and the order that they had."""
 
-    def of_text(text: str = run.text) -> Explorer:
-        return Run(model_named(name), text, **how).explorer(options)
+    def of_text(text: Text = run.text) -> Explorer:
+        return replace(run, text=text).explorer(options, effects)
 
-    return show_heads(run.explorer(options), "explorer", of_text)
+    return show_heads(of_text(), "explorer", of_text)
+
+
+def show_maps_only(own: Own, text: Text, options: Switches) -> str:
+    """For a classifier with self-attention that is no transformer of ours. Returns its answer."""
+    classifier, notes = own.classifier, ["unchecked"] * own.classifier.unchecked
+
+    def of_text(text: Text = text) -> Explorer:
+        maps = remembered("heads/maps", (classifier, text), lambda: classifier.attend(text))
+        return explorer_of(maps, own.title, options, notes)
+
+    show_heads(of_text(), "explorer", of_text)
+    st.caption(MAPS_ONLY)
+    return draw.headline(get_study(classifier, as_one(text), None).explanation)

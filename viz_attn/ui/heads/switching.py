@@ -1,30 +1,27 @@
-"""Switching heads off, and what that does to a language model's next word."""
+"""Switching heads off, and what that does to the model's answer."""
 
-from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import streamlit as st
 
-from viz_attn.arrays import FloatArray
 from viz_attn.charts import steps as charts
 from viz_attn.charts.explorer import Gaze
 from viz_attn.charts.export.figure import Figure
 from viz_attn.charts.labels import SHOWN
 from viz_attn.text.tokens import Tokens
+from viz_attn.text.wording import counted
 from viz_attn.ui import export
 from viz_attn.ui.escaping import plain
+from viz_attn.ui.heads.answer import Answers, likeliest
 from viz_attn.ui.heads.run import Run
 from viz_attn.ui.heads.view import Changes
-from viz_attn.ui.memory import remembered
 from viz_attn.ui.view import view_of
 
 Head = tuple[int, int]
 GUESSES = 5
-SPACES = " \N{NO-BREAK SPACE}\N{IDEOGRAPHIC SPACE}"
 
 
-def show_switches(run: Run, view: Gaze) -> None:
+def show_switches(run: Run, view: Gaze, answers: Answers | None) -> None:
     changes, off = view_of(Changes, run.model.name), set(run.off)
     head = (view.layer, view.head)
     layer = {(view.layer, i) for i in range(run.model.heads)}
@@ -42,10 +39,8 @@ def show_switches(run: Run, view: Gaze) -> None:
         "A head that is off still looks, but its output is dropped. Later layers feel that, "
         "and the maps above show it."
     )
-    if run.model.guesses_next_word:
-        show_guesses(run)
-    else:
-        st.caption(f"{plain(run.model.name)} doesn't guess the next word. tiny does.")
+    if answers:
+        show_guesses(answers)
 
 
 def ending_of(tokens: Tokens) -> str:
@@ -54,31 +49,23 @@ def ending_of(tokens: Tokens) -> str:
     return (" ".join(read.split()[-4:]) + read[len(read.rstrip()) :].translate(SHOWN))[-40:]
 
 
-def show_guesses(run: Run) -> None:
-    # A word's token begins with its space, so after a typed one the model expects no word.
-    model, run = run.model, replace(run, text=run.text.rstrip(SPACES) or run.text)
-
-    def probabilities(slot: str, of: Run) -> FloatArray:
-        return remembered(slot, of.inputs, lambda: model.next_probabilities(of.text, **of.how))
-
-    runs = {"every head on": probabilities("heads/all_on", replace(run, off=()))}
-    if count := len(run.off):
-        runs[f"{count} head{'s' * (count > 1)} off"] = probabilities("heads/some_off", run)
-    likeliest = [np.argsort(-each)[:GUESSES].tolist() for each in runs.values()]
-    ids = list(dict.fromkeys(i for each in likeliest for i in each))
-    spelt = {i: model.spell(i) for i in ids}
-    words = {i: word.strip() or word.translate(SHOWN) for i, word in spelt.items()}
-
-    best, before, after = ids[0], next(iter(runs.values())), list(runs.values())[-1]
-    ending = ending_of(model.tokenize(run.text))
-    sentence = f"After “{ending}”, the best guess is “{words[best]}”, at {before[best]:.1%}."
+def show_guesses(answers: Answers) -> None:
+    run, runs = answers.run, {"every head on": answers.before}
     if run.off:
-        sentence += f" With {list(runs)[-1]}, it gets {after[best]:.1%}"
-        leader = likeliest[-1][0]
-        sentence += "." if leader == best else f", and “{words[leader]}” leads."
+        runs[f"{counted(len(run.off), 'head')} off"] = answers.now
+    ids = list(dict.fromkeys(id for each in runs.values() for id in likeliest(each, GUESSES)))
+    best, [leader] = ids[0], likeliest(answers.now, 1)
+    amount = "{:.2f}".format if answers.is_score else "{:.1%}".format
+    sentence = f"After “{ending_of(run.tokens)}”, the" if run.model.task == "next word" else "The"
+    sentence += f" best guess is “{answers.word(best)}”, at {amount(answers.before[best])}."
+    if run.off:
+        sentence += f" With {list(runs)[-1]}, it gets {amount(answers.now[best])}"
+        sentence += "." if leader == best else f", and “{answers.word(leader)}” leads."
     st.markdown(plain(sentence))
+    if answers.is_score:
+        return
     shown = {name: each[ids] for name, each in runs.items()}
-    chart = charts.guesses(list(words.values()), shown)
+    chart = charts.guesses([*map(answers.word, ids)], shown)
     st.altair_chart(chart, width=720)
-    title, columns = "Next word", ("word", "run", "probability")
+    title, columns = answers.title, ("word", "run", "probability")
     export.offer(title, lambda: Figure.of_chart(title, sentence, chart, *columns))

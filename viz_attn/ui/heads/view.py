@@ -13,6 +13,7 @@ class HeadsView(View):
     aside: bool = False
     words: bool = False
     mean: bool = False
+    effect: bool = False
     steps: bool = False
     guesses: bool = False
     step: str = "vectors"
@@ -28,3 +29,8 @@ class Changes(View):
 
     mask: str = "causal"
     off: tuple[tuple[int, int], ...] = ()  # (layer, head)
+    start: bool = False
+    started: bool | None = None  # that, in the last run
+    answer: str = ""  # a label or a token; none is the likeliest
+    rival: str = ""
+    contest: tuple[str, ...] = ()  # those two in the last run, to tell a new choice by

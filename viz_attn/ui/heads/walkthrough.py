@@ -89,7 +89,7 @@ def show_steps(view: HeadsView, run: Run, gaze: Gaze, shown: AttentionMaps) -> N
         cell = cell_picker(view, run, gaze)
         parts = run.maps.weights[gaze.layer, :, *cell]
         head = int(parts.argmax()) if view.mean else gaze.head
-        inputs = (run.inputs, gaze.layer, head)
+        inputs = (run, gaze.layer, head)
         steps = remembered("heads/steps", inputs, lambda: steps_of(run, gaze.layer, head))
         sums = f"{worked_out(steps, cell)} {merging(view, run, gaze, shown, cell)}".strip()
         st.markdown(plain(sums))
@@ -115,7 +115,7 @@ def show_steps(view: HeadsView, run: Run, gaze: Gaze, shown: AttentionMaps) -> N
 
 
 def steps_of(run: Run, layer: int, head: int) -> Steps:
-    maps, found = run.maps, run.model.head_vectors(run.text, layer, head, **run.how)
+    maps, found = run.maps, run.model.head_vectors(run.tokens, layer, head, **run.how)
     weights = maps.weights[layer, head].copy()  # a view would keep every head alive
     labels = token_labels(maps.queries)
     return Steps(
@@ -136,7 +136,7 @@ def cell_picker(view: HeadsView, run: Run, gaze: Gaze) -> Cell:
     row, column = divmod(under.argmax(), len(columns))
     query, key = int(rows[row]), int(columns[column])
 
-    pinned = (gaze.pin, gaze.layer, gaze.head, view.mean, run.inputs)
+    pinned = (gaze.pin, gaze.layer, gaze.head, view.mean, run)
     moved = gaze.pin and view.followed not in (None, pinned)
     if moved or max(view.worked, default=0) >= len(places):
         view.update(query=query, key=key, worked=(query, key))

@@ -50,7 +50,7 @@ def jobs(scene: MaskedHead) -> None:
         )
         return
     bare = scene.tokens.take(np.flatnonzero(real))
-    inputs = (model.name, bare.ids.tolist())
+    inputs = (model, bare.ids.tolist())
     unpadded = remembered("masks/unpadded", inputs, lambda: model.attend(bare, "none").weights)
 
     def drift(weights: Heatmap) -> float:

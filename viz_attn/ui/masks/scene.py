@@ -42,7 +42,7 @@ class MaskedHead:
         """What a method of the model gives for these masks. It runs only for new ones."""
         masking = {name: np.asarray(mask).tolist() for name, mask in how.items()}
         read = self.tokens.ids.tolist(), self.tokens.notes
-        inputs = (self.model.name, method.__name__, read, arguments, masking)
+        inputs = (self.model, method.__name__, read, arguments, masking)
         return remembered("masks", inputs, lambda: method(self.tokens, *arguments, **how), KEPT)
 
     def attend(self, title: str, **how: Any) -> Heatmap:

@@ -9,6 +9,7 @@ from typing import Any
 
 import streamlit as st
 
+from viz_attn.blueprint import Blueprint
 from viz_attn.explain.classifier import Classifier
 from viz_attn.formulas import FORMULAS
 from viz_attn.keras_import.blocks import ROLES
@@ -19,6 +20,7 @@ from viz_attn.keras_import.template import Template
 from viz_attn.keras_import.wired import Wired
 from viz_attn.keras_import.writing import Writer
 from viz_attn.models.birnn import BiRNNModel
+from viz_attn.models.fine_tuned import FineTuned
 from viz_attn.text.keras_words import KerasWords
 from viz_attn.text.wording import counted
 from viz_attn.ui.model.branches import Card, stages
@@ -44,6 +46,8 @@ def show_layers(form: Questionnaire) -> None:
         if isinstance(opened.model, BiRNNModel):
             sizes = asdict(opened.model.architecture)
             cards += layers(sizes, sizes["maxlen"])
+        elif isinstance(opened.model, FineTuned):
+            cards += blocks(opened.model.transformer.blueprint)
         elif isinstance(writer := getattr(opened.model, "write", None), Writer):
             branched = stages(writer.network, writer.settings)
     items = "".join(map(stage, [*([card] for card in cards), *branched]))
@@ -62,7 +66,7 @@ def stage(cards: list[Card]) -> str:
 
 def format_of(form: Questionnaire) -> str:
     if isinstance(form.opened, Classifier):
-        return "Saved by viz-attn"
+        return "Hugging Face" if isinstance(form.opened.model, FineTuned) else "Saved by viz-attn"
     contents = form.opened.contents
     return contents.format + (contents.keras_version and f", version {contents.keras_version[:12]}")
 
@@ -102,6 +106,17 @@ def saved_vocabulary(classifier: Classifier) -> Card:
     if isinstance(classifier.model.tokenizer, KerasWords):
         return "Vocabulary", f"{len(classifier.model.tokenizer.vocabulary):,} tokens"
     return "Vocabulary", "subwords"
+
+
+def blocks(b: Blueprint) -> list[Card]:
+    return [
+        ("Embedding", f"{b.vocab_size:,} × {b.width:,}"),
+        (
+            "Decoder" if b.causal else "Encoder",
+            f"{counted(b.layers, 'layer')} × {counted(b.heads, 'head')}",
+        ),
+        ("Output", counted(len(b.labels), "score" if b.last_activation == "linear" else "label")),
+    ]
 
 
 def layers(sizes: dict[str, Any], maxlen: int | None) -> list[Card]:

@@ -124,7 +124,7 @@ def typed(text: str, kind: type | None) -> Any:
 
 def ask_for_names(view: ModelView, form: Questionnaire) -> None:
     """Names that don't fit cost nothing: the last good ones stay."""
-    count, widget = max(2, form.outputs), f"names/{view.refills}"
+    count, widget = form.classes, f"names/{view.refills}"
 
     def take() -> None:
         view.update(names=st.session_state[widget], problem="")

@@ -27,7 +27,7 @@ from viz_attn.ui.memory import remembered
 from viz_attn.ui.model.found import show_settings
 from viz_attn.ui.model.view import ModelView
 from viz_attn.ui.share import things
-from viz_attn.ui.text_box import text_box
+from viz_attn.ui.text_box import text_boxes
 from viz_attn.ui.uploads import show_problem, take_files
 
 NAME = "yours"  # in the picker and the link
@@ -64,10 +64,11 @@ def offer(form: Questionnaire, model: Classifier | AttentionLayer) -> None:
             st.badge("Reproduces your examples", icon=":material/check:", color="green")
     st.space("stretch")
     show_settings(form)
+    suffix = model.model.suffix if isinstance(model, Classifier) else ".keras"
     st.download_button(
-        "Save as one .keras file",
+        f"Save as one {suffix} file",
         partial(pack_model, model),
-        f"{form.name.split('.')[0]}-viz-attn.keras",
+        f"{form.name.split('.')[0]}-viz-attn{suffix}",
         on_click="ignore",
         icon=":material/download:",
         help="With its vocabulary and settings, so that it opens again with no questions.",
@@ -76,9 +77,14 @@ def offer(form: Questionnaire, model: Classifier | AttentionLayer) -> None:
 
 def show_classifier(classifier: Classifier) -> None:
     def known(text: str) -> int:
-        return int((~classifier.model.tokenizer.encode(text).unknown).sum())
+        """Tokens that it knows. Added ones don't count, nor bytes that share a character."""
+        tokens = classifier.model.tokenizer.encode(text)
+        whole = [span for span in tokens.spans if tokens.spans.count(span) == 1]
+        pairs = zip(tokens.spans, tokens.unknown, strict=True)
+        return sum(span in whole and span[0] < span[1] and not unknown for span, unknown in pairs)
 
-    text = text_box(max(ENGLISH, CHINESE, key=lambda text: known(text.strip(".。")) / len(text)))
+    example = max(ENGLISH, CHINESE, key=lambda text: known(text.strip(".。")) / len(text))
+    text = text_boxes(example, classifier.model.pairs)
     result = remembered("explanation", (classifier, text), lambda: classifier.explain(text))
     view = Texts([Shown(Study(result))])
     st.html(STYLE)

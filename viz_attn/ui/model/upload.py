@@ -1,7 +1,9 @@
 """The place to drop files, and the sample that stands in until someone does."""
 
+from collections import Counter
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import regex
 import streamlit as st
@@ -11,6 +13,8 @@ from viz_attn.errors import InputError
 from viz_attn.explain.classifier import Classifier
 from viz_attn.files.isolated import read_files
 from viz_attn.files.writing import scratch
+from viz_attn.hub.folders import are_transformers
+from viz_attn.hub.loading import read_classifier
 from viz_attn.keras_import.imported import ImportedClassifier
 from viz_attn.keras_import.questionnaire import Questionnaire
 from viz_attn.loading import BUNDLED, open_contents
@@ -23,12 +27,13 @@ SAMPLE = BUNDLED / "sample.zip"
 
 
 def uploader(view: ModelView) -> None:
-    label = "Drop a Keras model with its vocabulary, loose or zipped"
+    label = "Drop a Keras model with its vocabulary, or a Hugging Face classifier, loose or zipped"
     take_files(label, "files", open_files, partial(keep, view), accept_multiple_files=True)
     with st.container(horizontal=True, vertical_alignment="center", key="formats"):
         st.caption(
-            "Weights: .keras, .h5, a checkpoint or a SavedModel. Vocabulary: Tokenizer JSON, a "
-            "word index or vocab.txt. Files are read as data, and only you can see them.",
+            "Keras: .keras, .h5, a checkpoint or a SavedModel, with a Tokenizer, a word index or "
+            "vocab.txt. Hugging Face: what save_pretrained wrote, with its tokenizer. Files are "
+            "read as data, and only you can see them.",
             width="stretch",
         )
         st.download_button(
@@ -52,10 +57,25 @@ def open_files(*files: UploadedFile) -> Questionnaire:
                 paths[-1].write_bytes(file.getvalue())
             except OSError as error:
                 raise InputError(f"{name[:100]} can't be stored: {error.strerror}.") from error
+        if are_transformers(paths):
+            return open_transformer(paths)
         contents = read_files(paths)
     wait_for_keras()  # the shapes of a graph's layers are found by it
     name = contents.source.split("/")[0].removesuffix(".index")
     return Questionnaire(name, open_contents(contents), files=[path.name for path in paths])
+
+
+def open_transformer(paths: list[Path]) -> Questionnaire:
+    """A browser hands over a folder's files without their folders, so each name must be alone."""
+    names = [path.name for path in paths]
+    if twice := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(
+            f"There is more than one {twice[0]}, as in a folder with checkpoints. Drop only one "
+            "model's files, or zip the folder."
+        )
+    wait_for_keras()
+    name = paths[0].stem if len(paths) == 1 else "Your model"
+    return Questionnaire(name, read_classifier(paths), files=names)
 
 
 def keep(view: ModelView, form: Questionnaire) -> bool:

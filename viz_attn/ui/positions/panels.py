@@ -82,7 +82,7 @@ def offer_figures(kinds: list[str], view: PositionsView, table: FloatArray | Non
 
 
 def table_of(model: Transformer) -> FloatArray | None:
-    return remembered("positions/table", model.name, lambda: model.position_table)
+    return remembered("positions/table", model, lambda: model.position_table)
 
 
 def show_learned(model: Transformer, table: FloatArray | None, view: PositionsView) -> None:

@@ -1,0 +1,48 @@
+"""From a fine-tuned folder to the head behind its answer, against what transformers gave."""
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+from scipy.special import softmax
+
+from tests.browser.sharing import share, stored_link
+from tests.browser.test_model_page import upload
+from tests.browser.waiting import at_rest
+from tests.hub.variants import CLASSIFIERS, changed
+from tests.ui.test_fine_tuned_pages import PAIR, RECORDED, falls, said
+
+pytestmark = pytest.mark.slow
+
+
+def test_a_folder_goes_from_upload_to_its_top_head(visit, open_page, tmp_path):
+    page, logits = visit("/model"), RECORDED["bert/logits 2"]
+    answer = page.locator(".va-prediction strong").first
+    upload(page, *changed(tmp_path, *CLASSIFIERS["bert"]).iterdir())
+    expect(page.get_by_label("Layers found")).to_contain_text("3 labels")
+
+    at_rest(page).get_by_role("link", name="Classifier").click()
+    expect(page.get_by_text("Spread attention evenly")).to_be_visible()
+    at_rest(page).get_by_label("Text", exact=True).fill(PAIR[0])
+    page.get_by_label("Paired text").press_sequentially(PAIR[1])
+    expect(page.locator(".va-text")).to_contain_text(PAIR[1])
+    expect(answer).to_have_text(said(softmax(logits)))
+    assert "second=the+dog+sat+too" in at_rest(page).url
+    at_rest(page).get_by_role("button", name="cat", exact=True).click()
+    expect(page.locator(".va-text s")).to_have_text("cat")
+    expect(answer).to_have_text(said(softmax(RECORDED["bert/without cat"])))
+
+    at_rest(page).get_by_role("link", name="Heads").click()
+    page.get_by_role("combobox", name="Sort heads by").click()
+    page.get_by_role("option", name="Effect, for the answer").click()
+    effects = falls("bert/", logits, *np.argsort(-logits)[:2])
+    top = "Layer {}, head {}".format(*divmod(effects.argmax(), RECORDED["bert/heads off"].shape[1]))
+
+    def expect_the_top_head(page):
+        expect(page.locator(".habit")).to_contain_text(f"{effects.max():+.2f}")
+        expect(
+            page.get_by_role("radiogroup", name="Heads").get_by_role("radio").first
+        ).to_have_accessible_name(top)
+        expect(page.locator(".detail .title")).to_have_text(top)
+
+    expect_the_top_head(page)
+    expect_the_top_head(open_page(stored_link(share(at_rest(page)))))

@@ -1,0 +1,70 @@
+"""GPT-2 on the sentence of Wang et al. (2022), "Interpretability in the Wild", with their heads."""
+
+import streamlit as st
+
+from viz_attn.charts.ordering import Effects, signed
+from viz_attn.hub import offered
+from viz_attn.ui import live
+from viz_attn.ui.explorer import Place
+from viz_attn.ui.heads.run import Run
+from viz_attn.ui.heads.view import Changes, HeadsView
+from viz_attn.ui.view import view_of, visitor
+
+MODEL = "openai-community/gpt2"
+TEXT = "When Mary and John went to the store, John gave a drink to"
+CIRCUIT = {
+    "Name mover": ("Copies the name that it looks at", [(9, 6), (9, 9), (10, 0)]),
+    "Negative name mover": ("Looks at that name, and lowers it", [(10, 7), (11, 10)]),
+    "Backup name mover": (
+        "Takes over when a name mover is off",
+        [(9, 0), (9, 7), (10, 1), (10, 2), (10, 6), (10, 10), (11, 2), (11, 9)],
+    ),
+    "S-inhibition": ("Steers name movers away from “John”", [(7, 3), (7, 9), (8, 6), (8, 10)]),
+    "Induction": ("Finds that “John” is repeated", [(5, 5), (5, 8), (5, 9), (6, 9)]),
+    "Duplicate token": ("Looks from one “John” to the other", [(0, 1), (0, 10), (3, 0)]),
+    "Previous token": ("Prepares the induction heads' keys", [(2, 2), (4, 11)]),
+}
+ROLES = {
+    head: f"{role} head in Wang et al. (2022)."
+    for role, (_, heads) in CIRCUIT.items()
+    for head in heads
+}
+CAVEAT = (
+    "The roles are from [Wang et al. (2022)](https://arxiv.org/abs/2211.00593), who replaced a "
+    "head's output by its mean, over many such sentences. Here it is zero, on one. An effect "
+    "counts all that later heads do in response, so backups hide much of a name mover's work. To "
+    "find the heads that look from “to” to “Mary”, sort by the pinned cell."
+)
+
+
+def example_button(view: HeadsView) -> None:
+    """A press comes by post, so that it keeps its place among the visitor's keys."""
+
+    def show(_: str) -> None:
+        visitor().update(transformer=MODEL, text=TEXT)
+        view.update(file=None, sort="layer", effect=True, aside=True, mean=False)
+        changes, place = view_of(Changes, MODEL), view_of(Place, MODEL)
+        changes.update(answer=" Mary", rival=" John", start=True, mask="causal", off=())
+        changes.reset("started")
+        place.update(layer=10, head=0, pin=(14, 2), zoom=(), sort="layer")  # from "to" to "Mary"
+
+    if offered.allowed(MODEL):
+        live.on("example", show)
+        lesson = "Which of GPT-2's heads carry “Mary”, and which work against it?"
+        with st.container(key="examples", width="content"):
+            st.button("Try Mary and John", type="tertiary", help=lesson)
+
+
+def is_shown(run: Run, answer: str, rival: str) -> bool:
+    return (run.model.name, run.text, answer, rival) == (MODEL, TEXT, "“Mary”", "“John”")
+
+
+def show_circuit(effects: Effects | None) -> None:
+    if not (effects and effects.roles):
+        return
+    rows = ["| Role | What it does | Heads, with their effects here |", "|---|---|---|"]
+    for role, (does, heads) in CIRCUIT.items():
+        cells = (f"L{a}&nbsp;H{b}&nbsp;**{signed(float(effects.values[a, b]))}**" for a, b in heads)
+        rows.append(f"| {role} | {does} | {' · '.join(cells)} |")
+    st.markdown("\n".join(rows))
+    st.caption(CAVEAT)
