@@ -27,7 +27,7 @@ class Question(NamedTuple):
     read: int  # the position that the task head reads
 
 
-class Answered(NamedTuple):
+class Found(NamedTuple):
     """For one text."""
 
     features: FloatArray  # (width,); logits are linear in them
@@ -52,13 +52,11 @@ class Batch:
     def each(self, name: str) -> IntArray:
         return np.concatenate([getattr(text, name) for text in self.texts], dtype=np.int32)
 
-    def found(
-        self, features: Tensor, weights: list[Tensor], slopes: Tensor = None
-    ) -> list[Answered]:
+    def found(self, features: Tensor, weights: list[Tensor], slopes: Tensor = None) -> list[Found]:
         vectors, rows = np.asarray(features), np.stack(weights, 1)
         by = None if slopes is None else np.asarray(slopes)
         return [
-            Answered(vectors[b], rows[b, ..., :n], None if by is None else by[b, :n])
+            Found(vectors[b], rows[b, ..., :n], None if by is None else by[b, :n])
             for b, n in enumerate(self.lengths)
         ]
 
@@ -79,7 +77,7 @@ class Answering:
             for last in (False, True)
         ]
 
-    def read(self, questions: Sequence[Question]) -> Iterator[Answered]:
+    def read(self, questions: Sequence[Question]) -> Iterator[Found]:
         for batch in batches(questions, BATCH_TOKENS):
             with in_turn(batch.lengths.max()):
                 found = self._rise(batch, self._start(batch), batch.hiding)
@@ -87,7 +85,7 @@ class Answering:
 
     def contributions(
         self, questions: Sequence[Question], aim: Callable[[FloatArray], FloatArray]
-    ) -> Iterator[Answered]:
+    ) -> Iterator[Found]:
         """Slopes are weight × ∂margin/∂weight, summed over all that looks at each token.
 
         That is the gradient for one factor on the token's values in every head, so no weights
@@ -104,7 +102,7 @@ class Answering:
 
     def gated(
         self, question: Question, words: BoolArray, scales: FloatArray, toward: FloatArray
-    ) -> Iterator[Answered]:
+    ) -> Iterator[Found]:
         """With the `words` (T,) partly hidden, at each scale. Slopes are ∂margin/∂(its scale).
 
         A gate multiplies a key's share before the softmax. Where a word is itself read, as in a
