@@ -9,6 +9,8 @@ from playwright.sync_api import expect
 
 import viz_attn
 from tests.browser.waiting import at_rest
+from tests.graph_cases import GRAPHS
+from tests.graph_cases import files as graph_files
 from tests.uploads import CASES, files
 from viz_attn.keras_import.settings import SETTINGS, in_words
 from viz_attn.keras_import.words import KEYS
@@ -112,3 +114,31 @@ def test_a_bare_layer_runs_on_uploaded_vectors(visit, tmp_path):
     with at_rest(page).expect_download() as download:
         page.get_by_role("button", name="Download the layer's output").click()
     np.testing.assert_allclose(np.load(download.value.path()), case["runs"][0]["output"], atol=1e-5)
+
+
+def test_the_keras_io_transformer_goes_from_upload_to_verdict(visit):
+    case = GRAPHS["k3_tutorial_transformer"]
+    page = visit("/model")
+    upload(page, *graph_files("k3_tutorial_transformer"))
+    expect(page.get_by_label("Layers found")).to_contain_text("TransformerBlock")
+    page.get_by_role("button", name="Keras IMDB ids").click()
+    for number, example in enumerate(case["examples"][:5], 1):
+        at_rest(page)
+        enter(page, f"Example {number}", example["text"])
+        at_rest(page)
+        enter(page, f"Probabilities {number}", " ".join(map(str, example["probabilities"])))
+    at_rest(page)
+    page.get_by_role("button", name="Find the settings").click()
+    expect(page.get_by_text("Only these settings fit")).to_be_visible(timeout=240_000)
+    expect_prediction(page, case["examples"][7])
+
+    page.get_by_role("link", name="Classifier").first.click()
+    expect(page).to_have_url(re.compile("model=yours"))
+    expect_prediction(page, case["examples"][7])
+    forms = {"form_of_token_and_position_embedding": "tokens_learned", "norm_epsilon": 1e-6}
+    forms |= {"form_of_transformer_block": "post_norm", "block_activation": "relu"}
+    settings = case["settings"] | forms | {"mask_passes_through": None}
+    settings["class_names"] = ["class 0", "class 1"]
+    classifier = viz_attn.load_classifier(graph_files("k3_tutorial_transformer"), **settings)
+    verdict = classifier.check(case["examples"][7]["text"]).sentence
+    expect(page.get_by_text(verdict)).to_be_visible()

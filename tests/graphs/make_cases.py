@@ -246,6 +246,12 @@ def inner_dense():
     return keras.Model(ids, L.Dense(2, "softmax")(L.Dense(3, "elu")(Scorer()(h))))
 
 
+def windows():
+    layers = [L.Embedding(ROWS, 6), L.Conv1D(5, 2, activation="relu"), L.MaxPooling1D()]
+    layers += [L.Bidirectional(L.GRU(3, return_sequences=True)), Scorer(), L.Dense(2, "softmax")]
+    return keras.Sequential([keras.Input((T,)), *layers])
+
+
 CASES = {  # the model, its padding, and how Keras 2 and Keras 3 save it
     "weighted_steps": (weighted_steps, "pre", "m.keras", "m.h5"),
     "query_first": (query_first, "post", "saved", "m.keras"),
@@ -257,6 +263,7 @@ CASES = {  # the model, its padding, and how Keras 2 and Keras 3 save it
     "masked_encoder": (masked_encoder, "post", "m.keras", "m.keras"),
     "norms_first": (norms_first, "pre", "m.h5", "m.keras"),
     "each_feature": (each_feature, "pre", "m.weights.h5", "m.weights.h5"),
+    "windows": (windows, "pre", "m.h5", "m.keras"),
     "inner_dense": (inner_dense, "post", "m.keras", "m.h5"),
 }
 

@@ -13,7 +13,7 @@ from tests.graph_cases import GRAPHS, contents, layer_in
 from viz_attn import InputError
 from viz_attn.loading import open_contents
 
-ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "8"))
+ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "8"))  # for each model
 FUZZED = ("k3_causal_operators", "k2_dense_repeat_lambda", "k2_operators", "k3_nested_and_shared")
 FUZZED += ("k3_bahdanau", "k2_kaggle_pools", "k2_masked_merges")
 ODD = [None, True, False, 0, 1, -1, 2, 3, 99_999, 10**12, 1e30, float("nan"), "", "os.system"]

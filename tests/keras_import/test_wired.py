@@ -11,6 +11,7 @@ from tests.uploads import edit_config, opened, refusal
 from viz_attn import InputError, load_classifier
 from viz_attn.loading import complete, open_contents
 from viz_attn.models.birnn import BiRNNModel
+from viz_attn.sharing.packing import pack, unpack
 
 QUICK = ("k3_tutorial_transformer", "k2_dense_repeat_lambda", "k2_masked_merges", "k3_luong")
 BUILT_IN = ("masked_merges", "nested_and_shared")
@@ -92,6 +93,11 @@ def saved(tmp_path_factory):
     name, path = "k2_dense_repeat_lambda", tmp_path_factory.mktemp("saved") / "a.keras"
     opened(*files(name)).build(GRAPHS[name]["settings"] | {"form_of_lambda": "sum"}).save(path)
     return path
+
+
+def test_a_graph_is_shared_as_its_saved_file(saved):
+    again = unpack(pack("classifier", "mine", opened(saved)))
+    check(again, "k2_dense_repeat_lambda")
 
 
 def test_examples_lift_the_mark_of_a_saved_graph(saved):

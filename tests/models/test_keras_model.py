@@ -204,6 +204,22 @@ def test_bare_logits_need_their_activation():
     )
 
 
+def test_the_tokens_of_a_window_share_its_weight_and_its_contribution():
+    def windowed(x, ids):
+        h = layers.MaxPooling1D(2)(layers.Conv1D(4, 2)(x))  # of tokens 0-2, 2-4 and 4-6
+        a = layers.Softmax(1)(layers.Dense(1)(h))
+        return ops.sum(h * a, 1), a
+
+    model = build(windowed)
+    a, b, c = np.ravel(model(IDS)[1])
+    result = opened(model).explain(TEXT)
+    expected = np.array([a, 2 * a, a + b, 2 * b, b + c]) / 4
+    np.testing.assert_allclose(result.attention, expected, atol=1e-6)
+    assert result.padding_attention == pytest.approx(3 * c / 4, abs=1e-6)
+    assert result.contributions[1] == pytest.approx(2 * result.contributions[0], rel=1e-4)
+    assert "windows of up to 3 tokens" in " ".join(result.remarks)
+
+
 def test_what_is_no_attention_classifier_is_refused():
     with pytest.raises(InputError, match="no attention"):
         opened(build(lambda x, ids: (ops.mean(x, 1), x)))

@@ -125,11 +125,11 @@ def chosen(node: Node, config: Json, names: str, major: int) -> Json:
     for key, value in config.items():
         if key not in options and value and not HARMLESS.fullmatch(key):
             raise in_the_way(node, f"has {key:.40}={value!s:.40}, which isn't followed here")
+    for key in options.keys() & {"activation", "recurrent_activation"}:
+        options[key] = function(options[key], major)
     free = [value for key, value in options.items() if key not in SIZES]
     if any(abs(number) > LARGEST_OPTION for number in leaves(free, int)):
         raise in_the_way(node, "has an option far too large")
-    for key in options.keys() & {"activation", "recurrent_activation"}:
-        options[key] = function(options[key], major)
     return options
 
 
@@ -171,7 +171,7 @@ def check_none(parts: Sequence[Layer]) -> None:
 
 def recurrent(node: Node, parts: Sequence[Layer], major: int) -> Node:
     """Every RNN becomes one kind, with the options of each direction under `cells`."""
-    sides = [{"class_name": node.kind, "config": node.config}]
+    sides: list[Json] = [{"class_name": node.kind, "config": node.config}]
     if node.kind == "Bidirectional":
         forward = node.config["layer"]
         turned = forward["config"] | {"go_backwards": not forward["config"].get("go_backwards")}

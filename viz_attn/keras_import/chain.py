@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import product
 
 from viz_attn.errors import InputError
-from viz_attn.files.contents import Contents, Layer
+from viz_attn.files.contents import Contents, Json, Layer
 from viz_attn.graph import Asked, Graph, Node, Ref, Weight
 from viz_attn.keras_import import blocks
 from viz_attn.keras_import.blocks import Block
@@ -120,7 +120,7 @@ def custom_node(name: str, parts: list[Layer]) -> Node:
 def recurrent(stack: Sequence[Block]) -> Iterator[Node]:
     for i, block in enumerate(stack):
         both = block.weights[0].ndim == 3
-        cell = {"kind": "LSTM" if block.kind == "lstm" else "GRU", "return_sequences": True}
+        cell: Json = {"kind": "LSTM" if block.kind == "lstm" else "GRU", "return_sequences": True}
         cell |= {"units": block.outputs // (1 + both)}
         cell |= {} if block.kind == "lstm" else {"reset_after": block.kind == "gru"}
         if block.cudnn:
@@ -134,7 +134,7 @@ def recurrent(stack: Sequence[Block]) -> Iterator[Node]:
             for side, arrays in enumerate(sides)
             for array in blocks.in_keras_layout(arrays)
         ]
-        config = {
+        config: Json = {
             "cells": [cell, cell | {"go_backwards": True}][: 1 + both],
             "merge_mode": "concat",
         }

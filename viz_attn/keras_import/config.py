@@ -77,7 +77,8 @@ class Reader:
             name, number, _ = link
             if len(named[name].get("inbound_nodes") or []) < 2:
                 return name, 0
-            return name, number - bool(layers_in(named[name]))  # a model's first call is its own
+            # Some versions count the making of a nested model as its first call.
+            return name, number - bool(layers_in(named[name]) and name not in from_zero)
 
         def tensor(link: Link) -> Ref:
             found = made[call_of(link)]
@@ -93,6 +94,8 @@ class Reader:
         calls = [
             (i, n, read := arguments(node), list(leaves(read, Link))) for i, n, node in waiting
         ]
+        every = [*(link for *_, needed in calls for link in needed), *links(body["output_layers"])]
+        from_zero = {name for name, number, _ in every if number == 0}
         while calls:  # a shared layer is listed once, so some calls wait for later ones
             later = []
             for call in calls:
@@ -129,7 +132,8 @@ class Reader:
             options = {key: value for key, value in config.items() if key != "name"}
             node = replace(node, origin="operator", kwargs=swapped_values(options) | kwargs)
         elif is_built_in(layer):
-            node = replace(node, origin="layer", config=swapped_values(config))
+            used = {k: v for k, v in config.items() if not k.endswith("initializer")}  # maybe huge
+            node = replace(node, origin="layer", config=swapped_values(used))
         return self.add(node)
 
     def add(self, node: Node) -> Ref:

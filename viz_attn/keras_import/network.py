@@ -30,6 +30,7 @@ class TooMuchWork(InputError):
 class Network(ABC):
     outputs: int
     rows: int  # of its embedding
+    likely_length: int | None = None  # the first that examples are tried with
     extras: Sequence[str] = ()  # settings that only some networks have
 
     @abstractmethod

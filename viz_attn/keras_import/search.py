@@ -125,6 +125,8 @@ def search(
 ) -> Fit | Miss:
     known, unknown = imported.known(given), imported.missing(given)
     hunches = {key: value for key, value in imported.known(hunches).items() if key in hunches}
+    if likely := imported.network.likely_length:
+        hunches.setdefault("maxlen", likely)
     choices = {key: [value] for key, value in imported.filled(known).items()}
     for key in unknown:
         choices[key] = list(imported.choices(key))

@@ -1,6 +1,7 @@
 """A network of any shape, computed as its graph records it. Its custom layers are questions."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -60,6 +61,8 @@ class Wired(Network):
         self.readings = [r for r in self.readings if r.shapes[-1][-1] == self.outputs]
         if self.length not in ANY_LENGTHS or self.graph.length:
             self.recorded["maxlen"] = self.length
+        tables = [len(w.array) for w in self.graph.nodes[1].weights[1:2] if w.array.ndim == 2]
+        self.likely_length = next((n for n in tables if n <= limit("classifier_tokens")), None)
         self.forms = [key for key in self.readings[0].forms if key != "layer_order"]
         asks = {key for reading in self.readings for key in reading.asks}
         asks |= {"keras_version"} if len(self.graph.version) == 1 else set()
@@ -168,12 +171,14 @@ class Wired(Network):
 
     def tokens_at_once(self, length: int) -> int:
         """The sketch of any greater length bounds what this one takes."""
-        if not (longer := [n for n in self.sketches if n >= length and self.sketches[n]]):
-            try:
-                self.sketches[length] = self.sketches.get(length) or self.sketch(length, self.fixed)
-            except InputError:
+        if not any(n >= length and found for n, found in self.sketches.items()):
+            if length not in self.sketches:
+                self.sketches[length] = []
+                with suppress(InputError):
+                    self.sketches[length] = self.sketch(length, self.fixed)
+            if not self.sketches[length]:
                 return 0
-        bound = min(longer or [length])
+        bound = min(n for n, found in self.sketches.items() if n >= length and found)
         return 1 + BATCH_NUMBERS * bound // max(r.numbers + 1 for r in self.sketches[bound])
 
     def trial(self, ids: list[int]) -> Trial:

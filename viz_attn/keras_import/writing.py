@@ -14,7 +14,11 @@ from viz_attn.text.keras_words import KerasWords
 if TYPE_CHECKING:
     from viz_attn.keras_import.wired import Wired
 
-PRIVATE = ("compile_config", "vocabulary")  # not needed, and they may hold paths
+PRIVATE = (
+    "compile_config",
+    "vocabulary",
+    "embeddings_initializer",
+)  # they may hold paths, or a table
 
 
 @dataclass(frozen=True, eq=False)

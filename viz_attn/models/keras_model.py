@@ -134,9 +134,15 @@ class KerasModel(PaddedModel):
     def faults(self, length: int) -> Iterator[str]:
         if self.layer != self.layers - 1:
             yield f"The attention shown is that of layer {self.layer}, not of the last."
+        layer = self.traced.attention[self.layer]
+        if layer.covers is not None:
+            yield (
+                f"It weighs windows of up to {(layer.covers > 0).sum(1).max():,} tokens, not "
+                "single ones. Here the tokens of a window share its weight evenly."
+            )
         if self.even:
             yield EVEN
-        elif self.traced.attention[self.layer].bounded:
+        elif layer.bounded and layer.covers is None:
             yield from tanh_limit(self.width(length) if self.attends_to_padding else length)
 
     @cached_property

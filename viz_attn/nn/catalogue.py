@@ -68,6 +68,12 @@ def last_state(call: Call) -> Tensor:
     return call.x[:, -1:]
 
 
+def final_states(call: Call) -> Tensor:
+    """Of a bidirectional RNN, whose backward half ends at the first token."""
+    half = call.x.shape[-1] // 2
+    return tf.concat([call.x[:, -1:, :half], call.x[:, :1, half:]], -1)
+
+
 def against(h: Tensor, query: Tensor) -> Tensor:
     return tf.reduce_sum(h * query, -1, keepdims=True)
 
@@ -123,6 +129,10 @@ def poolings() -> Iterator[tuple[str, Form]]:
          bahdanau(last_state, "1", "2")),
         ("bahdanau_last_first", "Bahdanau: scores v·tanh(last h·W₁ + h·W₂)", two,
          bahdanau(last_state, "2", "1")),
+        ("bahdanau_states", "Bahdanau: scores v·tanh(h·W₁ + final states·W₂)", two,
+         bahdanau(final_states, "1", "2")),
+        ("bahdanau_states_first", "Bahdanau: scores v·tanh(final states·W₁ + h·W₂)", two,
+         bahdanau(final_states, "2", "1")),
         ("bahdanau_self", "Bahdanau: scores v·tanh(h·W₁ + h·W₂)", two,
          bahdanau(lambda c: c.x, "1", "2")),
         ("dot_last", "Dot: scores h·last h", "", lambda c: (against(c.x, last_state(c)), c.x)),
@@ -383,6 +393,12 @@ SMALL = {
     "last": small("The last step", "", lambda x: x[:, -1], "h"),
     "first": small("The first step", "", lambda x: x[:, 0], "h"),
     "last_kept": small("The last step, as a sequence", "expand_dims", lambda x: x[:, -1:], "h"),
+    "sum_kept": small(
+        "Sum, as a sequence of one", "keepdims", lambda x: tf.reduce_sum(x, 1, True), "h"
+    ),
+    "mean_kept": small(
+        "Mean, as a sequence of one", "keepdims", lambda x: tf.reduce_mean(x, 1, True), "h"
+    ),
     "sum_features": small("Sum over the last axis", SUM, lambda x: tf.reduce_sum(x, -1), "h"),
     "mean_features": small("Mean over the last axis", MEAN, lambda x: tf.reduce_mean(x, -1), "h"),
     "softmax": small("Softmax over the tokens", "softmax", lambda x: tf.nn.softmax(x, 1)),

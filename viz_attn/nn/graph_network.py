@@ -54,7 +54,7 @@ def offered(node: Node) -> list[str]:
         used = [n for n, form in SMALL.items() if any(re.fullmatch(form.uses, w) for w in names)]
         whole = [name for name, form in CATALOGUE.items() if not form.tensors and name not in SMALL]
         attends = "softmax" in names and any(re.search("matmul|dot|sum", name) for name in names)
-        return whole if attends else used or list(SMALL)
+        return whole * attends + (used or list(SMALL))
     called = re.sub(r"[\W_]", "", node.kind).lower()
     return sorted(CATALOGUE, key=lambda n: not re.search(CATALOGUE[n].called or "^$", called))
 

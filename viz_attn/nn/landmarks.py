@@ -18,6 +18,7 @@ from viz_attn.errors import InputError
 COPIES = {"Identity", "Cast", "Reshape", "Squeeze", "ExpandDims", "Transpose", "EnsureShape"}
 ACTIVATIONS = {"Softmax": "softmax", "LogSoftmax": "softmax", "Sigmoid": "sigmoid"}
 LOOKUPS = {"ResourceGather", "GatherV2"}
+WINDOWS = {"Conv2D", "MaxPool", "AvgPool"}  # TensorFlow does their 1D forms by these too
 SHAPES = {"Shape", "ShapeN", "Size", "Rank", "ZerosLike", "OnesLike"}  # they read no values
 
 
@@ -27,6 +28,7 @@ class AttentionTensor:
     keys: int  # the axis that adds up to 1
     queries: int | None  # another axis over the tokens, if it is self-attention
     batched: bool  # whether its first axis is the text; if not, texts go one at a time
+    covers: FloatArray | None = None  # (steps, tokens), if its steps are windows: rows add up to 1
 
     @property
     def bounded(self) -> bool:
@@ -41,7 +43,21 @@ class AttentionTensor:
         axes = [self.keys] if self.queries is None else [self.queries, self.keys]
         length, texts = values.shape[self.keys], len(values) if self.batched else 1
         moved = np.moveaxis(values.astype(np.float32, copy=False), axes, range(-len(axes), 0))
-        return moved.reshape(texts, -1, 1 if self.queries is None else length, length)
+        steps = moved.reshape(texts, -1, 1 if self.queries is None else length, length)
+        if self.covers is None:
+            return steps
+        # A window's tokens share its weight evenly, and a token asks as its windows do.
+        asking = self.covers.T / np.maximum(self.covers.sum(0), 1e-9)[:, None]
+        return (steps if self.queries is None else asking @ steps) @ self.covers
+
+    def laid_out_slopes(self, weights: FloatArray, slopes: FloatArray) -> FloatArray:
+        """Weight × slope is a contribution, and a window's tokens share that too."""
+        if self.covers is None:
+            return self.laid_out(slopes)
+        shares, parts = self.laid_out(weights), self.laid_out(weights * slopes)
+        if self.queries is not None:  # each query is counted once, however many tokens it covers
+            parts *= self.covers.sum(0)[:, None]
+        return np.divide(parts, shares, out=np.zeros_like(parts), where=shares > 0)
 
 
 def reached(starts: Iterable[Tensor], step: Callable[[Tensor], Iterable[Tensor]]) -> set[str]:
@@ -109,16 +125,43 @@ def embeddings_of(ids: Tensor, logits: Tensor) -> list[Tensor]:
     return found
 
 
+def windows_among(tensors: Iterable[Tensor], length: int) -> dict[int, FloatArray]:
+    """Pools and convolutions shorten a text. For each new length, the tokens that a step covers."""
+    covers: dict[int, FloatArray] = {}
+    for op in (tensor.op for tensor in tensors if tensor.op.type in WINDOWS):
+        for axis in (1, 2):
+            before, after = op.inputs[0].shape[axis], op.outputs[0].shape[axis]
+            if before not in (length, *covers) or after in (length, 1, *covers):
+                continue
+            size = (
+                op.inputs[1].shape[axis - 1] if op.type == "Conv2D" else op.get_attr("ksize")[axis]
+            )
+            starts = np.arange(after) * op.get_attr("strides")[axis]
+            if op.get_attr("padding") == b"SAME":
+                starts -= max(starts[-1] + size - before, 0) // 2
+            within = np.arange(before) - starts[:, None]
+            inside = ((within >= 0) & (within < size)).astype(np.float32)
+            inside /= inside.sum(1, keepdims=True)
+            covers[after] = inside if before == length else inside @ covers[before]
+    return covers
+
+
 def attention_among(
     seen: list[tuple[Tensor, FloatArray]], logits: Tensor, texts: int, length: int
 ) -> list[AttentionTensor]:
     """`seen` pairs tensors with their values on so many texts of this length."""
-    found = []
+    found, windows = [], windows_among((tensor for tensor, _ in seen), length)
     for tensor, values in seen:
-        along = [axis for axis, size in enumerate(values.shape) if size == length]
-        if keys := [axis for axis in along if are_shares(values, axis)]:
-            queries = next((axis for axis in reversed(along) if axis != keys[-1]), None)
-            found.append(AttentionTensor(tensor, keys[-1], queries, len(values) == texts))
+        for steps in (length, *windows):
+            along = [axis for axis, size in enumerate(values.shape) if size == steps]
+            along = along if steps == length else [axis for axis in along if axis]  # not the texts
+            if keys := [axis for axis in along if are_shares(values, axis)]:
+                queries = next((axis for axis in reversed(along) if axis != keys[-1]), None)
+                batched = len(values) == texts
+                found.append(
+                    AttentionTensor(tensor, keys[-1], queries, batched, windows.get(steps))
+                )
+                break
     # Weights that are masked or normalised again count only as they are finally used.
     names = {each.tensor.name for each in found}
 
@@ -130,8 +173,8 @@ def attention_among(
     if not (found := list(filter(used, found))):
         raise InputError(
             "The model has no attention: nowhere does it weigh a text's tokens by shares that add "
-            "up to 1. Attention after a pool or a convolution that shortens the text, or inside a "
-            "recurrent cell, can't be shown on the tokens."
+            "up to 1. Attention inside a recurrent cell can't be shown on the tokens, nor can that "
+            "after a pool or a convolution, unless texts have one length (maxlen)."
         )
     return found
 

@@ -107,7 +107,9 @@ class Traced:
         """The logits, each layer's weights, and the margin's slope in those."""
         wanted, count = [self.logits, *self.weights, *self.slopes(self.weights)], len(self.weights)
         logits, *found = self.run(wanted, ids, (self.directions, directions), *given)
-        return logits, self.laid_out(found[:count]), self.laid_out(found[count:])
+        layers = zip(self.attention, found[:count], found[count:], strict=True)
+        slopes = [layer.laid_out_slopes(weights, by) for layer, weights, by in layers]
+        return logits, self.laid_out(found[:count]), slopes
 
     def path_gradients(
         self, ids: IntArray, scales: FloatArray, directions: FloatArray, given: Feeds
