@@ -9,7 +9,7 @@ import numpy as np
 
 from viz_attn.arrays import FloatArray
 from viz_attn.errors import InputError
-from viz_attn.files.contents import Contents
+from viz_attn.files.contents import Contents, blame
 from viz_attn.formulas import FORMULAS
 from viz_attn.graph import Asked, Graph, Node, Ref, in_the_way, leaves
 from viz_attn.keras_import.network import (
@@ -159,9 +159,9 @@ class Wired(Network):
                 ) from error
         network = self.networks[settings["layer_order"]].bound(USUAL | settings)
         sides = settings["padding"], settings["truncating"]
-        return KerasModel(
-            network, tokenizer, maxlen, *sides, write=Writer(self, settings, tokenizer)
-        )
+        write = Writer(self, settings, tokenizer)
+        with blame(f"The config of {self.contents.source}"):  # only now is anything computed
+            return KerasModel(network, tokenizer, maxlen, *sides, write=write)
 
     def work(self, heads: int) -> float:
         later = [node for node in self.graph.nodes if node.weights and 0 not in inputs_of(node)]

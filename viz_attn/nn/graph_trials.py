@@ -11,7 +11,7 @@ from viz_attn.graph import Ref
 from viz_attn.nn.built_in import Value
 from viz_attn.nn.graph_network import GraphNetwork, Outputs, Settings
 
-FAILURES = (ValueError, TypeError, tf.errors.InvalidArgumentError)  # of a length, or of a mask
+FAILURES = (ValueError, TypeError, tf.errors.OpError)  # of a length, or of a mask
 
 
 class GraphTrial:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import keras
+import numpy as np
 import tensorflow as tf
 from keras import ops
 from tensorflow import Tensor
@@ -38,7 +39,9 @@ def paired(function: Callable[[Tensor, Tensor], Tensor]) -> Callable[..., Tensor
 
     def call(x: Any, y: Any) -> Tensor:
         dtype = (x if tf.is_tensor(x) else y).dtype
-        return function(*(v if tf.is_tensor(v) else tf.cast(v, dtype) for v in (x, y)))
+        return function(
+            *(v if tf.is_tensor(v) else tf.cast(np.asarray(v, np.float32), dtype) for v in (x, y))
+        )
 
     return call
 
