@@ -39,7 +39,7 @@ if not file:
             text = text_boxes(EXAMPLE, takes_pairs(name))
         headline = st.container(key="answer", width=300)
 with st.container(horizontal=True, vertical_alignment="center"):
-    with (switches := st.container(horizontal=True)):
+    with (switches := st.container(horizontal=True, key="switches")):
         options = controls.switches(view)
     export.place()
 

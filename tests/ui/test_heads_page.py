@@ -38,6 +38,7 @@ def test_sorting_enlarges_the_best_head_unless_a_link_names_another(open_link, t
     layer, head = divmod(viz_attn.head_scores(tiny.attend(TEXT), "first").argmax(), tiny.heads)
     tab = open_link("heads", text=TEXT).choose("Sort heads by", "first")
     assert (gaze(tab)["layer"], gaze(tab)["head"]) == (layer, head)
+    assert gaze(open_link("heads", text=TEXT, sort="first")) == gaze(tab)
     other = (head + 1) % tiny.heads
     assert gaze(open_link("heads", text=TEXT, sort="first", head=other).run())["head"] == other
 

@@ -113,9 +113,10 @@ def settled(place: Place, explorer: Explorer) -> Gaze:
         return not at or (len(at) == length and min(at) >= 0 and at[0] < queries and at[1] < keys)
 
     pin = link.settle(place, "pin", lambda pin: on_the_map(pin, 2))
-    if place.sort not in (None, options.sort) and (order := explorer.pinned_at(pin).order):
-        place.layer, head = divmod(order[0], across)
-        place.head = place.head if options.mean else head
+    if order := explorer.pinned_at(pin).order:
+        opening = Gaze(*divmod(order[0], across))
+        if place.sort not in (None, options.sort):
+            place.update(layer=opening.layer, head=place.head if options.mean else opening.head)
     place.sort = options.sort
     return Gaze(
         link.settle(place, "layer", range(layers), opening.layer),

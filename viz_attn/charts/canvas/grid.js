@@ -55,8 +55,9 @@ class Grid {
       Object.assign(context, { fillStyle, globalCompositeOperation: "source-in" }).fillRect(0, 0, width, height);
       context.globalCompositeOperation = "source-over";
     }
-    // Where colour stands for a head's effect, its map is a faint grey over that.
-    const [ink, most] = data.tints ? [GREY, 0.5] : [colours.weight, 1];
+    // Where colour stands for a head's effect, its map is a faint shade over that.
+    const shade = Array(3).fill(colours.letters(0) === "white" ? 255 : 0);
+    const [ink, most] = data.tints ? [shade, 0.3] : [colours.weight, 1];
     const inks = Int32Array.from({ length: 256 }, (_, i) => pack(ink, (most * (i % 255)) / 254));
     for (const [head, [x, y]] of data.tints ? boxes.entries() : []) {
       const { tint } = data.heads[head];

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from viz_attn.charts.colours import GREY, INK, faded, hexadecimal, on_white
+from viz_attn.charts.colours import GREY, INK, hexadecimal, on_white
 from viz_attn.charts.explorer import Explorer, Gaze, Switches, opening_view
 from viz_attn.charts.export import heatmap, marks, words
 from viz_attn.charts.export.figure import Columns, Figure, caption_of
@@ -209,10 +209,10 @@ def overview_figure(explorer: Explorer, view: Gaze) -> Figure:
         levels = np.frombuffer(explorer.thumbnails, np.uint8).reshape(-1, *header["thumbnail"])
         pixels = on_white(levels / 254)
         pixels[levels == 255] = 232  # stripes this small would hide the rest
-        if header["tints"]:  # the map is a faint grey over its head's colour
+        if header["tints"]:  # the map is a faint shade over its head's colour
             under = on_white([head["tint"] for head in header["heads"]])[:, None, None]
-            cover = 0.5 * (levels % 255 / 254)[..., None]
-            pixels = np.rint(under * (1 - cover) + faded(GREY, 1) * cover).astype(np.uint8)
+            cover = 0.3 * (levels % 255 / 254)[..., None]
+            pixels = np.rint(under * (1 - cover)).astype(np.uint8)
         pictures, names, frames = [], [], []
         for rank, index in enumerate(order):
             x, y = rank % across * (side + 8), rank // across * (side + 24)

@@ -51,7 +51,7 @@ def show_verdict(view: ClassifierView, check: TrustCheck | None) -> None:
         if check.verdict in ("partly", "no") and view.colour != check.best:
             show = partial(view.update, colour=check.best)
             label = f"Show {title_of(check.best).lower()}, which passed"
-            st.button(label, icon=":material/arrow_forward:", type="tertiary", on_click=show)
+            st.button(label, type="tertiary", on_click=show)
     elif view.stopped:
         st.markdown(f"{NEUTRAL} The test of this attention was stopped.", width="content")
         st.button("Go on", type="tertiary", on_click=partial(view.reset, "stopped"))
