@@ -47,7 +47,7 @@ def test_a_deep_link_follows_typing_with_the_apis_values(visit, tiny):
         page.locator(".stage").press("ArrowLeft")
     page.get_by_role("radio", name="Layer 0, head 3").click()
     expect_weight(page, maps.weights[0, 3, 4, 0])
-    expect_address(page, "layer=0&head=3&style=heatmap&pin=%5B4%2C0%5D")
+    expect_address(page, "pin=%5B4%2C0%5D&layer=0&head=3&style=heatmap")
     page.reload()
     expect_weight(page, maps.weights[0, 3, 4, 0])
 

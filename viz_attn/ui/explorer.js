@@ -38,7 +38,8 @@ class Host {
   }
 
   async fetch(question) {
-    const response = await ask(this.page.key, { view: this.view, ...question });
+    // Its own line, as it may be mounted before the post.
+    const response = await ask(this.page.key, { view: this.view, ...question }, this.page.line);
     return response && new Uint8Array(await response.arrayBuffer());
   }
 

@@ -96,9 +96,9 @@ const live = (window.vizAttnLive ??= new (class {
 })());
 
 /** The answer of the function that Python has set to listen for this picture, if there is one. */
-async function ask(picture, question) {
+async function ask(picture, question, line = live.line) {
   const body = JSON.stringify({ picture, second: live.second ?? "", edit: live.edit, ...question });
-  const request = { method: "POST", headers: { "x-line": live.line }, body };
+  const request = { method: "POST", headers: { "x-line": line }, body };
   const response = await fetch("live", request).catch(() => null);
   return response?.status === 200 ? response : null;
 }
