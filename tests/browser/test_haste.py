@@ -6,6 +6,7 @@
 import json
 import os
 import random
+import re
 from functools import cache
 from urllib.parse import urlsplit
 
@@ -128,7 +129,8 @@ class Hasty:
         link = address(page)
         assert urlsplit(page.url).path == self.path
         assert link.items() >= self.chosen[self.path].items()
-        assert link["text"] == (self.text or link["text"]) == box(page).input_value()
+        expect(box(page)).to_have_value(self.text or link["text"])
+        assert link["text"] == box(page).input_value()
         expect(page.get_by_role("alert")).to_have_count(0)
         {"/": check_classifier, "/heads": check_heads, "/masks": check_masks}[self.path](page, link)
 
@@ -157,7 +159,7 @@ def check_heads(page, link):
     expect(page.get_by_label("Causal mask")).to_be_checked(checked=link["mask"] == "causal")
     page.locator(".attends p span").nth(query).hover()
     hint = page.locator(".attends .hint")
-    expect(hint).to_contain_text(" · ")
+    expect(hint).to_contain_text(re.compile(r"\d\.\d{3}"))
     strongest = float(hint.inner_text().split(" · ")[0].split()[-1])
     assert strongest == pytest.approx(maps.weights[layer, head, query].max(), abs=6e-4)
 

@@ -11,7 +11,9 @@ RUNS = WeakKeyDictionary()  # a page → "asked", "begun" or "done", of the last
 QUIET = """async () => {
   await new Promise((done) => setTimeout(() => requestAnimationFrame(done)));
   const live = window.vizAttnLive;
-  return Boolean(live?.last && !live.outbox.length && !live.writing)
+  const { line, heard, page } = live?.last ?? {};
+  return heard >= live?.count && line === live.line && !live.writing
+    && location.pathname.endsWith(`/${page}`)
     && Boolean(document.querySelector('[data-test-script-state="notRunning"]'))
     && !document.querySelector('[data-stale="true"]');
 }"""
