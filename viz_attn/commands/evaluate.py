@@ -54,7 +54,7 @@ def run(options: argparse.Namespace) -> None:
     path, classifier = model.chosen(options, "Give a table: viz-attn evaluate reviews.csv")
     rows, out = table.read(path, options, unlabelled=True), options.out
     mapping = match_labels(rows.labels or [], classifier.class_names, dict(options.map))
-    if mapping and not any(mapping.values()):
+    if mapping and not any(mapping.values()) and classifier.model.activation != "linear":
         raise InputError(
             f"The labels are {listed(list(mapping))}, but the model's classes are "
             f"{listed(classifier.class_names)}. Match them with --map LABEL=CLASS, or get "

@@ -19,7 +19,10 @@ def added_columns(table: Table, result: Evaluation) -> list[str]:
     """Named unlike any of the table's own, which may be an earlier download."""
     names = ["prediction", *["right"] * bool(table.labels)]
     names += ["learned from"] * bool(result.learned.any())
-    names += ["top words", *(f"p({name})" for name in result.class_names)]
+    names += [
+        "top words",
+        *(f"{'score' if result.linear else 'p'}({name})" for name in result.class_names),
+    ]
     own, again = {*sheet_of(table).names}, 1
     while own.intersection(found := [f"{x} {again}" if again > 1 else x for x in names]):
         again += 1

@@ -41,6 +41,7 @@ class Evaluation:
     mapping: dict[str, str | None]  # label → class
     unknown_share: float  # of the tokens
     remarks: tuple[str, ...] = field(repr=False)  # on the labels and the texts
+    linear: bool = False  # its probabilities are scores
 
     @cached_property
     def predicted(self) -> IntArray:

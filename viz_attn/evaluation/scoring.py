@@ -40,6 +40,8 @@ class Scoring(TablePass):
     def evaluation(self, labels: Sequence[Label] | None, given: Mapped | None = None) -> Evaluation:
         """Of the texts that are done. `given` is as the `mapping` of `evaluate`."""
         names, rows, labels = self.classifier.class_names, self.rows, labels or []
+        if scores := self.classifier.model.activation == "linear":
+            labels, given = [], None
         mapping = match_labels(labels, names, given)
         independent = self.classifier.independent_labels
         numbers = {label: names.index(name) for label, name in mapping.items() if name}
@@ -48,12 +50,14 @@ class Scoring(TablePass):
         truth = sets_of(said, numbers, len(names)) if several else classes_of(said, numbers)
         read = Coverage(*(reduce(add, counts) for counts in zip(*self._coverage[:], strict=True)))
         notes = [*label_notes(labels, mapping, names, several), *text_notes(read)]
+        notes += ["This model gives a score, not a class, so no label can judge it."] * scores
         notes += [UNCHECKED] * self.classifier.unchecked
         if independent:
             notes.append(f"This model gives independent labels. {RULES[several]}")
         found = self.probabilities[rows], truth, self.learned[rows]
         kind = SeveralLabels if several else Evaluation
-        return kind(names, rows, *found, mapping, read.unknown / max(1, read.tokens), tuple(notes))
+        unknown = read.unknown / max(1, read.tokens)
+        return kind(names, rows, *found, mapping, unknown, tuple(notes), scores)
 
 
 def text_notes(read: Coverage) -> Iterable[str]:

@@ -48,6 +48,8 @@ class Classifier:
         """Probabilities (texts, classes)."""
         if isinstance(texts, str):
             raise InputError("predict takes a list of texts. For one text, pass [text].")
+        if self.model.pairs and isinstance(texts, tuple) and [*map(type, texts)] == [str, str]:
+            raise InputError("This tuple may be one pair or two texts. Pass [(a, b)], or [a, b].")
         rows = self.model.tokenizer.encode_many(list(texts)).rows
         return self.output.probabilities(self.model.logits(rows))
 
@@ -110,10 +112,10 @@ class Classifier:
     def head_effects(
         self, text: Text, label: str | None = None, progress: Progress = None
     ) -> FloatArray:
-        """The fall in the prediction's margin with each head switched off: (layers, heads)."""
+        """The fall in margin, over the same rival, with each head off: (layers, heads)."""
         before, row = self.glance(text, label), self.model.tokenizer.encode(text).ids
         logits = self.model.without_heads(row, progress)
-        return before.margin - self.output.margin(logits, before.direction)
+        return before.margin - logits @ before.direction
 
     def study(self, text: Text, label: str | None = None) -> Study:
         """The explanation, with the slower measures on request."""

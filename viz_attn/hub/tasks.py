@@ -42,6 +42,8 @@ def labels_of(c: Config) -> tuple[str, ...]:
     given = {int(i): str(name) for i, name in (c.get("id2label") or {}).items()}
     if (count := len(given) or size(c, "num_labels", 2)) > (most := limit("classes")):
         raise InputError(f"This model has {count:,} labels, and the limit is {most:,}.")
+    if given and set(given) != set(range(count)):
+        raise InputError(f"id2label in config.json must number its labels from 0 to {count - 1}.")
     names = [given.get(i, f"LABEL_{i}").encode(errors="replace").decode() for i in range(count)]
     return tuple(f"{name} ({i})" if names.count(name) > 1 else name for i, name in enumerate(names))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from operator import getitem
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -96,10 +97,8 @@ class FineTuned(Model):
             return np.arange(len(row))
         sides = unmarked(row).sides
         added, *texts = (np.flatnonzero(sides == side) for side in range(3))
-        counts = shares(map(len, texts), most - len(added))
-        return np.sort(
-            np.concatenate([added, *(t[:n] for t, n in zip(texts, counts, strict=True))])
-        )
+        parts = map(self.transformer.tokenizer.part, shares(map(len, texts), most - len(added)))
+        return np.sort(np.concatenate([added, *map(getitem, texts, parts)]))
 
     def width(self, length: int) -> int:
         return max(1, min(length, self.transformer.max_tokens))

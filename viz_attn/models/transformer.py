@@ -66,7 +66,9 @@ class Transformer:
     @property
     def max_tokens(self) -> int:
         fit = math.isqrt(limit("maps_mb") * 10**6 // (4 * self.layers * self.heads))
-        return min(limit("transformer_tokens"), self.blueprint.positions, fit)
+        return min(
+            limit("transformer_tokens"), self.blueprint.positions, self.tokenizer.longest, fit
+        )
 
     @property
     def task(self) -> str | None:

@@ -148,6 +148,7 @@ class TransformerSubwords(Subwords):
         super().__init__(definition)
         self.roles = roles  # the ids of "pad", and of "start" and "mask" where it has them
         self.segmented = segmented  # not every model is told a pair's types
+        self.cuts_left, self.longest = False, sys.maxsize  # as a classifier's tokenizer may say
         self.backend.encode_special_tokens = False
         # Around two empty texts: [CLS] [SEP] [SEP], or <s> </s> </s> </s>.
         one, two = self.backend.encode("").tokens, self.backend.encode("", "").tokens
@@ -172,8 +173,12 @@ class TransformerSubwords(Subwords):
         spans: dict[int, Span] = {}  # of the tokens that were typed and are read
         unread = []
         for (at, end), places, kept in zip(parts, own, shares(map(len, own), room), strict=True):
-            spans |= {i: (at + offsets[i][0], at + offsets[i][1]) for i in places[:kept]}
-            unread += [whole[spans[places[kept - 1]][1] : end].strip()] * (kept < len(places))
+            read = places[self.part(kept)]
+            spans |= {i: (at + offsets[i][0], at + offsets[i][1]) for i in read}
+            lost = (
+                whole[at : spans[read[0]][0]] if self.cuts_left else whole[spans[read[-1]][1] : end]
+            )
+            unread += [lost.strip()] * (kept < len(places))
         if len(parts) == 2 and self.separators:
             typed = regex.compile(regex.escape(self.separators[0]))
             marks = (mark.span() for mark in typed.finditer(whole, parts[0][1], parts[1][0]))
@@ -182,6 +187,10 @@ class TransformerSubwords(Subwords):
         rows = ((spans.get(i, (0, 0)), i not in spans, names[i]) for i in fed)
         segments = types[fed] * self.segmented if len(parts) == 2 else None
         return replace(self.tied(whole, ids[fed], rows), segments=segments, unread=" ".join(unread))
+
+    def part(self, count: int) -> slice:
+        """Of one text's tokens, where only so many are read."""
+        return slice(-count, None) if self.cuts_left and count else slice(count)
 
     def split(self, text: Text) -> tuple[str, list[Span]]:
         """One string to show, and where in it the text or the two texts lie."""

@@ -16,6 +16,7 @@ import xlsxwriter
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+import viz_attn
 from viz_attn import InputError, read_table
 
 TEXTS = [
@@ -425,3 +426,22 @@ def test_any_bytes_give_texts_or_a_message(read, content):
         assert "table.dat" in str(error) or "column" in str(error)
     else:
         assert table.texts and all(table.texts)
+
+
+@pytest.mark.parametrize("commas", [lambda row: 1, lambda row: 1 + row % 3])
+def test_texts_that_all_have_unquoted_commas_are_read_whole(commas, tmp_path):
+    texts = [f"Film number {row}" + ", but no" * commas(row) for row in range(40)]
+    lines = [f"{['pos', 'neg'][row % 2]},{text}" for row, text in enumerate(texts)]
+    (path := tmp_path / "t.csv").write_text("\n".join(["label,text", *lines]))
+    assert viz_attn.read_table(path).texts == texts
+
+
+def test_a_tally_below_the_table_is_no_text_and_no_class(tmp_path):
+    lines = [f"Film number {row},{['pos', 'neg'][row % 2]}" for row in range(40)]
+    tally = ["", "Total,40", "pos,20", "neg,20"]
+    (path := tmp_path / "t.csv").write_text(
+        "\n".join(["text,label", *lines[:-1], "", lines[-1], *tally])
+    )
+    table = viz_attn.read_table(path)
+    assert (len(table), {*table.labels}) == (40, {"pos", "neg"})
+    assert table.skipped["held a tally below the table"] == [44, 45, 46]

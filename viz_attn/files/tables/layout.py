@@ -69,19 +69,41 @@ def find_layout(grid: Grid, header: bool | None = None) -> Layout:
     if not data:
         raise InputError(f"{grid.name} has the names of its columns, but no rows below them.")
     check_limit(grid.name, len(data), "rows")
+    below = tally_below(grid, data, set(empty))
+    data = data[: len(data) - len(below)]
     sample = [grid.rows[number - 1] for number in spread(data, SAMPLE)]
     if names:
-        width = max(reach(names), usual_reach(sample, 0.95) if width > 1 else 1)
+        whole = sample
+        if grid.separator and not any(name.startswith(" ") for name in names):
+            whole = [[cell for cell in row if cell[:1] != " "] for row in sample]  # those spilled
+        width = max(reach(names), usual_reach(whole, 0.95) if width > 1 else 1)
+        if width > len(names) and grid.separator:
+            notes += (f"Rows have {width} cells, but only {len(names)} columns are named.",)
     check_limit(grid.name, width * len(data), "cells")  # short rows count as if filled up
     cells = by_column([row for row in sample if reach(row) <= width] or sample, width)
     titles = distinct(widened(names or [], width)[:width])
     columns = [Column.of(*pair) for pair in zip(titles, cells, strict=True)]
     skipped = {
         "stood above the table": above,
+        "held a tally below the table": below,
         "held nothing": [number for number in empty if number > numbers[start]],
         "repeated the header": sorted(repeats),
     }
     return Layout(grid, numbers[start] if first > start else None, columns, data, skipped, notes)
+
+
+def tally_below(grid: Grid, data: list[int], empty: set[int]) -> list[int]:
+    """The last rows, after an empty one, if each has a number in a column of words."""
+
+    def numeric(number: int) -> set[int]:
+        return {i for i, cell in enumerate(grid.rows[number - 1]) if NUMBER.fullmatch(cell)}
+
+    last = data[len(data) // 2 :][-ABOVE_THE_DATA:]
+    for start in (i for i, number in enumerate(last) if number - 1 in empty):
+        usual = set().union(*map(numeric, spread(data[: len(data) - len(last) + start], SAMPLE)))
+        if all(numeric(number) - usual for number in last[start:]) and last[start] != data[0]:
+            return last[start:]
+    return []
 
 
 def usual_width(rows: Sequence[Row], separator: str | None) -> int:
