@@ -41,7 +41,7 @@ def test_the_classifier_exports_its_measure_struck_word_and_comparison(visit, br
     open_export(page)
     record = json.loads(download(page, "JSON"))
     assert (record["title"], record["texts"][0]["struck"]) == ("Contribution", [struck])
-    assert "dull" not in record["data"]["word"]
+    assert "dull" in record["data"]["word"]
 
     with offline(browser, download(page, "Interactive web page"), tmp_path) as saved:
         main, comparison = saved.locator("form").all()

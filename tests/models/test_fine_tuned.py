@@ -77,7 +77,7 @@ def test_a_deleted_word_or_a_silent_head_does_what_it_does_in_transformers(opene
     result, output = study.explanation, classifier.output
     after = output.confidence(RECORDED[f"{title}/without cat"], result.direction)
     close(study.scores("leave_one_out")[result.words.index("cat")], result.confidence - after)
-    margins = output.margin(RECORDED[f"{title}/heads off"], result.direction)
+    margins = RECORDED[f"{title}/heads off"] @ result.direction
     close(classifier.head_effects(PAIR), result.margin - margins, 1e-4)
 
 
@@ -156,6 +156,26 @@ def test_a_cut_is_noted(bert):
         assert "stopped after 48 tokens" in bert.attend(text).notes[-1]
 
 
+def test_a_text_is_cut_where_its_tokenizer_says(bert, folder_of, tmp_path):
+    said = {"tokenizer_config.json": {"truncation_side": "left", "model_max_length": 6}}
+    short = load_classifier(changed(tmp_path, folder_of("bert"), said, "short"))
+    text, end = "too too too the cat sat on", "the cat sat on"
+    close(short.predict([text]), bert.predict([end]))
+    assert "The model read only the last 6 tokens." in short.explain(text).notes
+    close(short.attend(text).weights, bert.attend(end).weights)
+
+
+def test_two_texts_in_a_tuple_are_not_taken_for_a_pair_or_a_list(bert):
+    with pytest.raises(InputError, match="one pair or two texts"):
+        bert.predict(PAIR)
+
+
+def test_a_score_is_not_judged_by_labels(opened):
+    result = viz_attn.evaluate(opened("qwen2, a score"), [TEXT, "the dog"], ["4", "stars"])
+    assert result.accuracy is None
+    assert any("gives a score" in note for note in result.notes)
+
+
 @pytest.mark.slow
 def test_even_attention_is_even_in_every_layer(opened):
     even = opened("gpt2").evenly
@@ -232,6 +252,7 @@ def flooding(definition):
         ),
         ({CONFIG: {"id2label": {"0": "a", "1": "b"}}}, r"classifier have shape \(8, 3\)"),
         ({CONFIG: {"id2label": ["a"]}}, "wrong kind"),
+        ({CONFIG: {"id2label": {"1": "a", "2": "b", "3": "c"}}}, "labels from 0 to 2"),
     ],
 )
 def test_a_folder_that_is_no_classifier_gets_the_cause(folder_of, tmp_path, changes, message):
