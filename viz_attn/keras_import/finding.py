@@ -54,9 +54,9 @@ def by_shapes(contents: Contents, forms: Settings) -> Found:
             errors.append(error)
         raise errors[0] from None
     with blame(f"The config of {contents.source}"):
-        structures, records = zip(*(read_records(contents, s) for s in structures), strict=True)
-    orders = dict(zip(order_names([s.blocks for s in structures]), structures, strict=True))
-    fixed = ["pooling", "maxlen" if structures[0].positions else ""]
+        read, records = zip(*(read_records(contents, s) for s in structures), strict=True)
+    orders = dict(zip(order_names([s.blocks for s in read]), read, strict=True))
+    fixed = ["pooling", "maxlen" if read[0].positions else ""]
     recorded = {key: value for key, value in records[0].items() if key in fixed}
     loose = {key: value for key, value in records[0].items() if key not in fixed}
     return Found(Template(orders, contents.keras_version), recorded, loose)

@@ -19,6 +19,7 @@ from viz_attn.keras_import.settings import (
     ask_for,
     checked,
 )
+from viz_attn.keras_import.words import Words
 
 OPTIONAL = ("class_names", "spare_rows", "num_words")
 QUESTIONS = [key for key in SETTINGS if key not in (*OPTIONAL, *LAYER_SETTINGS, *GRAPH_SETTINGS)]
@@ -30,7 +31,7 @@ OPEN_ENDED = ("maxlen", "filters", "index_offset", "start_id", "oov_id")
 class ImportedClassifier:
     contents: Contents
     network: Network
-    words: words.Words
+    words: Words
     recorded: Settings
     bypassable: Settings  # recorded too, but the owner's code may have done otherwise
 
@@ -42,7 +43,7 @@ class ImportedClassifier:
         return cls.with_words(contents, found, vocabulary)
 
     @classmethod
-    def with_words(cls, contents: Contents, found: Found, own: words.Words) -> "ImportedClassifier":
+    def with_words(cls, contents: Contents, found: Found, own: Words) -> "ImportedClassifier":
         checked(found.recorded | found.bypassable, [*QUESTIONS, *found.network.extras], {})
         loose, firm = (own.recorded, {}) if own.bypassable else ({}, own.recorded)
         return cls(contents, found.network, own, firm | found.recorded, loose | found.bypassable)

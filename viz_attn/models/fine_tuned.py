@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from operator import getitem
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -98,7 +97,8 @@ class FineTuned(Model):
         sides = unmarked(row).sides
         added, *texts = (np.flatnonzero(sides == side) for side in range(3))
         parts = map(self.transformer.tokenizer.part, shares(map(len, texts), most - len(added)))
-        return np.sort(np.concatenate([added, *map(getitem, texts, parts)]))
+        read = (text[part] for text, part in zip(texts, parts, strict=True))
+        return np.sort(np.concatenate([added, *read]))
 
     def width(self, length: int) -> int:
         return max(1, min(length, self.transformer.max_tokens))

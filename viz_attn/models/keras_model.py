@@ -79,7 +79,8 @@ class KerasModel(PaddedModel):
                 places = self.places(row, ids[b])
                 layers = [(w[b], by[b]) for w, by in zip(weights, slopes, strict=True)]
                 last = read_out(*layers.pop(self.layer), places != PADDING)
-                yield Attended(places, logits[b], directions[b], *zip(*layers, last, strict=True))
+                shown, sloped = zip(*layers, last, strict=True)
+                yield Attended(places, logits[b], directions[b], shown, sloped)
 
     def run(self, ids: IntArray, aim: Aim) -> tuple[FloatArray, FloatArray, Layers, Layers]:
         """The margin is known only afterwards. Of two classes, a guess gets all but its sign."""
@@ -119,7 +120,8 @@ class KerasModel(PaddedModel):
         visible = np.zeros(shape, bool)
         for seen in traced.laid_out(traced.visible(ids)):
             visible |= seen[0].any(0)
-        matters = sum(abs(w * by)[0].sum(0) for w, by in zip(weights, slopes, strict=True)) != 0
+        parts = (abs(w * by)[0].sum(0) for w, by in zip(weights, slopes, strict=True))
+        matters = sum(parts, np.zeros((1, 1))) != 0
         padding = places == PADDING
         if not (matters[:, padding].any() or (self.self_attention and matters[padding].any())):
             queries = ~padding if self.self_attention else slice(None)
@@ -201,7 +203,7 @@ def read_out(weights: FloatArray, slopes: FloatArray, real: BoolArray) -> tuple[
 
     Under a max pool not every query wins, but each could. Padded ones count unless masked.
     """
-    read = slopes.any((0, 2))
+    read = np.asarray(slopes.any((0, 2)))
     if weights.shape[1] > 1 and read.sum() != 1:
         read = (real | read[~real].any()) & weights.any((0, 2))
     return (weights[:, read], slopes[:, read]) if read.any() else (weights, slopes)
@@ -214,7 +216,5 @@ def with_padding(tokens: Tokens, places: IntArray) -> Tokens:
         spans.append((end, end) if place == PADDING else tokens.spans[place])
         end = spans[-1][1]
     labels = tuple("[PAD]" if place == PADDING else tokens.labels[place] for place in places)
-    ids, unknown = (
-        np.append(each, each.dtype.type())[places] for each in (tokens.ids, tokens.unknown)
-    )
+    ids, unknown = np.pad(tokens.ids, (0, 1))[places], np.pad(tokens.unknown, (0, 1))[places]
     return Tokens(tokens.text, ids, tuple(spans), labels, unknown)

@@ -136,7 +136,7 @@ class BuiltIn:
         initial_state: Any = (),
         mask: Any = None,
     ) -> list[Value]:
-        x, *starts = [*inputs, *leaves(initial_state, Value)]
+        x, starts = inputs[0], [*inputs[1:], *leaves(initial_state, Value)]
         seen = next((given.tensor for given in leaves(mask, Value)), x.mask)
         if "skips" in options:
             seen = context.ids != 0 if options["skips"] else None
@@ -149,7 +149,7 @@ class BuiltIn:
             share = len(starts) // len(cells)
             start = [value.tensor for value in starts[side * share :][:share]]
             if context.sketch:  # tracing a loop is slow
-                texts, steps, units = *x.tensor.shape[:2], own["units"]
+                (texts, steps), units = x.tensor.shape[:2], own["units"]
                 y = tf.zeros(
                     (texts, steps, units) if own.get("return_sequences") else (texts, units)
                 )
@@ -179,9 +179,9 @@ class BuiltIn:
         inputs = {"query": query, "value": value, "key": key or Value(value.tensor)}
         masks = {name: given.mask for name, given in inputs.items()}
         masks |= {n: kwargs.pop(f"{n}_mask").tensor for n in inputs if f"{n}_mask" in kwargs}
-        masks = {name: mask for name, mask in masks.items() if mask is not None}
-        masks = masks if masks and context.version() >= (2, 10) else {}
-        visible = [m[:, :, None] if name == "query" else m[:, None] for name, m in masks.items()]
+        known = {name: mask for name, mask in masks.items() if mask is not None}
+        known = known if known and context.version() >= (2, 10) else {}
+        visible = [m[:, :, None] if name == "query" else m[:, None] for name, m in known.items()]
         if (given := kwargs.pop("attention_mask", None)) is not None:
             visible.append(
                 tf.cast((given if isinstance(given, Value) else constant(given)).tensor, bool)
@@ -202,11 +202,11 @@ class BuiltIn:
             raise ValueError("its tensors don't fit its inputs")
         layer = self.layer(layers.MultiHeadAttention, options | {"dropout": 0.0}, *tensors)
         kwargs["attention_mask"] = visible[0] if visible else None
-        found = (
+        found: Any = (
             layer.call(*tensors, return_attention_scores=True, **kwargs) if zeros or scores else ()
         )
         result = found[0] if zeros or (scores and not visible) else layer.call(*tensors, **kwargs)
-        outputs = [Value(result, masks.get("query"))]
+        outputs = [Value(result, known.get("query"))]
         if scores:
             weights = found[1]
             blind = tf.reduce_sum(weights, -1, keepdims=True) == 0

@@ -103,7 +103,7 @@ def structured(call: Call, flat: bool) -> tuple[Tensor, Tensor]:
 def poolings() -> Iterator[tuple[str, Form]]:
     for name, formula in FORMULAS.items():
         tensors = "W=d,k b?=k|T,k u=k,1 bu?=1" if formula.projects else "W=d,1 b?=T,1|1"
-        scorer = partial(by_formula, formula)
+        scorer: Scorer = partial(by_formula, formula)
         yield from pooling(name, str(formula), tensors, scorer, formula.called, "h", formula.after)
 
     end, named = "Wv=k,1 bv?=1", "bahdanau|additive"
@@ -200,14 +200,14 @@ def attend(
     if causal:
         scores = tf.where(tf.linalg.band_part(tf.ones_like(scores, bool), -1, 0), scores, HIDDEN)
     # Keras's own layer finds the mask that came with its input, and blinds padded queries.
-    masked = visible is not None and call.inputs[0].mask is not None
     if (
-        masked
+        visible is not None
+        and (mask := call.inputs[0].mask) is not None
         and "Wq" in call.w
         and call.w["Wq"].shape.rank == 3
         and call.context.version() >= (2, 10)
     ):
-        scores = tf.where(call.inputs[0].mask[:, None, :, None], scores, HIDDEN)
+        scores = tf.where(mask[:, None, :, None], scores, HIDDEN)
     a = tf.nn.softmax(scores)
     return tf.einsum("bhqk,bkhd->bqhd", a, v), a
 

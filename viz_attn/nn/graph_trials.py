@@ -1,6 +1,7 @@
 """One graph tried under many settings. A layer runs again only if something before it changed."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -51,16 +52,18 @@ class GraphTrial:
         self, span: range, values: list[Any], asked: list[Any], settings: Settings
     ) -> Outputs | None:
         """`asked` holds the settings that each node looked up when it last ran."""
+
+        def ask(noted: dict[str, Any], key: str) -> Any:
+            return noted.setdefault(key, settings[key])
+
         changed = set[int]()
         for i in span:
             stale = asked[i] is None or any(settings[key] != was for key, was in asked[i].items())
             if stale or any(ref.node in changed for ref in self.network.nodes[i].inputs):
                 changed.add(i)
-                now = asked[i] = {}
+                asked[i] = {}
                 try:
-                    values[i] = self.network.step(
-                        i, values, lambda key, now=now: now.setdefault(key, settings[key])
-                    )
+                    values[i] = self.network.step(i, values, partial(ask, asked[i]))
                 except FAILURES:
                     asked[i : span.stop] = [None] * (span.stop - i)
                     return None

@@ -45,7 +45,7 @@ class Traced:
         self.attention = landmarks.attention_among(seen, scores, *trial.shape)
         self.weights = [each.tensor for each in self.attention]
         self.outputs = answers[0].size
-        self.shapes = {each.shape for each in values}, *trial.shape
+        self.shapes = {each.shape for each in values}, trial.shape
         with self.whole.graph.as_default():
             self.logits = tf.reshape(tf.cast(scores, tf.float32), (-1, self.outputs))
             if not self.activation and self.outputs > 1 and landmarks.are_shares(answers, -1):
@@ -83,7 +83,7 @@ class Traced:
 
     def largest(self, width: int) -> int:
         """About how many numbers the largest tensor holds, for one text of this width."""
-        shapes, texts, tried = self.shapes
+        shapes, (texts, tried) = self.shapes
         sizes = (math.prod(width if n == tried else n for n in shape) for shape in shapes)
         return max(1, max(sizes) // texts)
 

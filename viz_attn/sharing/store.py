@@ -125,7 +125,7 @@ class Store:
             if refusal(ahead, own):
                 break
             time.sleep(WAIT)
-        raise InputError(why)
+        raise InputError(str(why))
 
     def get(self, id: str) -> Item:
         seal, _, body = self.read(id).partition(b"\n")

@@ -40,7 +40,8 @@ class Options:
         check(given, rules())
         own = {f.name: given[f.name] for f in fields(cls) if f.name in given}
         network = NETWORK | {name: value for name, value in given.items() if name not in own}
-        Architecture(**network | {"classes": 2})  # the labels will say how many
+        trial: dict[str, Any] = {**network, "classes": 2}  # the labels will say how many
+        Architecture(**trial)
         return cls(**own, network=network)
 
 

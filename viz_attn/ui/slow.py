@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from viz_attn.ui import live
 from viz_attn.ui.jobs import Stopped
@@ -14,13 +15,14 @@ PATIENCE = 0.4  # seconds: shorter work shows no bar
 
 
 def slowly(
-    doing: str, work: Callable[[Callable[[float], None]], T], stop: Callable[[], object]
+    doing: str, work: Callable[[Callable[[float], None]], T], stop: Callable[[], None]
 ) -> T | None:
     """`work` is given a function to tell its share done. The Stop button calls `stop`.
 
     Any click ends it, along with its run. So does a key, and then this returns None.
     """
-    line, place, bars, start = live.line(), st.empty(), [], time.monotonic()
+    line, place, start = live.line(), st.empty(), time.monotonic()
+    bars: list[DeltaGenerator] = []
 
     def report(share: float) -> None:
         if line.edit > line.heard:  # the page will run again when the typing pauses
