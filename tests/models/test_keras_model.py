@@ -60,6 +60,27 @@ def first_token(x, ids):
     return y[:, 0], a[:, 0]
 
 
+def turned(x, ids):
+    """The tokens lie along the last axis, where a layer's units usually do."""
+    a = layers.Dense(T, "softmax")(layers.Flatten()(x))
+    return ops.sum(layers.Permute((2, 1))(layers.Dense(T)(x)) * a[:, None], 2), a
+
+
+def votes(x, ids):
+    a = ops.softmax(layers.Dense(1)(x)[..., 0])
+    return ops.sum(a * layers.Dense(1)(x)[..., 0], 1, keepdims=True), a
+
+
+def gated(h):
+    """A softmax over units, of which there are as many as tokens."""
+    return h * layers.Dense(T, "softmax")(h)
+
+
+def then_gated(x, ids):
+    pooled, a = down_the_rows(x, ids)
+    return gated(layers.Dense(T)(pooled)), a
+
+
 def build(form, classes=2, activation="softmax", length=T, with_attention=True):
     """A model that gives its answer and, as the reference, its attention."""
     ids = keras.Input((length,), dtype="int32")
@@ -79,7 +100,8 @@ def opened(model, maxlen=T, **options):
 
 
 @pytest.mark.parametrize(
-    "form", [by_hand, repeated, down_the_rows, masked_again, heads, first_token]
+    "form",
+    [by_hand, repeated, down_the_rows, masked_again, heads, first_token, turned, votes, then_gated],
 )
 def test_the_attention_and_the_answer_are_keras_s(form):
     model = build(form, classes=T)  # the answer, too, is T shares that add up to 1
@@ -218,6 +240,31 @@ def test_the_tokens_of_a_window_share_its_weight_and_its_contribution():
     assert result.padding_attention == pytest.approx(3 * c / 4, abs=1e-6)
     assert result.contributions[1] == pytest.approx(2 * result.contributions[0], rel=1e-4)
     assert "windows of up to 3 tokens" in " ".join(result.remarks)
+
+
+@pytest.mark.parametrize(
+    "pool",
+    [
+        lambda x: gated(layers.Dense(T, "relu")(layers.Flatten()(x))),
+        lambda x: gated(layers.GRU(T)(x)),
+        lambda x: gated(ops.max(layers.Dense(T)(x), 1)),
+        lambda x: ops.mean(gated(layers.GRU(T, return_sequences=True)(x)), 1),
+        lambda x: layers.Dense(T, "softmax")(ops.mean(x, 1)),
+    ],
+)
+def test_a_softmax_over_as_many_units_as_there_are_tokens_is_no_attention(pool):
+    with pytest.raises(InputError, match="no attention"):
+        opened(build(lambda x, ids: (pool(x), x)))
+
+
+def test_a_softmax_for_each_of_as_many_features_is_no_map_of_tokens_by_tokens():
+    def each_feature(x, ids):
+        a = ops.softmax(h := layers.Dense(T)(x), 1)
+        return ops.sum(a * h, 1), a
+
+    model = build(each_feature)
+    expected = np.transpose(model(IDS)[1], (0, 2, 1))[:, :, None]
+    np.testing.assert_allclose(opened(model).attend(TEXT).weights, expected, atol=1e-5)
 
 
 def test_what_is_no_attention_classifier_is_refused():

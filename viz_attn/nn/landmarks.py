@@ -1,7 +1,7 @@
 """The logits, embeddings and attention of any traced classifier, found by what they do.
 
 Nothing here knows a layer. Attention is any tensor between the embeddings and the logits whose
-values are non-negative and add up to 1 along the tokens.
+values are non-negative and add up to 1 along an axis, by which it is multiplied with the tokens.
 """
 
 from collections.abc import Callable, Iterable
@@ -14,6 +14,7 @@ from tensorflow import Tensor
 
 from viz_attn.arrays import FloatArray
 from viz_attn.errors import InputError
+from viz_attn.nn.axes import Axes
 
 COPIES = {"Identity", "Cast", "Reshape", "Squeeze", "ExpandDims", "Transpose", "EnsureShape"}
 ACTIVATIONS = {"Softmax": "softmax", "LogSoftmax": "softmax", "Sigmoid": "sigmoid"}
@@ -146,16 +147,17 @@ def windows_among(tensors: Iterable[Tensor], length: int) -> dict[int, FloatArra
     return covers
 
 
-def attention_among(
-    seen: list[tuple[Tensor, FloatArray]], logits: Tensor, texts: int, length: int
-) -> list[AttentionTensor]:
-    """`seen` pairs tensors with their values on so many texts of this length."""
+def attention_among(axes: Axes, logits: Tensor, texts: int, length: int) -> list[AttentionTensor]:
+    """`axes` has seen the tensors' values on so many texts of this length."""
+    seen = [(tensor, values) for tensor, values in axes.seen if tensor.op.type not in COPIES]
     found, windows = [], windows_among((tensor for tensor, _ in seen), length)
     for tensor, values in seen:
         for steps in (length, *windows):
             along = [axis for axis, size in enumerate(values.shape) if size == steps]
             along = along if steps == length else [axis for axis in along if axis]  # not the texts
-            if keys := [axis for axis in along if are_shares(values, axis)]:
+            shares = [axis for axis in along if are_shares(values, axis)]
+            if keys := [axis for axis in shares if axes.weighs_steps((tensor.name, axis))]:
+                along = [axis for axis in along if (tensor.name, axis) in axes.along_text]
                 queries = next((axis for axis in reversed(along) if axis != keys[-1]), None)
                 batched = len(values) == texts
                 found.append(
@@ -172,9 +174,10 @@ def attention_among(
 
     if not (found := list(filter(used, found))):
         raise InputError(
-            "The model has no attention: nowhere does it weigh a text's tokens by shares that add "
-            "up to 1. Attention inside a recurrent cell can't be shown on the tokens, nor can that "
-            "after a pool or a convolution, unless texts have one length (maxlen)."
+            "The model has no attention that can be shown: shares that are computed from the text, "
+            "add up to 1 and multiply its tokens. A softmax over hidden units is not that, nor are "
+            "weights that are the same for every text. Attention inside a recurrent cell is out of "
+            "reach, and that after a pool or a convolution needs texts of one length (maxlen)."
         )
     return found
 

@@ -12,6 +12,7 @@ from tensorflow import Tensor
 from viz_attn.arrays import FloatArray, IntArray
 from viz_attn.errors import InputError
 from viz_attn.nn import landmarks
+from viz_attn.nn.axes import Axes
 
 TRACING = threading.RLock()
 Feeds = list[tuple[Tensor, Any]]
@@ -38,11 +39,10 @@ class Traced:
         self.ids, answer = self.whole.inputs[0], self.whole.structured_outputs
         scores, self.activation = landmarks.logits_of(landmarks.answer_among(answer))
         self.embeddings = landmarks.embeddings_of(self.ids, scores)
-        *between, _ = landmarks.on_the_way(self.embeddings, scores)
-        between = [tensor for tensor in between if tensor.op.type not in landmarks.COPIES]
-        *values, answers = self.run([*between, scores], trial)
-        seen = list(zip(between, values, strict=True))
-        self.attention = landmarks.attention_among(seen, scores, *trial.shape)
+        between = landmarks.on_the_way(self.embeddings, scores)
+        axes = Axes(between, lambda wanted: self.run(wanted, trial))
+        values, answers = [each for _, each in axes.seen], axes.seen[-1][1]
+        self.attention = landmarks.attention_among(axes, scores, *trial.shape)
         self.weights = [each.tensor for each in self.attention]
         self.outputs = answers[0].size
         self.shapes = {each.shape for each in values}, trial.shape
