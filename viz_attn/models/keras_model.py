@@ -29,6 +29,9 @@ DESCRIPTION = """
 This is your own Keras model, run by its own layers. Its attention $a$ is what it multiplies the
 tokens by: shares that add up to 1. Where a layer has several heads, or a query for each token, the
 text is coloured by their mean, over the queries that the answer is read from.
+
+**Contribution** is weight × ∂margin/∂weight, summed over every layer, head and query that looks at
+the token. It doesn't add up to the margin.
 """
 
 
