@@ -111,6 +111,7 @@ BY_HAND = {  # h is the first input, y the second and w the tensors
     "dot_last": lambda h, y, w: pooled(h @ h[-1:].T, h),
     "features": lambda h, y, w: pooled(np.tanh(h @ w["W"] + w["b"]), h),
     "features_linear": lambda h, y, w: pooled(h @ w["W"], h),
+    "features_bias": lambda h, y, w: pooled(np.tanh(h @ w["W"] + w["b"][None]), h),
     "summed": lambda h, y, w: pooled(np.tanh(h @ w["W"] + w["b"]).sum(1)[:, None], h),
     "positions": lambda h, y, w: pooled(np.tanh(h.T @ w["W"] + w["b"]).T, h),
     "luong": lambda h, y, w: np.tanh(
@@ -142,6 +143,8 @@ BY_HAND = {  # h is the first input, y the second and w the tensors
     "feed_forward": lambda h, y, w: ffn(h, w),
     "feed_forward_and_norm": lambda h, y, w: norm(h + ffn(h, w), w["g1"], w["bg1"]),
     "layer_norm": lambda h, y, w: norm(h, w["g1"], w["bg1"]),
+    "tokens": lambda ids, y, w: w["E"][ids],
+    "tokens_scaled": lambda ids, y, w: 2 * w["E"][ids],
     "tokens_learned": lambda ids, y, w: w["E"][ids] + w["P"][:5],
     "tokens_alternating_scaled": lambda ids, y, w: 2 * w["E"][ids] + WAVES["alternating"],
     "plus_learned_scaled": lambda h, y, w: 2 * h + w["P"][:5],

@@ -59,11 +59,19 @@ HARMLESS = re.compile(  # they act only in training, or only on speed
     r"|input_length|momentum|synchronized|unit_forget_bias|implementation|unroll|use_cudnn|cell"
     r"|renorm_momentum|flash_attention|(query|key|value)_shape|lora_\w+"
 )
-TELLTALES = {  # people give their own layers these names too
+TELLTALES = {  # people give their own layers these names too, but seldom these keys
+    "Embedding": "embeddings_regularizer",
+    "Dense": "kernel_regularizer",
+    "Conv1D": "dilation_rate",
+    "BatchNormalization": "momentum",
     "Attention": "use_scale",
     "AdditiveAttention": "use_scale",
     "MultiHeadAttention": "attention_axes",
     "LayerNormalization": "axis",
+    "TextVectorization": "output_mode",
+    **dict.fromkeys(CELLS, "units"),
+    **dict.fromkeys(["Bidirectional", "TimeDistributed"], "layer"),
+    "RNN": "cell",
 }
 SIZES = {  # option → the tensor and axis that must agree with it
     "input_dim": (0, 0),
@@ -78,14 +86,16 @@ LARGEST_OPTION = 100_000
 
 
 def is_built_in(layer: Json) -> bool:
+    """A .keras file says so, and has a null module for a script's own class. An .h5 doesn't."""
     kind, config = str(layer["class_name"]), layer.get("config") or {}
-    if module := layer.get("module"):
-        ours = re.match(r"(tf_)?keras(\.|$)|tensorflow\.python", str(module))
+    if "module" in layer:
+        ours = re.match(r"(tf_)?keras(\.|$)|tensorflow\.python", str(layer["module"]))
         return bool(ours) and kind != "Lambda"
-    known = (*OPTIONS, *RECURRENT, "InputLayer", "TextVectorization", "TimeDistributed")
     if kind in TELLTALES:
         return TELLTALES[kind] in config and "step_dim" not in config
-    return kind in known or bool(NO_EFFECT.fullmatch(kind))
+    if always := set(OPTIONS.get(kind, "").split()) - {"data_format", "keepdims"}:
+        return not always.isdisjoint(config)
+    return "name" in config and bool(kind in (*OPTIONS, "InputLayer") or NO_EFFECT.fullmatch(kind))
 
 
 def prepared(node: Node, parts: Sequence[Layer], major: int) -> Node:
@@ -136,6 +146,8 @@ def chosen(node: Node, config: Json, names: str, major: int) -> Json:
 def function(value: Any, major: int) -> Any:
     """An activation's name, or the kind and options of a layer that was given as one."""
     if isinstance(value, dict) and isinstance(value.get("config"), dict):
+        if not is_built_in(value):
+            return f"{value['class_name']!s:.40} of your own"
         kind = value["class_name"] if value["class_name"] in ("ReLU", "LeakyReLU", "ELU") else ""
         names = OPTIONS.get(kind, "").split()
         return [value["class_name"], {k: v for k, v in value["config"].items() if k in names}]

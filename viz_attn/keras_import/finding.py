@@ -48,8 +48,8 @@ def by_shapes(contents: Contents, forms: Settings) -> Found:
                 try:
                     network = Wired(contents, graphs, forms)
                     return Found(network, network.recorded)
-                except InputError as error:
-                    errors.append(error)
+                except InputError as error:  # it names the layer, where ours lists tensors
+                    errors.insert(0 if "another kind" in str(errors[:1]) else len(errors), error)
         except InputError as error:
             errors.append(error)
         raise errors[0] from None

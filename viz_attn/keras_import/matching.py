@@ -29,7 +29,7 @@ def owners(model: Json, parts: Sequence[Layer]) -> dict[Place, list[Layer]]:
         if not layers or len(place) > MOST_NESTING:
             found[place] += [part for _, part in located]
             return
-        index = by_class(layers, located) if numbered else by_name(layers)
+        index = by_class(layers, located) if numbered else by_name(layers, located)
         groups = defaultdict(list)
         for path, part in located:
             depth = next((i for i, step in enumerate(path) if step in index), None)
@@ -47,8 +47,19 @@ def owners(model: Json, parts: Sequence[Layer]) -> dict[Place, list[Layer]]:
     return found
 
 
-def by_name(layers: list[Json]) -> dict[str, int]:
-    return {name_of(layer): i for i, layer in enumerate(layers)}
+def by_name(layers: list[Json], located: list[Located]) -> dict[str, int]:
+    """A custom layer's config may lack its name, which Keras then made from its class."""
+    index = {name_of(layer): i for i, layer in enumerate(layers)}
+    nameless = {i: kind_of(x) for i, x in enumerate(layers) if name_of(x) == kind_of(x)}
+    strays = dict.fromkeys(s for path, _ in located if index.keys().isdisjoint(path) for s in path)
+    for i, kind in nameless.items():
+        made = re.escape(kind.replace("_", "")) + r"\d*"
+        if name := next(
+            (s for s in strays if re.fullmatch(made, s.replace("_", ""), re.IGNORECASE)), None
+        ):
+            index[name] = i
+            del strays[name]
+    return index
 
 
 def by_class(layers: list[Json], located: list[Located]) -> dict[str, int]:

@@ -10,7 +10,7 @@ from viz_attn.files.contents import Contents, Layer
 from viz_attn.graph import Node, Ref, in_the_way
 from viz_attn.keras_import import blocks
 from viz_attn.keras_import.blocks import Block
-from viz_attn.keras_import.built_in import prepared
+from viz_attn.keras_import.built_in import is_built_in, prepared
 from viz_attn.keras_import.settings import SETTINGS, Settings
 from viz_attn.keras_import.structure import Structure
 from viz_attn.keras_import.wired import OUR_POOLINGS
@@ -88,7 +88,9 @@ def straight_line(nodes: Sequence[Node]) -> list[Node]:
         linear = line and line[-1].kind == "Dense" and line[-1].config.get("activation") == "linear"
         if node.kind in ACTIVATION_LAYERS and node.origin == "layer" and linear:
             line[-1] = replace(line[-1], config=line[-1].config | {"activation": folded(node)})
-        elif not (node.kind == "Flatten" and line and line[-1].origin == "custom"):
+        elif node.origin != "layer" or not (
+            node.kind == "Flatten" and line and line[-1].origin == "custom"
+        ):
             line.append(node)
     return line
 
@@ -151,6 +153,8 @@ def read_records(contents: Contents, structure: Structure) -> tuple[Structure, S
         if (saved := layer.config or {}).get("class_name") == kind:
             parts = [part for part in contents.layers if part.config == saved]
             name = str(saved["config"].get("name"))
+            if not is_built_in(saved):
+                raise in_the_way(f"{layer.path} ({kind})", "has code of its own")
             return prepared(Node(name, kind, "layer", saved["config"]), parts, major)
         if lacks:
             raise InputError(

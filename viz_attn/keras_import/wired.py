@@ -97,6 +97,9 @@ class Wired(Network):
                     reading.forms["layer_order"] = order
                     found.append(reading)
         if not found:
+            if custom := [node for node in self.graph.nodes if node.origin == "custom"]:
+                problem = "has code of its own, and no form known here leads to one answer a text"
+                raise in_the_way(custom[-1], problem)
             raise in_the_way(self.graph.nodes[-1], "doesn't give one row of numbers for each text")
         return found
 

@@ -31,6 +31,8 @@ def read_wiring(contents: Contents) -> Wiring | None:
     parts = owners(contents.config, contents.layers)
     version = keras_version(contents.keras_version, contents.config)
     vectorizer = next((node for node in nodes if node.kind == "TextVectorization"), None)
+    if vectorizer and vectorizer.origin == "custom":
+        raise in_the_way(vectorizer, "has code of its own")
     first = nodes.index(vectorizer) if vectorizer else 0
     if before := [node for node in nodes[1:first] if not RESHAPES.fullmatch(node.kind)]:
         raise in_the_way(before[0], "works on the text before it is cut into tokens")

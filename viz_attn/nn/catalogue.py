@@ -88,6 +88,12 @@ def over_positions(call: Call) -> tuple[Tensor, Tensor]:
     return tf.transpose(scores, (0, 2, 1)), call.x
 
 
+def one_kernel(call: Call) -> tuple[Tensor, Tensor]:
+    if any(weight.array.ndim == 1 for weight in call.node.weights[:1]):
+        raise ValueError("a bias and then a column are a context pooling that lost its kernel")
+    return tf.tanh(call.dense(call.x, "")), call.x
+
+
 def luong(call: Call) -> tuple[Tensor, Tensor]:
     a = weigh(call, against(call.dense(call.x, ""), last_state(call)))
     both = tf.concat([tf.reduce_sum(a * call.x, 1), call.x[:, -1]], -1)
@@ -140,6 +146,8 @@ def poolings() -> Iterator[tuple[str, Form]]:
          lambda c: (tf.tanh(c.dense(c.x, "")), c.x)),
         ("features_linear", "For each feature: scores h·W + b", "W=d,d b?=d|T,d",
          lambda c: (c.dense(c.x, ""), c.x)),
+        ("features_bias", "For each feature: scores tanh(h·w + b), with one w for all",
+         "W=d,1 b=d", one_kernel),
         ("summed", "Summed: scores Σ tanh(h·W + b)", "W=d,k b?=k",
          lambda c: (tf.reduce_sum(tf.tanh(c.dense(c.x, "")), -1, keepdims=True), c.x)),
         ("positions", "Across positions: scores tanh(hᵀ·W + b)", "W=T,T b?=T", over_positions),
@@ -337,6 +345,10 @@ def waves(layout: str, x: Tensor) -> Tensor:
     return tf.broadcast_to(table, tf.shape(x))
 
 
+def looked_up(call: Call, scaled: bool) -> Tensor:
+    return tf.gather(call.w["E"], call.x) * call.w["E"].shape[-1] ** (scaled / 2)
+
+
 def positioned(call: Call, layout: str, scaled: bool) -> Tensor:
     x = tf.gather(call.w["E"], call.x) if "E" in call.w else call.x
     added = learned(call, x) if layout == "learned" else waves(layout, x)
@@ -359,6 +371,9 @@ def positions() -> Iterator[tuple[str, Form]]:
             title = f"Token embedding{times} + {words}"
             yield f"tokens_{name}", Form(title, f"E=w,d{table}", compute, called, "ids")
             yield f"plus_{name}", Form(f"x{times} + {words}", table, compute, called)
+    for name, scaled in {"tokens": False, "tokens_scaled": True}.items():
+        title, compute = "Token embedding" + " × √d" * scaled, partial(looked_up, scaled=scaled)
+        yield name, Form(title, "E=w,d", compute, "^embedding$", "ids")
     alone = Form("Learned positions alone", "P=p,d", lambda c: learned(c, c.x), "pos")
     yield "learned_alone", alone
     yield "waves_alone", Form("Sines and cosines alone", "", lambda c: waves("alternating", c.x))
