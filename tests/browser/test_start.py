@@ -19,7 +19,7 @@ def test_deep_links_work_from_the_first_visit_and_the_page_does_not_wait_for_ten
     (tmp_path / "sitecustomize.py").write_text(
         "import os, sys, time\n"
         "def hold(event, what):\n"
-        "    if event == 'import' and what[0] in ('keras', 'tensorflow'):\n"
+        "    if event == 'import' and what[0].startswith(('keras', 'tensorflow')):\n"
         f"        while not os.path.exists({str(gate)!r}):\n"
         "            time.sleep(0.05)\n"
         "sys.addaudithook(hold)\n"

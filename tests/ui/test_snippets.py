@@ -1,4 +1,7 @@
-"""Every snippet that the app shows runs as it stands, with nothing defined before it."""
+"""Every snippet that the app shows runs as it stands, with nothing defined before it.
+
+The one in a refusal needs its reader's `model` and `tokenizer`.
+"""
 
 import numpy as np
 import pytest
@@ -26,7 +29,7 @@ def run(tmp_path, monkeypatch):
 def test_these_are_all_the_snippets_that_there_are():
     sources = [*(ROOT / "viz_attn").rglob("*.py"), *(ROOT / "pages").glob("*.py")]
     found = {path.name: n for path in sources if (n := path.read_text("utf-8").count("st.code("))}
-    assert found == {"lessons.py": 2, "upload.py": 1, "found.py": 2}
+    assert found == {"lessons.py": 2, "upload.py": 1, "found.py": 2, "uploads.py": 1}
 
 
 def test_masks(open_link, run):

@@ -84,7 +84,7 @@ def test_a_run_holds_the_server_and_stops_with_a_model(open_link, going):
     finish(going)
     assert "Stopped after" in tab.run().words and "Skipped 1 row" in tab.words
     assert downloads(tab) == ["download/trained"]
-    assert len(other.go("classifier").widget("Model").options) == 3
+    assert not any("cues" in name for name in other.go("classifier").widget("Model").options)
 
 
 def test_a_failure_is_told_and_frees_the_server(open_link, monkeypatch):

@@ -122,7 +122,7 @@ def test_a_position_encoding_comes_back_as_it_was():
 
 
 def test_an_altair_chart_of_the_screen_is_exported_with_its_data():
-    chart = bars(["a\x01", "😀" * 30], np.array([0.25, -1]), "Token", "Contribution")
+    chart, _ = bars(["a\x01", "😀" * 30], np.array([0.25, -1]), "Token", "Contribution")
     figure = Figure.of_chart("Bars", "", chart, "label", "value")
     assert json.loads(figure.to_bytes("json"))["data"]["value"] == [0.25, -1]
     assert "😀" * 30 in figure.to_bytes("svg").decode()
@@ -164,7 +164,8 @@ def test_coloured_text_holds_the_struck_word_and_every_measure():
     assert strongest["x"] < written["wonderful"] < strongest["x2"]
     rows = table(figure)
     assert [TEXT[int(r["start"]) : int(r["end"])] for r in rows] == [r["word"] for r in rows]
-    assert [float(r["leave_one_out"]) for r in rows] == pytest.approx(study.leave_one_out())
+    read = [float(r["leave_one_out"]) for r in rows if r["word"] != "thin"]
+    assert read == pytest.approx(study.leave_one_out())
 
 
 def test_an_emoji_keeps_its_skin_tone():

@@ -1,8 +1,15 @@
 // Shows a heatmap that Python drew, and reports which word is clicked. The arrow keys move between
 // words, so that a long text is one tab stop.
-function draw(root, { prediction, html }) {
-  const headline = document.querySelector(".st-key-headline .va-prediction");
+function draw(root, { prediction, html, heard }) {
+  const place = document.querySelector(".st-key-headline");
+  const headline = place?.querySelector(".va-prediction");
+  root.watcher?.disconnect();
   if (headline) headline.outerHTML = prediction;
+  if (place && heard === undefined) {
+    // These pictures are ahead of the page, whose older headline may yet arrive.
+    root.watcher ??= new MutationObserver(() => root.isConnected && draw(root, root.pictures));
+    root.watcher.observe(place, { childList: true, subtree: true });
+  }
   if (root.html === html) return;
   const focused = root.contains(document.activeElement) && document.activeElement.dataset.span;
   const scrolled = root.firstChild?.scrollTop ?? 0;
