@@ -19,11 +19,13 @@ def outputs(tmp_path_factory):
     return [out.data.get("text/html") or out.data.get("image/svg+xml") for out in results]
 
 
+@pytest.mark.slow
 def test_every_cell_of_the_example_ends_in_a_picture(outputs):
     kinds = [output.split(">")[0].split()[0] for output in outputs]
     assert kinds == ["<style", "<style", "<iframe", "<svg", "<iframe"]
 
 
+@pytest.mark.slow
 def test_outputs_work_side_by_side_with_no_network(browser, outputs):
     with browser.new_context(offline=True) as context:
         page, problems = context.new_page(), []

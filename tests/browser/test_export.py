@@ -3,6 +3,7 @@ import json
 from contextlib import contextmanager
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.waiting import at_rest
@@ -34,6 +35,7 @@ def offline(browser, html, folder):
     assert asked == [file.as_uri()]
 
 
+@pytest.mark.slow
 def test_the_classifier_exports_its_measure_struck_word_and_comparison(visit, browser, tmp_path):
     struck = [TEXT.index("dull"), TEXT.index("dull") + 4]
     view = {"colour": "contribution", "struck": json.dumps([struck]), "more": '["compare"]'}
@@ -53,6 +55,7 @@ def test_the_classifier_exports_its_measure_struck_word_and_comparison(visit, br
         expect(comparison.locator(".va-text:visible").last).to_have_text("An awful film.")
 
 
+@pytest.mark.slow
 def test_heads_exports_its_zoom_and_pin(visit, browser, tmp_path):
     page = visit("/heads", layer=0, head=1, zoom="[3,2,8]", pin="[6,5]")
     open_export(page)
@@ -72,6 +75,7 @@ def test_heads_exports_its_zoom_and_pin(visit, browser, tmp_path):
         expect(saved.locator(".title")).to_have_text("Layer 2, head 0")
 
 
+@pytest.mark.slow
 def test_masks_exports_an_edited_mask(visit):
     page = visit("/masks", text="one more", padding="none", edits="[[1,0,0]]")
     open_export(page)
@@ -81,12 +85,14 @@ def test_masks_exports_an_edited_mask(visit):
     assert [states["The mask", 1, key] for key in (0, 1)] == ["hidden by a_mask", "visible"]
 
 
+@pytest.mark.slow
 def test_positions_exports_the_chosen_encoding(visit):
     page = visit("/positions", encodings='["bag_of_words"]', views='["heatmap"]', length=3, width=4)
     open_export(page)
     assert json.loads(download(page, "JSON"))["data"]["value"] == [1] * 12
 
 
+@pytest.mark.slow
 def test_nothing_covers_export_while_the_pointer_is_on_a_chart(visit):
     page = visit()
     page.locator(".vega-embed").hover()

@@ -105,6 +105,7 @@ def test_on_a_long_text_a_chosen_head_gets_its_exact_weights(visit, tiny, charac
     expect(page.locator(".title")).to_have_text("Layer 2, head 1")
 
 
+@pytest.mark.slow
 def test_a_click_in_the_steps_moves_the_pin_and_the_pin_moves_the_steps(visit, tiny):
     weights = tiny.attend(TEXT).weights[1, 2]
     page = visit("/heads", text=TEXT, layer=1, head=2, steps="true", step="softmax")

@@ -30,6 +30,7 @@ def in_link(page, name):
     return parse_qs(urlparse(page.url).query).get(name, [""])[0]
 
 
+@pytest.mark.slow
 def test_a_click_edits_the_mask_and_the_link_keeps_it(visit, tiny):
     page = visit("/masks", text=TEXT, padding="none", layer=1, head=0)
     drawn(page, "after", 6)

@@ -12,6 +12,7 @@ from tests.browser.waiting import at_rest
 PAGES = {"/heads": "Heads", "/masks": "Masks", "/positions": "Positions", "/": "Classifier"}
 
 
+@pytest.mark.slow
 def test_deep_links_work_from_the_first_visit_and_the_page_does_not_wait_for_tensorflow(
     open_page, tmp_path
 ):

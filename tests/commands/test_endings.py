@@ -6,12 +6,15 @@ import subprocess
 import sys
 from subprocess import PIPE
 
+import pytest
+
 COMMAND = [sys.executable, "-m", "viz_attn"]
 # As TensorFlow chooses on an Intel processor. This process may have set the level already.
 INTEL = os.environ | {"TF_ENABLE_ONEDNN_OPTS": "1"}
 INTEL.pop("TF_CPP_MIN_LOG_LEVEL", None)
 
 
+@pytest.mark.slow
 def test_a_reader_that_leaves_early_gets_no_traceback_and_no_log(tmp_path):
     (table := tmp_path / "a.csv").write_text("text,label\nA fine film,positive\nDull,negative\n")
     command = [*COMMAND, "evaluate", table, "--json"]

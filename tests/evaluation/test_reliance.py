@@ -22,6 +22,7 @@ def test_scores_worked_by_hand():
     assert work.top_words == [("good", "fine"), ("good",), ("bad",), ("bad",), ()]
 
 
+@pytest.mark.slow
 def test_a_planted_shortcut_comes_out_on_top():
     """Each class has honest, noisy cues. Most texts of one also have a word that means nothing."""
     random = np.random.default_rng(0)

@@ -39,6 +39,7 @@ def test_padding_gets_no_attention_unless_asked_for():
     assert np.asarray(weights)[IDS == 0].sum() > 0.2
 
 
+@pytest.mark.slow
 def test_fit_teaches_it_to_attend_to_the_deciding_token():
     keras.utils.set_random_seed(0)
     random = np.random.default_rng(0)

@@ -99,6 +99,7 @@ def test_a_failed_write_leaves_nothing_and_hides_the_servers_paths(store, monkey
     assert not files(store)
 
 
+@pytest.mark.slow
 def test_the_room_that_a_crashed_server_claimed_comes_back(store, monkeypatch):
     monkeypatch.setenv("VIZ_ATTN_MAX_STORE_MB", "1")
     store.put(ITEM)

@@ -32,6 +32,7 @@ def test_the_defaults_learn_words_that_the_table_lacks(tmp_path, capsys):
     assert predicted(reopened(model, tmp_path), new) == ["animal", "food", "tool"]
 
 
+@pytest.mark.slow
 def test_chinese_with_a_small_class():
     rng, filler = random.Random(0), ["今天", "我们", "看到", "很多", "这里", "还有", "一些"]
     labels = ["体育"] * 8 + ["财经"] * 112
@@ -42,6 +43,7 @@ def test_chinese_with_a_small_class():
     assert "Averaged over the classes, it is 100.0% against 50.0%" in model.report.summary
 
 
+@pytest.mark.slow
 def test_a_faint_signal_is_learned_and_not_drowned_by_the_adversarial_push():
     """Each word leans 3 to 2 toward a class, so a text's 15 words are right 79% of the time."""
     rng, sides = random.Random(0), [[f"{side}{i}" for i in range(10)] for side in "жю"]

@@ -163,6 +163,7 @@ def test_a_table_of_pairs(open_link):
     assert said(RECORDED["bert/probabilities"][2]) in tab.words
 
 
+@pytest.mark.slow
 def test_no_session_keeps_a_transformer_that_has_made_room(open_link):
     tab = open_link("classifier", model="nli", more='["compare","trust"]', other_model="nli")
     tab.go("dataset").go("heads", model="nli", effect="true", steps="true").go("masks")

@@ -59,6 +59,7 @@ def test_what_is_said_of_the_examples_follows_the_answers(tab):
     assert tab.widget("Example 1").value == next(iter(examples(NAME))) and FITS in tab.words
 
 
+@pytest.mark.slow
 def test_a_guessed_length_can_be_cleared_and_the_search_corrects_it(tab):
     name, question = "k2_yang_column", SETTINGS["maxlen"].question
     answer(drop(tab, *files(name)), **CASES[name]["settings"] | {"maxlen": 30})

@@ -43,6 +43,7 @@ def downloads(tab):
     return [each.key for each in tab.app.get("download_button") if each.label == "Download"]
 
 
+@pytest.mark.slow
 def test_no_run_takes_away_a_model_or_changes_the_visitors_choice(open_link, going, monkeypatch):
     monkeypatch.setenv("VIZ_ATTN_MAX_TRAINED_MODELS", "3")
     tab = open_link("model", part="train").click(TRAIN)

@@ -165,7 +165,7 @@ def test_coloured_text_holds_the_struck_word_and_every_measure():
     rows = table(figure)
     assert [TEXT[int(r["start"]) : int(r["end"])] for r in rows] == [r["word"] for r in rows]
     read = [float(r["leave_one_out"]) for r in rows if r["word"] != "thin"]
-    assert read == pytest.approx(study.leave_one_out())
+    assert read == pytest.approx(study.scores("leave_one_out"))
 
 
 def test_an_emoji_keeps_its_skin_tone():
