@@ -38,7 +38,8 @@ if classifier := get_classifier(name):
 
     scene = heatmap.Scene(view, classifier, title_of(name), text)
     shown = scene.shown()
-    headline.html(shown.prediction)
+    with headline:
+        heatmap.show_prediction(shown)
     with picture:
         measure = heatmap.show_heatmap(scene, shown)
     answered()

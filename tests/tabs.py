@@ -66,8 +66,10 @@ class Tab:
 
     @property
     def words(self):
-        """All the text on the page, outside its components."""
+        """All the text on the page, outside its pictures."""
         kinds = ("markdown", "caption", "text", "warning", "error", "toast")
         found = [each.value for kind in kinds for each in self.app.get(kind)]
         found += [each.proto.body for each in self.app.get("html")]
+        if any(each.key == "prediction" for each in self.app.get("bidi_component")):
+            found.append(self.data("prediction")["html"])
         return " ".join(found).replace("\\", "")

@@ -110,8 +110,6 @@ def test_the_heatmap_follows_the_keys_without_a_run_of_the_page(visit, english):
     box(page).fill(TEXT)
     expect_study(page, english.study(TEXT))
     expect(page.locator(".st-key-notes")).to_have_css("opacity", "0.35")  # it is of the old text
-    page.locator(".st-key-headline strong").evaluate("it => it.textContent = 'of an older run'")
-    expect_study(page, english.study(TEXT))
 
 
 def test_the_direct_line_answers_only_who_knows_its_secret(visit, server, english):

@@ -1,15 +1,20 @@
 """From a fine-tuned folder to the head behind its answer, against what transformers gave."""
 
+import re
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 from scipy.special import softmax
 
+from tests.browser.screen import expect_study
 from tests.browser.sharing import share, stored_link
 from tests.browser.test_model_page import upload
 from tests.browser.waiting import at_rest
 from tests.hub.variants import CLASSIFIERS, changed
 from tests.ui.test_fine_tuned_pages import PAIR, RECORDED, falls, said
+from viz_attn.ui.classifier.examples import EXAMPLES
+from viz_attn.ui.heads import example
 
 pytestmark = pytest.mark.slow
 
@@ -46,3 +51,22 @@ def test_a_folder_goes_from_upload_to_its_top_head(visit, open_page, tmp_path):
 
     expect_the_top_head(page)
     expect_the_top_head(open_page(stored_link(share(at_rest(page)))))
+
+
+def test_an_example_takes_the_transformers_headline_away_with_it(visit, english, tmp_path):
+    page = visit("/model")
+    upload(page, *changed(tmp_path, *CLASSIFIERS["bert"]).iterdir())
+    expect(page.get_by_label("Layers found")).to_contain_text("3 labels")
+    at_rest(page).get_by_role("link", name="Classifier").click()
+    expect(page.locator(".va-text")).to_contain_text("[CLS]")
+    at_rest(page).get_by_role("button", name="negation").click()
+    expect(page.locator(".va-text")).to_contain_text("hotel")
+    expect_study(at_rest(page), english.study(EXAMPLES["negation"].text))
+
+
+def test_mary_and_john_are_one_click_away(visit):
+    page = visit("/heads")
+    expect(page.locator(".detail .title")).to_be_visible()
+    at_rest(page).get_by_role("button", name="Try Mary and John").click()
+    expect(page.get_by_label("Text", exact=True)).to_have_value(example.TEXT)
+    expect(page).to_have_url(re.compile("model=openai-community%2Fgpt2"))

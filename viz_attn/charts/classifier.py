@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from copy import deepcopy
 from functools import cache
-from itertools import cycle
+from itertools import cycle, pairwise
 from typing import Any
 
 import altair as alt
@@ -31,7 +31,8 @@ def bars(
     charts = []
     for row in map(np.ndarray.tolist, rows):
         names = [labels[i] for i in row]
-        roomy = f"width > {7 * min(max(map(len, names)), 13) * len(row)}"  # pixels for level labels
+        crowded = max(min(len(a), 13) + min(len(b), 13) for a, b in pairwise(["", *names]))
+        roomy = f"width > {4 * crowded * len(row)}"  # pixels for level labels
         chart = deepcopy(empty_bars(unit, title))
         chart["encoding"]["x"]["axis"] = {
             "labelExpr": f"{json.dumps([*map(printable, names)])}[indexof({row}, datum.value)]",

@@ -49,7 +49,7 @@ def check(study: Study, progress: Progress = None) -> TrustCheck:
     verdict, sentence = judge(study.explanation, curves, tested, orders)
     sample = orders["random"][0][: study.runs_per_round]
     tau = agreement(study.scores("attention")[sample], study.falls(sample, told("agreement")))
-    remark = AGREES * (study.model.trained_to_agree and "attention" in curves)
+    remark = AGREES * (study.model.trained_to_agree and verdict == "yes")
     return TrustCheck(verdict, sentence, len(words), curves, tested, tau, len(sample), remark)
 
 
@@ -124,7 +124,9 @@ def effect(before: Explanation, curves: dict[str, Deletion], at: int) -> str:
         was, now, subject = f"{before.margin:.1f}", f"{curve.margins[at]:.1f}", "the margin of "
     moves = "falls" if curve.margins[at] < before.margin else "rises"
     change = f"{moves} from {was} to {now}" if was != now else f"stays at {now}"
-    deleted = listed(curve.words[: curve.counts[at]], most=3)
+    words = curve.words[: curve.counts[at]]
+    named = ["another " * (word in words[:i]) + listed([word]) for i, word in enumerate(words)]
+    deleted = joined(named, most=3)
     return f"without {deleted}, {subject}{before.prediction} {change}"
 
 

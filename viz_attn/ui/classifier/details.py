@@ -24,7 +24,7 @@ from viz_attn.ui.classifier.view import ClassifierView
 from viz_attn.ui.escaping import plain
 from viz_attn.ui.view import visitor
 
-RIVALS = {"english": "english-raffel", SST2: "english"}
+RIVALS = {"chinese": "chinese", "english": "english-raffel", SST2: "english"}
 
 
 class Drawn(NamedTuple):
@@ -108,7 +108,7 @@ def compare(view: ClassifierView, drawn: Drawn) -> None:
     text = link.settle(view, "other_text")
     if view.other_model == view.suggested:
         view.reset("other_model")
-    view.suggested = first if text else RIVALS.get(first, first)
+    view.suggested = first if text else RIVALS.get(first, "english")
     with st.container(horizontal=True):
         name = classifiers.pick_classifier(view, "other_model", "Second model", view.suggested)
         hint = "The same text"

@@ -1,15 +1,6 @@
 // Shows a heatmap that Python drew, and reports which word is clicked. The arrow keys move between
 // words, so that a long text is one tab stop.
-function draw(root, { prediction, html, heard }) {
-  const place = document.querySelector(".st-key-headline");
-  const headline = place?.querySelector(".va-prediction");
-  root.watcher?.disconnect();
-  if (headline) headline.outerHTML = prediction;
-  if (place && heard === undefined) {
-    // These pictures are ahead of the page, whose older headline may yet arrive.
-    root.watcher ??= new MutationObserver(() => root.isConnected && draw(root, root.pictures));
-    root.watcher.observe(place, { childList: true, subtree: true });
-  }
+function draw(root, { html }) {
   if (root.html === html) return;
   const focused = root.contains(document.activeElement) && document.activeElement.dataset.span;
   const scrolled = root.firstChild?.scrollTop ?? 0;
@@ -40,6 +31,11 @@ export default function ({ data, parentElement }) {
   live.onPress(root, "word", ({ target }) => JSON.parse(target.dataset.span ?? null));
   live.preview = async (text) => {
     const pictures = root.isConnected && (await (await ask("heatmap", { text }))?.json());
-    return pictures && (() => draw(root, (root.pictures = pictures)));
+    if (!pictures) return null;
+    return () => {
+      draw(root, (root.pictures = pictures));
+      live.prediction = pictures.prediction;
+      live.showPrediction?.(live.prediction);
+    };
   };
 }

@@ -27,6 +27,7 @@ Studied = Callable[[Classifier, Text, str | None], Study]
 
 STYLE = Path(charts.__file__).with_name("text.css")
 HEATMAP = component(Path(__file__), '<div class="va-root"></div>', isolate_styles=False)
+HEADLINE = component(Path(__file__).with_stem("headline"), "<div></div>", isolate_styles=False)
 
 
 def settle_struck(view: ClassifierView, text: Text) -> None:
@@ -109,6 +110,10 @@ class Scene:
 
 def glanced(classifier: Classifier, text: Text, label: str | None) -> Study:
     return Study(classifier.glance(text, label))
+
+
+def show_prediction(shown: Shown) -> None:
+    HEADLINE(key="prediction", data={"html": shown.prediction} | live.stamp())
 
 
 def show_heatmap(scene: Scene, shown: Shown) -> str:

@@ -52,7 +52,7 @@ def relied_words(data: Dataset, result: Evaluation) -> None:
         }
         show_picks("words", bar_lists(bars, "texts", chosen), into(view, "word"))
         reading = (
-            "A bar is what a word adds to the margin, on average over the texts predicted as its"
+            "A bar is a word's contribution, on average over the texts predicted as its"
             " class. A word that has nothing to do with the class is a shortcut."
         )
         st.caption(f"{reading} Click one to read its texts.")

@@ -52,7 +52,7 @@ def example_button(view: HeadsView) -> None:
         live.on("example", show)
         lesson = "Which of GPT-2's heads carry “Mary”, and which work against it?"
         with st.container(key="examples", width="content"):
-            st.button("Try Mary and John", type="tertiary", help=lesson)
+            st.button("Try Mary and John", "example-0", type="tertiary", help=lesson)
 
 
 def is_shown(run: Run, answer: str, rival: str) -> bool:

@@ -40,7 +40,7 @@ def words_of(text: str) -> list[str]:
 
 
 def other_box(view: PositionsView, text: str) -> str:
-    hint = f"{shortened(' '.join(words_of(text[-200:])[::-1]))} (the text, reversed)"
+    hint = f"Reversed: {shortened(' '.join(words_of(text[-200:])[::-1]))}"
     return widgets.value(view, "other", "Compare with", st.text_input, placeholder=hint, live=True)
 
 
