@@ -47,6 +47,19 @@ def test_a_verdict_names_only_the_words_that_attention_missed(classifier):
     assert missed(["good", "a", "good"], attended=[0, 1], deciding=[0, 2]) == "another “good”"
 
 
+def test_a_word_that_is_deleted_twice_is_named_so(classifier):
+    assert (
+        "without “good” and another “good”,"
+        in classifier.check("good x x x x x x x x good").sentence
+    )
+
+
+def test_attention_is_praised_only_where_it_passes(english):
+    assert english.check("The first hour drags, but it ends on a wonderful note.").remark
+    text = "The soup was cold and the waiter unapologetic, yet I'd happily come back for dessert."
+    assert (english.check(text).verdict, english.check(text).remark) == ("no", "")
+
+
 def test_even_attention_gets_no_verdict_from_the_order_of_its_words(classifier):
     for text in ("good x x x x", "x x x x good"):
         check = classifier.evenly.check(text)

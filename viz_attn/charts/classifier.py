@@ -31,8 +31,11 @@ def bars(
     charts = []
     for row in map(np.ndarray.tolist, rows):
         names = [labels[i] for i in row]
-        crowded = max(min(len(a), 13) + min(len(b), 13) for a, b in pairwise(["", *names]))
-        roomy = f"width > {4 * crowded * len(row)}"  # pixels for level labels
+        sizes = [
+            min(len(printable(name).encode()), 13) for name in names
+        ]  # wide scripts count more
+        crowded = max(map(sum, pairwise([0, *sizes])))
+        roomy = f"width > {3.2 * crowded * len(row):.0f}"  # pixels for level labels
         chart = deepcopy(empty_bars(unit, title))
         chart["encoding"]["x"]["axis"] = {
             "labelExpr": f"{json.dumps([*map(printable, names)])}[indexof({row}, datum.value)]",

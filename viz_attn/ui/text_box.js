@@ -1,5 +1,12 @@
 const PAUSE_MS = 300;
-let pause, previewing;
+const HEAVY_MS = 30; // for a picture: then the page's slower work would hold up the next key
+const SLOWEST_KEY_MS = 900;
+let pause, previewing, typedAt = -Infinity, gap = 0, took = 0;
+
+/** The gaps between a slow typist's keys are no pauses. */
+function patience() {
+  return Math.max(PAUSE_MS, took > HEAVY_MS && gap < SLOWEST_KEY_MS ? 1.3 * gap : 0);
+}
 
 /** The picture follows at once, a request at a time. The rest of the page waits for a pause. */
 async function follow() {
@@ -8,15 +15,16 @@ async function follow() {
   previewing = true;
   try {
     while (Math.max(live.previewed, live.sent) < live.edit) {
-      const { text, edit } = live;
+      const { text, edit } = live, asked = performance.now();
       const draw = await live.preview?.(text);
+      took = performance.now() - asked;
       if (!draw) return live.sendInTurn();
       if (edit <= live.sent) continue; // the page has it now, and may know of a later choice
       draw();
       live.previewed = edit;
       document.body.classList.add("va-typing");
     }
-    pause = setTimeout(() => live.sendInTurn(), PAUSE_MS);
+    pause = setTimeout(() => live.sendInTurn(), patience());
   } finally {
     previewing = false;
   }
@@ -35,7 +43,8 @@ function secondBox(first, wanted) {
 }
 
 function attach(box, name, hold) {
-  box.oninput = () => {
+  box.oninput = ({ timeStamp }) => {
+    [gap, typedAt] = [timeStamp - typedAt, timeStamp];
     hold(box.value.toWellFormed());
     live.edit = live.note(name, live[name]);
     follow();
