@@ -17,7 +17,7 @@ JOKES, CLUMSY = [11, 16], [23, 29]
 
 def check_picture(tab, study, measure="attention"):
     data, result = tab.data("heatmap"), study.explanation
-    assert f"{result.prediction} {percent(result.confidence)}" in data["prediction"]
+    assert f"{result.prediction} {percent(result.confidence)}" in tab.data("prediction")["html"]
     shown = [float(value) for value in re.findall(r'data-value="([^"]+)"', data["html"])]
     assert shown == pytest.approx(study.scores(measure), abs=6e-4)
 
@@ -58,7 +58,7 @@ def test_a_text_in_another_script_is_offered_its_model(open_link):
     tab = open_link("classifier", text="这家店的服务非常好")
     assert "Most of this text is unknown" in tab.words
     assert tab.click("Switch to 中文 reviews").address["model"] == "chinese"
-    assert "positive" in tab.data("heatmap")["prediction"]
+    assert "positive" in tab.data("prediction")["html"]
 
 
 def test_a_damaged_link_says_what_it_could_not_restore_and_stays_until_a_change(open_link, english):

@@ -135,7 +135,7 @@ def test_one_click_shows_the_measure_that_passed(open_link):
 
 def test_a_score_is_no_percentage(open_link):
     tab = open_link("classifier", model="stars", text=TEXT, more='["trust","words"]')
-    shown = tab.data("heatmap")["prediction"]
+    shown = tab.data("prediction")["html"]
     assert f"stars {RECORDED['qwen2, a score/probabilities'][0, 0]:.2f}" in shown
     assert "%" not in shown
     words = tab.go("dataset", more='["trust","words","predictions"]').words

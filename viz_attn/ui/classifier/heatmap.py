@@ -49,12 +49,12 @@ def blanked(text: Text, spans: Sequence[Span]) -> Text:
     return whole if isinstance(text, str) else (whole[: len(text[0])], whole[len(text[0]) + 1 :])
 
 
-def pictures(shown: Shown, measure: str, chosen: str) -> dict[str, str]:
+def coloured(shown: Shown, measure: str, chosen: str) -> str:
     hint = "Click a word to strike it out."
     if measure != chosen:
         hint = f"{MEASURES[chosen].title} follows when you pause."
     [html], legend = Texts([shown], measure).drawn(hint)
-    return {"prediction": shown.prediction, "html": html + legend}
+    return html + legend
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,8 @@ class Scene:
             shown, measure = newer.shown(glanced), "attention"
         elif measure not in (shown := newer.shown()).study.at_hand():
             measure = "attention"
-        return json.dumps(pictures(shown, measure, view.colour)).encode()
+        html = coloured(shown, measure, view.colour)
+        return json.dumps({"prediction": shown.prediction, "html": html}).encode()
 
     def toggle(self, pressed: list[int]) -> None:
         """Strike a word out, or bring it back. The text may be newer than this scene."""
@@ -122,5 +123,6 @@ def show_heatmap(scene: Scene, shown: Shown) -> str:
     live.on("word", scene.toggle)
     with st.container(key="waiting"):
         measure = ready_measure(scene.view, shown.study)
-    HEATMAP(key="heatmap", data=pictures(shown, measure, scene.view.colour) | live.stamp())
+    html = coloured(shown, measure, scene.view.colour)
+    HEATMAP(key="heatmap", data={"html": html} | live.stamp())
     return measure
