@@ -73,16 +73,11 @@ class Transformer:
     @property
     def task(self) -> str | None:
         """What it answers with: "label", "next word", or the word for a "mask"."""
-        b, fills = self.blueprint, self.blueprint.fills_masks and self.mask_token
-        return (
-            "label"
-            if b.labels
-            else "next word"
-            if self.guesses_next_word
-            else "mask"
-            if fills
-            else None
-        )
+        if self.blueprint.labels:
+            return "label"
+        if self.guesses_next_word:
+            return "next word"
+        return "mask" if self.blueprint.fills_masks and self.mask_token else None
 
     @property
     def unused_head(self) -> str:
