@@ -3,6 +3,7 @@
 Each new visitor fetches some seventy of them, which cost the server more than the model does.
 """
 
+import asyncio
 import re
 
 from cachetools import LRUCache
@@ -24,17 +25,18 @@ class RememberedFiles:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if not (scope.get("method") == "GET" and BUILT.search(scope["path"]) and plain(scope)):
             return await self.app(scope, receive, send)
-        start, body = self.sent.get(scope["path"]) or await self.fetch(scope, receive)
+        start, body = self.sent.get(scope["path"]) or await self.fetch(scope)
         await send(start)
         await send({"type": "http.response.body", "body": body})
 
-    async def fetch(self, scope: Scope, receive: Receive) -> tuple[Message, bytes]:
+    async def fetch(self, scope: Scope) -> tuple[Message, bytes]:
+        """The whole file. It never hears that the visitor has left, which would cut it short."""
         messages: list[Message] = []
 
         async def keep(message: Message) -> None:
             messages.append(message)
 
-        await self.compressing(scope, receive, keep)
+        await self.compressing(scope, asyncio.Future, keep)
         start, body = messages[0], b"".join(message.get("body", b"") for message in messages)
         if start["status"] == 200 and "set-cookie" not in Headers(raw=start["headers"]):
             self.sent[scope["path"]] = start, body
