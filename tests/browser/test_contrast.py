@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.waiting import at_rest
 from viz_attn import AttentionMaps, charts
 from viz_attn.charts.text import Piece, marked_up
 
@@ -57,7 +58,7 @@ def test_the_explorers_tokens_of_every_strength(show):
 @pytest.mark.slow
 @pytest.mark.parametrize("theme", THEMES)
 def test_primary_buttons_tags_and_badges(visit, theme):
-    page = visit("/heads", guesses="true")
+    page = at_rest(visit("/heads", guesses="true"))
     page.emulate_media(color_scheme=theme)
     ground = tuple(bytes.fromhex(THEMES[theme][1][1:]))
     expect(page.get_by_test_id("stApp")).to_have_css("background-color", f"rgb{ground}")

@@ -8,6 +8,7 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 RUNS = WeakKeyDictionary()  # a page → "asked", "begun" or "done", of the last run that it asked for
 # A click asks for its run in a timer, which this one follows. The frame lets the page be drawn.
+# Our stylesheet needs scripts that Streamlit fetches on demand, so it can come after the buttons.
 QUIET = """async () => {
   await new Promise((done) => setTimeout(() => requestAnimationFrame(done)));
   const live = window.vizAttnLive;
@@ -15,7 +16,8 @@ QUIET = """async () => {
   return heard >= live?.count && line === live.line && !live.writing
     && location.pathname.endsWith(`/${page}`)
     && Boolean(document.querySelector('[data-test-script-state="notRunning"]'))
-    && !document.querySelector('[data-stale="true"]');
+    && !document.querySelector('[data-stale="true"]')
+    && [...document.querySelectorAll("style")].some((s) => s.textContent.includes("st-key-post-"));
 }"""
 
 
