@@ -1,4 +1,4 @@
-"""What every page shares: navigation, style, the address bar and plain-spoken errors."""
+"""What every page shares: navigation, its purpose, style, the address and plain-spoken errors."""
 
 from pathlib import Path
 from typing import Any
@@ -9,6 +9,21 @@ from viz_attn.errors import InputError
 from viz_attn.ui import export
 
 HERE = Path(__file__).parent
+# By path: what each page answers, for someone who has never met a model.
+PURPOSES = {
+    "": "**Which words decided the answer?** A model judges a text, such as a review. Its"
+    " attention is how much weight it gives each word.",
+    "heads": "**Where does each word look?** A language model reads a word by looking at others:"
+    " that is attention. Each of its heads looks in its own way.",
+    "masks": "**Which words may see which?** A mask hides some words from others, so that a model"
+    " guessing the next word can't peek.",
+    "positions": "**How does a model know word order?** It marks each word with a pattern of"
+    " numbers for its place: a position encoding.",
+    "dataset": "**Where does the model go wrong?** It judges a whole table of texts whose right"
+    " answers are known.",
+    "model": "**What does your own model look at?** Upload one, or train one here on a table of"
+    " texts and their right answers.",
+}
 
 
 def run(pages: list[Any]) -> None:
@@ -23,6 +38,8 @@ def run(pages: list[Any]) -> None:
     post.receive(page.url_path, [each.url_path for each in pages])
     corner = share.begin()
     export.prepare()
+    if not st.context.is_embedded:
+        st.container(key="purpose").markdown(PURPOSES[page.url_path])
     notices = st.container(key="notices")
     try:
         page.run()
