@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from tests.maps import translation, windowed
 from viz_attn import AttentionMaps
 from viz_attn.charts.explorer import Explorer, Gaze, Switches
 from viz_attn.charts.labels import token_labels
@@ -120,3 +121,30 @@ def test_to_html_holds_users_text_only_as_data():
 def test_labels_show_white_space_and_number_the_bytes_of_one_character():
     passage = Passage("😀\n😀", ("😀", "😀", "\n", "😀"), ((0, 1), (0, 1), (1, 2), (2, 3)))
     assert token_labels(passage) == ["😀₁", "😀₂", "↵", "😀"]
+
+
+def test_a_web_page_holds_all_three_parts_and_an_output_word_lights_its_source(open_page, tmp_path):
+    (tmp_path / "page.html").write_text(translation().to_html("mine"), "utf-8")
+    page = open_page((tmp_path / "page.html").as_uri())
+    expect(page.locator("figcaption")).to_have_text("mine · layer 0, head 1 · cross-attention")
+    page.locator(".attended p span", has_text="Kat").hover()
+    expect(page.locator(".attends .hint")).to_have_text("cat 0.800 · the 0.100 · </s> 0.100")
+    page.get_by_role("button", name="Decoder").click()
+    expect(page.locator(".attends p span")).to_have_text(["<pad>", "die", "Kat", "ze"])
+    page.get_by_role("button", name="Encoder").click()
+    expect(page.locator(".attends p span")).to_have_text(["the", "cat", "</s>"])
+
+
+def test_each_layer_is_striped_by_its_own_mask(show):
+    page = show(windowed(), pin=[3, 0])
+    expect(page.locator(".readout")).to_contain_text("weight 0.250")
+    page.get_by_role("radio", name="Layer 1, head 0").click()
+    expect(page.locator(".readout")).to_contain_text("masked")
+    canvas = page.locator(".grid canvas").element_handle()
+
+    def inks(layer):  # in the lower left corner of its thumbnail
+        box = page.get_by_role("radio").nth(layer).bounding_box()
+        corner = [canvas, box["x"] + 3, box["y"] + box["height"] - 13, 10]
+        return set(page.evaluate(PIXELS, corner)[3::4])
+
+    assert len(inks(0)) == 1 < len(inks(1))

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.maps import translation, windowed
 from viz_attn import InputError, load_maps
 
 WEIGHTS = np.array([[0.25, 0.75, 0], [0.5, 0.5, 0]])
@@ -104,3 +105,40 @@ def test_a_damaged_file_gives_maps_or_an_input_error(inside, place, noise, lost)
     damaged = whole[:place] + noise + whole[place + lost :]
     with suppress(InputError):
         assert load_maps(zipped(damaged) if inside else io.BytesIO(damaged)).weights.ndim == 4
+
+
+@pytest.mark.parametrize("maps", [translation().as_part("decoder"), windowed()])
+def test_exported_maps_come_back_whole(maps, tmp_path):
+    maps.figure().save(tmp_path / "maps.npz")
+    back = load_maps(tmp_path / "maps.npz")
+    assert back.parts.keys() == maps.parts.keys()
+    for ours, theirs in zip(
+        back.parts.values() or [back], maps.parts.values() or [maps], strict=True
+    ):
+        np.testing.assert_array_equal(ours.weights, theirs.weights)
+        np.testing.assert_array_equal(ours.visible, theirs.visible)
+        assert (ours.tokens, ours.key_tokens, ours.notes) == (theirs.tokens, theirs.key_tokens, ())
+        assert ours.by_word().rows.tokens == theirs.by_word().rows.tokens
+
+
+def test_an_encoder_decoder_is_read_under_the_names_that_transformers_gives(tmp_path):
+    arrays = {f"{name}_attentions": part.weights for name, part in translation().parts.items()}
+    tokens = {
+        "tokens": ["<pad>", "▁die", "▁Kat", "ze", "</s>"],
+        "key_tokens": ["the", "cat", "</s>"],
+    }
+
+    def load(**changes):
+        given = {name: a for name, a in (arrays | tokens | changes).items() if a is not None}
+        np.savez(tmp_path / "t5.npz", **given)
+        return load_maps(tmp_path / "t5.npz")
+
+    assert load().rows.tokens == ("die", "Kat", "ze", "</s>")
+    assert load().as_part("decoder").tokens == ("<pad>", "die", "Kat", "ze")
+    assert load().as_part("encoder").tokens == ("the", "cat", "</s>")
+    with pytest.raises(InputError, match="don't fit 3 queries"):
+        load(encoder_attentions=np.eye(5))
+    with pytest.raises(InputError, match="has only decoder"):
+        load(encoder_attentions=None)
+    with pytest.raises(InputError, match="can't be read"):
+        load(passages=np.frombuffer(b'[["a", ["a"], []]]', "u1"))

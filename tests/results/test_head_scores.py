@@ -6,6 +6,7 @@ import scipy.stats
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.maps import translation, windowed
 from viz_attn import AttentionMaps, InputError, head_scores
 from viz_attn.results.head_scores import SCORES, habits, ranking
 
@@ -71,8 +72,30 @@ def test_a_score_that_the_text_cannot_show_is_nan():
         return {name for name in SCORES if not np.isnan(head_scores(maps, name)).any()}
 
     assert known(one_token) == {"entropy"}
-    assert known(cross) == {"first", "entropy"}
-    assert known(AttentionMaps.from_arrays(np.eye(4))) == set(SCORES) - {"induction"}
+    assert known(cross) == {"first", "entropy", "alignment"}
+    assert known(AttentionMaps.from_arrays(np.eye(4))) == set(SCORES) - {
+        "induction",
+        "end",
+        "alignment",
+    }
+
+
+def test_alignment_is_not_fooled_by_a_head_that_stares_at_one_token():
+    cross = translation()
+    # "the" and "cat" get at most 0.7 and 0.8; then 0.05 each; then 1 and 0.
+    np.testing.assert_allclose(head_scores(cross, "alignment"), [[0.05, 0.75, 0.5]], rtol=1e-6)
+    assert habits(cross)[0] == "End-token head: 90% of its weight is on the end token."
+    assert habits(cross)[1].startswith("Aligning head")
+
+
+def test_a_key_outside_a_layers_window_is_no_zero_in_its_scores():
+    maps = windowed()
+    # Under the window only the second token can see the first, and gives it half.
+    np.testing.assert_allclose(head_scores(maps, "first"), [[(1 / 2 + 1 / 3 + 1 / 4) / 3], [0.5]])
+    assert np.isnan(head_scores(maps, "next")).all()
+    resting = np.array([[1, 0, 0], [0.9, 0.1, 0], [0, 0.5, 0.5]])
+    [habit] = habits(AttentionMaps.from_arrays(resting, visible=resting > 0))
+    assert habit.startswith("First-token head: where the mask allows, 90% of its weight")
 
 
 def test_an_unknown_score_is_refused():

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.maps import translation, windowed
 from viz_attn import AttentionMaps, InputError
 
 EVEN = np.full((3, 3), 1 / 3)
@@ -51,6 +52,7 @@ def test_tokenizer_marks_become_spacing(pieces):
         ("<s> Ð Ł ÑĢ Ð", "<s> П П р \ufffd", "<s> Пр \ufffd"),
         ("▁a ▁b <0xF0> <0x9F> <0x99> <0x82>", "a b 🙂 🙂 🙂 🙂", "a b 🙂"),
         ("<s> <0xC3> <0xA9> t", "<s> é é t", "<s> ét"),
+        ("Â£ 5", "£ 5", "£ 5"),
         ("un café", "un café", "un café"),
         ("déjà vu Łódź", "déjà vu Łódź", "déjà vu Łódź"),
     ],
@@ -168,3 +170,26 @@ def test_the_mean_of_heads_is_taken_within_each_layer():
 def test_arrays_that_are_not_attention_are_refused_with_the_cause(arguments, message):
     with pytest.raises(InputError, match=message):
         AttentionMaps.from_arrays(**{"weights": EVEN} | arguments)
+
+
+def test_each_layer_keeps_its_own_mask_unless_all_are_the_same():
+    maps = windowed()
+    assert maps.visible_in(0)[3, 0] and not maps.visible_in(1)[3, 0]
+    assert maps.by_word().visible.tolist() == [
+        np.tri(3).tolist(),
+        [[1, 0, 0], [1, 1, 0], [0, 1, 1]],
+    ]
+    assert AttentionMaps.from_arrays(maps.weights, visible=[np.tri(4)] * 2).visible.shape == (4, 4)
+    with pytest.raises(InputError, match="hides a key"):
+        AttentionMaps.from_arrays(maps.weights, visible=maps.visible[::-1])
+
+
+def test_any_part_of_an_encoder_decoder_leads_to_the_others():
+    encoder = translation().as_part("encoder")
+    assert encoder.tokens == ("the", "cat", "</s>")
+    assert encoder.as_part("decoder").tokens == ("<pad>", "die", "Kat", "ze")
+    words = encoder.by_word().as_part("cross")
+    assert words.rows.tokens == ("die", "Katze", "</s>")
+    np.testing.assert_allclose(words.weights[0, 1, 1], [0.1, 0.7, 0.2], rtol=1e-6)
+    with pytest.raises(InputError, match="Choose cross, encoder or decoder"):
+        encoder.as_part("both")

@@ -10,7 +10,7 @@ import math
 import secrets
 from collections.abc import Collection, Sequence
 from copy import copy
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from html import escape
 from itertools import product, repeat
 from string import Template
@@ -24,12 +24,12 @@ from viz_attn.charts.canvas import source
 from viz_attn.charts.heatmap import MASKED
 from viz_attn.charts.labels import shortened, token_labels
 from viz_attn.charts.ordering import Effects, order_of
-from viz_attn.results.head_scores import habits, head_scores, ranking
-from viz_attn.results.maps import AttentionMaps
+from viz_attn.results.head_scores import first_share, habits, head_scores, ranking
+from viz_attn.results.maps import PARTS, AttentionMaps
 from viz_attn.text.passages import Passage
 
-PARTS = ("paint", "legend", "grid", "heatmap", "lines", "stage", "strips", "explorer")
-SCRIPT, STYLE = source(PARTS, "js"), source(["heatmap", "explorer"], "css")
+FILES = ("paint", "legend", "grid", "heatmap", "lines", "stage", "strips", "explorer")
+SCRIPT, STYLE = source(FILES, "js"), source(["heatmap", "explorer"], "css")
 HTML = source(["explorer"], "html")
 
 THUMBNAIL_CELLS = 160_000  # for all heads together
@@ -74,27 +74,30 @@ class Explorer:
         effects: Effects | None = None,
     ) -> None:
         self.id, self.original, self.name, self.options = secrets.token_hex(4), maps, name, options
+        self.notes, maps = notes, replace(maps, others=())
         maps = maps.by_word() if options.words else maps
         self.maps = maps = maps.mean_of_heads() if options.mean else maps
         layers, heads = maps.weights.shape[:2]
         thumbnails, tops, block = _thumbnails(maps, options.aside)
         self.thumbnails = thumbnails.tobytes()
         self.effects = effects
-        shares = head_scores(maps, "first")
+        shares = first_share(maps)
         self.header: dict[str, Any] = {
             "id": self.id,
             "shape": maps.weights.shape,
             "thumbnail": thumbnails.shape[2:],
             "block": block,
             "more": maps.weights.size <= ON_REQUEST,
-            "queries": _side(maps.queries, maps.unknown),
-            "keys": maps.source and _side(maps.source, None),
+            "queries": _side(maps.rows),
+            "keys": maps.source and _side(maps.source),
+            "axes": ("output", "source") if maps.written else ("query", "key"),
             "aside": options.aside,
             "mean": options.mean,
             "masked": not maps.visible.all(),
             "tints": _tints(effects) if effects and options.effect else None,
             "model": name,
             "notes": [
+                *([PARTS[maps.part]] if maps.part else []),
                 *notes,
                 *maps.notes,
                 *_notes(options, off),
@@ -134,27 +137,46 @@ class Explorer:
 
     def payload(self, view: Gaze, everything: bool = False, **extra: Any) -> bytes:
         """The header's length, the header, weights in 16 bits, and thumbnails in 8."""
-        weights = self.maps.weights
+        weights, visible = self.maps.weights, self.maps.visibles[:, None]
         chosen = view.layer * weights.shape[1] + min(view.head, weights.shape[1] - 1)
         if not (everything := everything or weights.size <= AT_ONCE):
-            weights = weights[divmod(chosen, weights.shape[1])]
+            weights, visible = weights[divmod(chosen, weights.shape[1])], visible[view.layer, 0]
         header = (
             self.header | extra | {"view": asdict(view), "only": None if everything else chosen}
         )
         text = json.dumps(header, separators=(",", ":")).encode()
         text += b" " * (len(text) % 2)
-        levels = _levels(weights, self.maps.visible, "<u2").tobytes()
+        levels = _levels(weights, visible, "<u2").tobytes()
         return b"".join([len(text).to_bytes(4, "little"), text, levels, self.thumbnails])
+
+    def parts(self, view: Gaze) -> list[tuple["Explorer", Gaze]]:
+        """Itself in this view, and any other parts of its model on the heads that they open on."""
+        return [
+            (self, view)
+            if maps.part == self.maps.part
+            else (
+                Explorer(maps, self.name, replace(self.options, sort="layer"), self.notes),
+                replace(opening_view(maps), style=view.style),
+            )
+            for maps in self.original.parts.values() or [self.original]
+        ]
 
     def page(self, view: Gaze, most: int = IN_A_FILE) -> str:
         """A web page that needs no server or network. It holds every head, up to `most` weights."""
-        notes = self.header["notes"]
-        if not (everything := self.maps.weights.size <= most):
-            held = f"layer {view.layer}" + ("" if self.header["mean"] else f", head {view.head}")
-            notes = [*notes, f"to stay small, this holds {held} in full and the rest as thumbnails"]
-        payload = base64.b64encode(self.payload(view, everything, notes=notes)).decode()
+        parts, buttons, payloads = self.parts(view), "", ""
+        everything = sum(each.maps.weights.size for each, _ in parts) <= most
+        for each, at in parts:
+            held = f"layer {at.layer}" + ("" if self.options.mean else f", head {at.head}")
+            small = f"to stay small, this holds {held} in full and the rest as thumbnails"
+            notes = each.header["notes"] + [small] * (not everything)
+            payload = base64.b64encode(each.payload(at, everything, notes=notes)).decode()
+            payloads += f'fromBase64("{payload}"),'
+            title, pressed = PARTS.get(each.maps.part, "").capitalize(), json.dumps(each is self)
+            buttons += f'<button aria-pressed="{pressed}">{title}</button>'
         template = Template(source(["page"], "html"))
-        return template.substitute(style=STYLE, figure=HTML, script=SCRIPT, payload=payload)
+        return template.substitute(
+            style=STYLE, figure=HTML, script=SCRIPT, parts=buttons, payloads=payloads
+        )
 
     def frame(self, view: Gaze) -> str:
         """The page in a frame, which keeps a notebook's outputs and styles apart."""
@@ -164,8 +186,9 @@ class Explorer:
 
 
 def opening_view(maps: AttentionMaps) -> Gaze:
-    """The best previous-token head: the easiest one to read."""
-    best = int(ranking(head_scores(maps, "previous"), "previous")[0])
+    """The easiest head to read: the best at aligning two texts, or else at the previous token."""
+    score = "alignment" if maps.source else "previous"
+    best = int(ranking(head_scores(maps, score), score)[0])
     return Gaze(*divmod(best, maps.weights.shape[1]))
 
 
@@ -188,7 +211,7 @@ def _thumbnails(maps: AttentionMaps, aside: bool) -> tuple[NDArray[Any], FloatAr
     small = largest(rows, across)
     tops = small.max(axis=(2, 3))
     tops[tops < 1e-6] = 1
-    visible = largest(largest(maps.visible.T, down).T, across)
+    visible = largest(largest(maps.visible.mT, down).mT, across)[..., None, :, :]
     return _levels(small / tops[..., None, None], visible, "u1"), tops, [down, across]
 
 
@@ -202,14 +225,14 @@ def largest(array: NDArray[Any], block: int) -> NDArray[Any]:
     return tops
 
 
-def _side(passage: Passage, unknown: BoolArray | None) -> dict[str, Any]:
+def _side(passage: Passage) -> dict[str, Any]:
     ends = [0, *(end for _, end in passage.spans)]
     gaps = [passage.text[end:start] for end, (start, _) in zip(ends, passage.spans, strict=False)]
     return {
         "labels": token_labels(passage),
         "gaps": [shortened(gap) for gap in gaps],
         "added": [i for i, (start, end) in enumerate(passage.spans) if start == end],
-        "unknown": [] if unknown is None else np.flatnonzero(unknown).tolist(),
+        "unknown": [] if passage.unknown is None else np.flatnonzero(passage.unknown).tolist(),
         "unread": shortened(passage.text[max(ends) :].rstrip()),
     }
 

@@ -66,11 +66,11 @@ def order_of(maps: AttentionMaps, sort: str, effects: Effects | None, pin: Seque
         return Order(heads, [*map(signed, values.tolist())], sentence)
     if sort == "pin":
         if len(pin) != 2 or not all(
-            0 <= i < n for i, n in zip(pin, maps.visible.shape, strict=True)
+            0 <= i < n for i, n in zip(pin, maps.weights.shape[2:], strict=True)
         ):
             return Order(sentence="Click a cell of the map, and they are sorted by it.")
         scores = maps.weights[:, :, pin[0], pin[1]]
-        query, key = token_labels(maps.queries)[pin[0]], token_labels(maps.keys)[pin[1]]
+        query, key = token_labels(maps.rows)[pin[0]], token_labels(maps.keys)[pin[1]]
         sentence = f"Sorted by their weight from “{query}” to “{key}”."
     elif sort in SCORES:
         sentence = sorted_by(sort, scores := head_scores(maps, sort))
@@ -83,6 +83,4 @@ def order_of(maps: AttentionMaps, sort: str, effects: Effects | None, pin: Seque
 def sorted_by(sort: str, scores: FloatArray) -> str:
     if np.isnan(scores).all():
         return f"Not sorted: this score needs {SCORES[sort].needs}."
-    if target := SCORES[sort].target:
-        return f"Sorted by their share of weight on {target}."
-    return "Sorted by entropy in bits, the most focused first."
+    return f"Sorted by {SCORES[sort].order or f'their share of weight on {SCORES[sort].target}'}."

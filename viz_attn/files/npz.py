@@ -1,5 +1,7 @@
 """Attention that was saved with `numpy.savez`. Nothing in the file is unpickled."""
 
+import io
+import json
 import math
 import sys
 import zipfile
@@ -7,6 +9,7 @@ from dataclasses import replace
 from os import PathLike
 from typing import IO, Any
 
+import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
@@ -15,14 +18,22 @@ from viz_attn.files.gather import check_packing
 from viz_attn.files.vectors import header_of, read_header
 from viz_attn.results.maps import AttentionMaps
 from viz_attn.settings import limit
+from viz_attn.text.passages import Passage
+from viz_attn.text.tokens import checked
 from viz_attn.text.wording import listed, megabytes
 
 # Each argument of AttentionMaps.from_arrays, and the names that it may be saved under.
 NAMES = {
-    "weights": ("weights", "attention", "attentions", "arr_0"),
+    "weights": ("weights", "attention", "attentions", "cross", "cross_attentions", "arr_0"),
     "tokens": ("tokens", "query_tokens", "arr_1"),
     "key_tokens": ("key_tokens", "arr_2"),
     "visible": ("visible",),
+    # An encoder-decoder's weights are its cross-attention, and these stand beside them.
+    "encoder": ("encoder", "encoder_attentions"),
+    "decoder": ("decoder", "decoder_attentions"),
+    "encoder_visible": ("encoder_visible",),
+    "decoder_visible": ("decoder_visible",),
+    "passages": ("passages",),  # in our own files: the texts, and the tokens' places in them
 }
 RECIPE = "Save it with numpy.savez(path, weights=weights, tokens=tokens)."
 
@@ -30,7 +41,7 @@ RECIPE = "Save it with numpy.savez(path, weights=weights, tokens=tokens)."
 def load_maps(file: str | PathLike[str] | IO[bytes]) -> AttentionMaps:
     """An `.npz` of `weights` and, if it has them, `tokens`, `key_tokens` and `visible`.
 
-    The caption names any other arrays.
+    With `encoder` and `decoder` it is an encoder-decoder's. The caption names any other arrays.
     """
     try:
         with zipfile.ZipFile(file) as archive:
@@ -40,18 +51,92 @@ def load_maps(file: str | PathLike[str] | IO[bytes]) -> AttentionMaps:
             others = [member for member in archive.namelist() if member not in members.values()]
             if "key_tokens" not in members:
                 _refuse_other_tokens(archive, others, arrays["weights"].shape[-2:])
+        sides = _passages(arrays["passages"]) if "passages" in arrays else []
     except InputError:
         raise
     except Exception as error:  # parsers fail in every way on broken bytes
         raise InputError(f"The file can't be read as an .npz ({error}). {RECIPE}") from error
-    maps = AttentionMaps.from_arrays(
-        arrays["weights"],
-        _tokens("tokens", arrays.get("tokens")),
-        key_tokens=_tokens("key_tokens", arrays.get("key_tokens")),
-        visible=arrays.get("visible"),
-    )
     unread = listed([member.removesuffix(".npy") for member in others])
-    return replace(maps, notes=(f"not read from the file: {unread}",)) if others else maps
+    notes = (f"not read from the file: {unread}",) if others else ()
+    tokens, keys = (_tokens(name, arrays.get(name)) for name in ("tokens", "key_tokens"))
+    if found := [part for part in ("encoder", "decoder") if part in arrays]:
+        if len(found) == 1:
+            raise InputError(f"The file has only {found[0]}. Save encoder, decoder and cross.")
+        return _encoder_decoder(arrays, tokens, keys, sides, notes)
+    maps = AttentionMaps.from_arrays(
+        arrays["weights"], tokens, key_tokens=keys, visible=arrays.get("visible")
+    )
+    return _with(maps, notes, *sides)
+
+
+def to_npz(maps: AttentionMaps) -> bytes:
+    """Every head of every part, as `load_maps` reads it."""
+    maps = maps.parts.get("cross", maps)
+    sides = [side for side in (maps.queries, maps.source, maps.written) if side]
+    passages = json.dumps([[side.text, side.tokens, side.spans] for side in sides]).encode()
+    arrays: dict[str, Any] = {"weights": maps.weights, "visible": maps.visible}
+    arrays |= dict(zip(("tokens", "key_tokens"), (side.tokens for side in sides), strict=False))
+    for other in maps.others:
+        arrays |= {other.part: other.weights, f"{other.part}_visible": other.visible}
+    np.savez_compressed(stream := io.BytesIO(), passages=np.frombuffer(passages, "u1"), **arrays)
+    return stream.getvalue()
+
+
+def _encoder_decoder(
+    arrays: dict[str, NDArray[Any]],
+    tokens: list[str] | None,
+    keys: list[str] | None,
+    sides: list[Passage],
+    notes: tuple[str, ...],
+) -> AttentionMaps:
+    """If `tokens` has one more than the decoder was fed, that is the last that it wrote."""
+    cross, encoder, decoder = (
+        AttentionMaps.from_arrays(arrays[name], visible=arrays.get(f"{prefix}visible"))
+        for name, prefix in (("weights", ""), ("encoder", "encoder_"), ("decoder", "decoder_"))
+    )
+    rows, columns = cross.weights.shape[2:]
+    if not sides:
+        sides = [Passage.of(tokens or range(rows)), Passage.of(keys or range(columns))]
+        if len((whole := sides[0]).tokens) == rows + 1:
+            fed, written = (
+                Passage(whole.text, whole.tokens[at], whole.spans[at])
+                for at in (slice(-1), slice(1, None))
+            )
+            sides = [fed, sides[1], written]
+    if len(sides) < 2:
+        raise InputError("The file names only one text. Save tokens and key_tokens.")
+    return AttentionMaps.together(
+        _with(cross, notes, *sides),
+        _with(encoder, notes, sides[1]),
+        _with(decoder, notes, sides[0]),
+    )
+
+
+def _with(maps: AttentionMaps, notes: tuple[str, ...], *sides: Passage) -> AttentionMaps:
+    """On these passages, if any: the queries', the keys', and what the queries write."""
+    if not sides:
+        return replace(maps, notes=notes)
+    queries, source, written = (*sides, None, None)[:3]
+    assert queries
+    counts = [len((side or queries).tokens) for side in (queries, source, written)]
+    if counts != [*maps.weights.shape[2:], counts[0]]:
+        raise InputError(
+            f"Weights of shape {maps.weights.shape} don't fit {counts[0]:,} queries and "
+            f"{counts[1]:,} keys. tokens are the queries or the output, and key_tokens the source."
+        )
+    read = queries.text, queries.tokens, queries.spans
+    return AttentionMaps(
+        *read, maps.weights, maps.visible, source=source, notes=notes, written=written
+    )
+
+
+def _passages(array: NDArray[Any]) -> list[Passage]:
+    """Tokens that were read once have lost their Ġ and ##, so they can't be read again."""
+    sides = []
+    for text, tokens, spans in json.loads(array.tobytes()):
+        places = np.array(spans, int).reshape(len(tokens), 2).clip(0, len(checked(text))).tolist()
+        sides.append(Passage(text, tuple(map(checked, tokens)), tuple(map(tuple, places))))
+    return sides
 
 
 def _refuse_other_tokens(

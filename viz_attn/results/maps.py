@@ -1,7 +1,7 @@
 """The attention of every head over one text: plain, frozen data."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -14,10 +14,12 @@ from viz_attn.errors import InputError
 from viz_attn.results.drawing import Drawn, figure_of
 from viz_attn.settings import limit
 from viz_attn.text.passages import Passage
-from viz_attn.text.tokens import Span
+from viz_attn.text.tokens import Span, Tokens
+from viz_attn.text.wording import joined
 
 ROUNDING = 0.02  # how far past 1 a row saved in 16 bits may sum
 LONE_QUERY = "query"  # the label of a pooling's one row
+PARTS = {"cross": "cross-attention", "encoder": "encoder", "decoder": "decoder"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,11 +28,48 @@ class AttentionMaps(Drawn):
     tokens: tuple[str, ...]  # the queries, as typed
     spans: tuple[Span, ...]  # (start, end) in the text; an added token's is empty
     weights: FloatArray  # (layers, heads, queries, keys); a row sums to 1, or 0 if it sees nothing
-    visible: BoolArray  # (queries, keys)
+    visible: BoolArray  # (queries, keys), or (layers, queries, keys) if the layers' masks differ
     unknown: BoolArray | None = None  # (queries,); tokens that the model has no entry for
     output: FloatArray | None = None  # (queries, width); a bare layer's result
     source: Passage | None = None  # the keys, when they are another text: cross-attention
     notes: tuple[str, ...] = ()  # on how the text or file was read, for every caption
+    part: str = ""  # of an encoder-decoder: one of PARTS
+    others: tuple["AttentionMaps", ...] = ()  # its other two parts
+    written: Passage | None = None  # in its cross-attention, the token that each query writes
+
+    def __post_init__(self) -> None:
+        if self.visible.ndim == 3 and (self.visible == self.visible[0]).all():
+            object.__setattr__(self, "visible", self.visible[0])
+
+    @classmethod
+    def of_parts(
+        cls,
+        part: str,
+        source: Tokens,
+        fed: Tokens,
+        written: Tokens,
+        weights: Mapping[str, FloatArray],
+        visible: Mapping[str, BoolArray],
+        notes: Sequence[str] = (),
+    ) -> "AttentionMaps":
+        """One part of an encoder-decoder, which carries the other two.
+
+        Its decoder was `fed` the start token, and all that is `written` but the last token.
+        """
+        notes = (*source.notes, *(f"the output {note}" for note in written.notes), *notes)
+
+        def of(name: str, queries: Tokens, **more: Any) -> "AttentionMaps":
+            read = queries.text, queries.labels, queries.spans
+            return cls(*read, weights[name], visible[name], queries.unknown, notes=notes, **more)
+
+        cross = of("cross", fed, source=Passage.read(source), written=Passage.read(written))
+        return cls.together(cross, of("encoder", source), of("decoder", fed)).as_part(part)
+
+    @staticmethod
+    def together(*parts: "AttentionMaps") -> "AttentionMaps":
+        """The first of an encoder-decoder's three parts, which come in the order of PARTS."""
+        first, *others = (replace(each, part=name) for name, each in zip(PARTS, parts, strict=True))
+        return replace(first, others=tuple(others))
 
     @classmethod
     def from_arrays(
@@ -73,7 +112,12 @@ class AttentionMaps(Drawn):
 
     @cached_property
     def queries(self) -> Passage:
-        return Passage(self.text, self.tokens, self.spans)
+        return Passage(self.text, self.tokens, self.spans, self.unknown)
+
+    @property
+    def rows(self) -> Passage:
+        """What names the rows of a picture. A decoder looks at the source for its next token."""
+        return self.written or self.queries
 
     @property
     def keys(self) -> Passage:
@@ -83,31 +127,62 @@ class AttentionMaps(Drawn):
     def key_tokens(self) -> tuple[str, ...]:
         return self.keys.tokens
 
+    @property
+    def visibles(self) -> BoolArray:
+        """Each layer's mask: (layers, queries, keys)."""
+        return np.broadcast_to(self.visible, (len(self.weights), *self.weights.shape[2:]))
+
+    def visible_in(self, layer: int) -> BoolArray:
+        return self.visibles[layer]  # (queries, keys)
+
+    @property
+    def parts(self) -> dict[str, "AttentionMaps"]:
+        """An encoder-decoder's "cross", "encoder" and "decoder". Other maps have none."""
+        alone = {each.part: each for each in (replace(self, others=()), *self.others)}
+        return {
+            name: replace(alone[name], others=tuple(alone[n] for n in PARTS if n != name))
+            for name in (PARTS if self.others else ())
+        }
+
+    def as_part(self, part: str) -> "AttentionMaps":
+        if part not in (parts := self.parts):
+            choices = (
+                f"Choose {joined([*parts], 'or')}" if parts else "An encoder-decoder has parts"
+            )
+            raise InputError(f"There is no part {part!r}. {choices}.")
+        return parts[part]
+
     def by_word(self) -> "AttentionMaps":
         """Word pieces merged: a word gets the sum of its keys and the mean of its queries."""
-        rows, columns = self.queries.word_starts, self.keys.word_starts
-        seeing = np.add.reduceat(self.visible.any(axis=1), rows, dtype=np.float32)  # (words,)
-        weights = np.add.reduceat(np.add.reduceat(self.weights, columns, axis=3), rows, axis=2)
-        weights /= np.maximum(seeing, 1)[:, None]
-        words = self.queries.by_word()
+        rows, columns = self.rows.word_starts, self.keys.word_starts
+
+        def merged(how: np.ufunc, cells: Any) -> Any:
+            return how.reduceat(how.reduceat(cells, columns, axis=-1), rows, axis=-2)
+
+        seeing = np.add.reduceat(self.visibles.any(axis=2), rows, axis=1, dtype=np.float32)
+        words = self.rows.by_word()
         return AttentionMaps(
-            self.text,
+            words.text,
             words.tokens,
             words.spans,
-            weights,
-            np.logical_or.reduceat(np.logical_or.reduceat(self.visible, columns, axis=1), rows),
-            unknown=None if self.unknown is None else np.logical_or.reduceat(self.unknown, rows),
+            merged(np.add, self.weights) / np.maximum(seeing, 1)[:, None, :, None],
+            merged(np.logical_or, self.visible),
+            words.unknown,
             source=self.source and self.source.by_word(),
             notes=self.notes,
+            part=self.part,
+            others=tuple(other.by_word() for other in self.others),
+            written=self.written and words,
         )
 
     def mean_of_heads(self) -> "AttentionMaps":
         """One head a layer: the mean of that layer's."""
-        return replace(self, weights=self.weights.mean(axis=1, keepdims=True))
+        others = tuple(other.mean_of_heads() for other in self.others)
+        return replace(self, weights=self.weights.mean(axis=1, keepdims=True), others=others)
 
     def figure(
         self,
-        heads: Iterable[tuple[int, int]] | Literal["all"] = (),
+        heads: Iterable[tuple[int, int]] | Literal["all", "parts"] = (),
         *,
         style: Literal["heatmap", "lines"] = "heatmap",
         pin: Sequence[int] = (),
@@ -117,6 +192,7 @@ class AttentionMaps(Drawn):
     ) -> Any:
         """These (layer, head) pairs on one scale, or "all" as thumbnails, to `save` or to show.
 
+        "parts" gives one head from each part of an encoder-decoder.
         `pin` is (query, key), and `zoom` is (first query, first key, tokens across). `aside` leaves
         the first token off the scale. `name` goes into the caption.
         """
@@ -234,20 +310,20 @@ def _passage(name: str, tokens: Iterable[object] | None, count: int, side: str) 
 
 
 def _checked_visible(visible: ArrayLike | None, weights: FloatArray) -> BoolArray:
-    shape = weights.shape[2:]
+    layers, _, queries, keys = weights.shape
     if visible is None:
-        return np.ones(shape, bool)
+        return np.ones((queries, keys), bool)
     values = _numbers("visible", visible)
-    fits = (
-        values.shape[-2:] in (shape, (1, shape[1]), shape[1:]) and math.prod(values.shape[:-2]) == 1
-    )
-    if not fits or not np.isin(values, (0, 1)).all():
+    masks = math.prod(values.shape[:-2])
+    fits = values.shape[-2:] in ((queries, keys), (1, keys), (keys,))
+    if not (fits and masks in (1, layers) and np.isin(values, (0, 1)).all()):
         raise InputError(
-            f"visible must be 0s and 1s of shape {shape} or {shape[1:]}, with 1 where a query "
-            f"sees a key. It has shape {values.shape} and values {np.unique(values)[:4]}."
+            f"visible must be 0s and 1s of shape {(queries, keys)} or {(keys,)}, or such a matrix "
+            "for each layer, with 1 where a query sees a key. "
+            f"It has shape {values.shape} and values {np.unique(values)[:4]}."
         )
-    seen = np.broadcast_to(values.reshape(-1, shape[1]) == 1, shape)
-    if (leak := weights.max(axis=(0, 1))[~seen].max(initial=0)) > 1e-6:
+    seen = np.broadcast_to(values.reshape(masks, -1, keys) == 1, (masks, queries, keys))
+    if (leak := weights.max(axis=1).max(where=~seen, initial=0)) > 1e-6:
         raise InputError(
             f"visible hides a key that has weight {leak:.3g}. It must be 1 where a query sees a "
             "key. Leave it out to look at weights that ignore their mask."

@@ -6,21 +6,17 @@ Only what the page uses is packed: not a table's other columns, nor a file's oth
 import io
 import json
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from viz_attn.explain.classifier import Classifier
 from viz_attn.files.contents import blame
-from viz_attn.files.npz import load_maps
+from viz_attn.files.npz import load_maps, to_npz
 from viz_attn.files.tables.table import Table
 from viz_attn.files.writing import scratch
 from viz_attn.loading import open_files
 from viz_attn.models.attention_layer import AttentionLayer
-from viz_attn.results.maps import AttentionMaps
 from viz_attn.sharing.store import Item
-from viz_attn.text.passages import Passage
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,24 +54,6 @@ def unpack_table(data: bytes) -> Table:
     return Table(**fields | {"texts": texts, "notes": tuple(fields["notes"])})
 
 
-def pack_maps(maps: AttentionMaps) -> bytes:
-    """With the passages as they are: tokens that were read once have lost their Ġ and ##."""
-    sides = [[side.text, side.tokens, side.spans] for side in (maps.queries, maps.source) if side]
-    stream, passages = io.BytesIO(), np.frombuffer(json.dumps(sides).encode(), np.uint8)
-    np.savez_compressed(stream, weights=maps.weights, visible=maps.visible, passages=passages)
-    return stream.getvalue()
-
-
-def unpack_maps(data: bytes) -> AttentionMaps:
-    maps = load_maps(io.BytesIO(data))
-    sides = json.loads(np.load(io.BytesIO(data), allow_pickle=False)["passages"].tobytes())
-    queries, *keys = (Passage(a, tuple(b), tuple(map(tuple, c))) for a, b, c in sides)
-    source = keys[0] if keys else None
-    return replace(
-        maps, text=queries.text, tokens=queries.tokens, spans=queries.spans, source=source, notes=()
-    )
-
-
 class Kind(NamedTuple):
     noun: str
     pack: Callable[[Any], bytes]
@@ -87,7 +65,7 @@ KINDS = {
     "classifier": Kind("model", pack_model, unpack_model),
     "layer": Kind("layer", pack_model, unpack_model),
     "table": Kind("table", pack_table, unpack_table),
-    "maps": Kind("attention file", pack_maps, unpack_maps),
+    "maps": Kind("attention file", to_npz, lambda data: load_maps(io.BytesIO(data))),
     "vectors": Kind("file of vectors", lambda vectors: vectors.data, Vectors),
 }
 

@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 import regex
 
-from viz_attn.arrays import IntArray
-from viz_attn.text.tokens import Span, checked, trimmed, word_numbers, word_spans
+from viz_attn.arrays import BoolArray, IntArray
+from viz_attn.text.tokens import Span, Tokens, checked, trimmed, word_numbers, word_spans
 
 SPECIAL = regex.compile(r"\[[A-Z]+\]|<\S+>")  # [CLS], </s>, <|endoftext|>
 BYTE = regex.compile(r"<0x([0-9A-F]{2})>")  # how SentencePiece spells what it has no token for
@@ -26,6 +26,11 @@ class Passage:
     text: str
     tokens: tuple[str, ...]
     spans: tuple[Span, ...]  # (start, end) in the text; an added token's is empty
+    unknown: BoolArray | None = None  # (tokens,); those that the model has no entry for
+
+    @classmethod
+    def read(cls, tokens: Tokens) -> "Passage":
+        return cls(tokens.text, tokens.labels, tokens.spans, tokens.unknown)
 
     @classmethod
     def of(cls, pieces: Iterable[object]) -> "Passage":
@@ -58,7 +63,9 @@ class Passage:
         spans = word_spans(self.spans, self.word_numbers)
         pairs = zip(spans, self.word_starts, strict=True)
         words = tuple(self.text[start:end] or self.tokens[i] for (start, end), i in pairs)
-        return Passage(self.text, words, spans)
+        if (unknown := self.unknown) is not None:
+            unknown = np.logical_or.reduceat(unknown, self.word_starts)
+        return Passage(self.text, words, spans, unknown)
 
 
 def _as_bytes(pieces: list[str]) -> list[bytes]:
@@ -94,6 +101,6 @@ def _are_byte_level(pieces: list[str]) -> bool:
     if not {*(letters := "".join(pieces))} <= BYTE_OF.keys():
         return False
     try:
-        return DECODER().decode(_unlettered(letters)) not in letters  # its end may be cut off
+        return not letters.startswith(DECODER().decode(_unlettered(letters)))  # its end may be cut
     except UnicodeDecodeError:
         return False

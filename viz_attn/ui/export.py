@@ -85,6 +85,8 @@ def control() -> None:
         figure = (make := partial(make, ask()) if ask else make)()
         buttons("Picture", figure.stem, make, PICTURES)
         buttons("Numbers", figure.stem, make, NUMBERS, figure.refusal)
+        if figure.arrays:
+            buttons("All heads", "attention", make, {"npz": "application/zip"})
         html_button("export_html")
 
 

@@ -12,6 +12,7 @@ from PIL import Image
 
 import viz_attn
 from tests.english import english
+from tests.maps import translation, windowed
 from viz_attn import AttentionMaps, InputError
 from viz_attn.charts import masks
 from viz_attn.charts.classifier import bars
@@ -200,7 +201,7 @@ def test_saving_goes_by_the_name_and_says_what_is_wrong(tmp_path, monkeypatch):
     figure = causal(3).figure("all")
     figure.save(tmp_path / "heads.JSON")
     assert json.loads((tmp_path / "heads.JSON").read_bytes())["data"]["head"] == [0, 1]
-    with pytest.raises(InputError, match=r"\.csv or \.json"):
+    with pytest.raises(InputError, match=r"\.csv, \.json or \.npz"):
         figure.save(tmp_path / "heads.gif")
     with pytest.raises(InputError, match="can't be written"):
         figure.save(tmp_path / "nowhere" / "heads.csv")
@@ -251,3 +252,23 @@ def test_many_numbers_are_written_in_another_process(kind, monkeypatch):
     else:
         assert written.count('"\'=好",0.005,"visible"') == 150 * 151 // 2
         assert written.count('"masked"') == 150 * 149 // 2
+
+
+def test_a_window_is_exported_as_masked_in_its_own_layer_only():
+    data = json.loads(windowed().figure([(0, 0), (1, 0)]).to_bytes("json"))["data"]
+    corner = [12, 16 + 12]  # the last query's first key, in each layer
+    assert [(data["value"][i], data["state"][i]) for i in corner] == [
+        (0.25, "visible"),
+        (None, "masked"),
+    ]
+
+
+def test_one_figure_holds_a_head_of_each_part():
+    figure = translation().figure("parts")
+    found = json.loads(figure.to_bytes("json"))
+    assert (found["text"], found["output"]) == ("the cat", "die Katze")
+    assert found["data"]["part"] == ["cross"] * 12 + ["encoder"] * 9 + ["decoder"] * 16
+    assert [found["data"][name][4] for name in ("row", "column", "value")] == ["Kat", "cat", 0.8]
+    assert b"Cross-attention, layer 0, head 1" in figure.to_bytes("svg")
+    with pytest.raises(InputError, match="Only an encoder-decoder"):
+        windowed().figure("parts")

@@ -72,8 +72,8 @@ class Explorer {
     return {
       ...about, index, exact, queries, keys, cross: !!data.keys,
       levels, zero: 0, topLevel, colours, aside: data.aside, square: !data.keys,
-      rows: axis("query", queries),
-      columns: axis("key", keys),
+      rows: axis(data.axes[0], queries),
+      columns: axis(data.axes[1], keys),
       scale: { name: "weight", ticks: [0, about.top / 4, about.top] },
       keyed: data.masked ? data.keyed : [],
       numberAt: (query, key) => exact && number(levels[query * columns + key]).replace(/^0/, ""),

@@ -47,10 +47,12 @@ class Grid {
     const context = blank(this.canvas, width, height);
     context.imageSmoothingEnabled = Math.max(rows, columns) > size * devicePixelRatio;
     if (data.masked && !data.tints) {
-      const mask = bitmap(columns, rows, (row, column) =>
-        thumbnails[row * columns + column] === 255 ? pack(GREY, 0.3) : 0,
-      );
-      for (const [x, y] of boxes) context.drawImage(mask, x, y, size, size);
+      let mask; // each layer has its own
+      boxes.forEach(([x, y], head) => {
+        const grey = (row, column) => (thumbnails[(head * rows + row) * columns + column] === 255 ? pack(GREY, 0.3) : 0);
+        if (head % data.shape[1] === 0) mask = bitmap(columns, rows, grey);
+        context.drawImage(mask, x, y, size, size);
+      });
       const fillStyle = fillOf(context, data.keyed[0], 5);
       Object.assign(context, { fillStyle, globalCompositeOperation: "source-in" }).fillRect(0, 0, width, height);
       context.globalCompositeOperation = "source-over";

@@ -38,6 +38,7 @@ class Figure:
     about: dict[str, Any] = field(default_factory=dict, repr=False)  # more facts, for the JSON
     page: Callable[[], str] | None = field(default=None, repr=False)  # an interactive web page
     inline: Callable[[], str] | None = field(default=None, repr=False)  # that, for a notebook
+    arrays: Callable[[], bytes] | None = field(default=None, repr=False)  # all it is part of: .npz
 
     @classmethod
     def of_chart(cls, title: str, caption: str, chart: Any, *columns: str) -> "Figure":
@@ -54,7 +55,7 @@ class Figure:
         return cls(title, caption, spec, numbers)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """As SVG, PDF, PNG, CSV, JSON or HTML, by the end of its name."""
+        """As SVG, PDF, PNG, CSV, JSON, HTML or NPZ, by the end of its name."""
         write_whole(path, self.to_bytes(Path(path).suffix.removeprefix(".").lower()))
 
     def to_bytes(self, kind: str) -> bytes:
@@ -62,8 +63,11 @@ class Figure:
             return render(self.chart() | {"title": self._heading()}, kind)
         if kind == "html" and self.page:
             return self.page().encode()
+        if kind == "npz" and self.arrays:
+            return self.arrays()
         if kind not in NUMBERS:
-            kinds = [f".{name}" for name in [*PICTURES, *NUMBERS] + ["html"] * bool(self.page)]
+            more = ["html"] * bool(self.page) + ["npz"] * bool(self.arrays)
+            kinds = [f".{name}" for name in [*PICTURES, *NUMBERS, *more]]
             raise InputError(f"This figure can't be saved as “.{kind}”. Use {joined(kinds, 'or')}.")
         if self.refusal:
             raise InputError(self.refusal)

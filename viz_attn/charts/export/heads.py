@@ -17,7 +17,8 @@ from viz_attn.charts.export.render import FAINT, Spec
 from viz_attn.charts.heatmap import MASKED, Axis, Heatmap, Key, Scale
 from viz_attn.charts.text import Piece, between
 from viz_attn.errors import InputError
-from viz_attn.results.maps import AttentionMaps
+from viz_attn.files.npz import to_npz
+from viz_attn.results.maps import PARTS, AttentionMaps
 
 Head = tuple[int, int]  # (layer, head)
 
@@ -36,8 +37,8 @@ def maps_figure(
 ) -> Figure:
     """For `AttentionMaps.figure`, with its arguments checked."""
     shape = maps.weights.shape
-    everything = isinstance(heads, str) and heads == "all"
-    chosen = [] if everything else [place(h, shape[:2], "a (layer, head) pair") for h in heads]
+    whole = {"all": overview_figure, "parts": parts_figure}.get(str(heads))
+    chosen = [] if whole else [place(h, shape[:2], "a (layer, head) pair") for h in heads]
     if style not in ("heatmap", "lines"):
         raise InputError(f"There is no style {style!r}. Choose heatmap or lines.")
     view = replace(
@@ -47,7 +48,7 @@ def maps_figure(
         zoom=zoom and place(zoom, (*shape[2:], 10**6), "a zoom (query, key, tokens across)"),
     )
     explorer = Explorer(maps, name, Switches(aside=aside))
-    return overview_figure(explorer, view) if everything else head_figure(explorer, view, chosen)
+    return whole(explorer, view) if whole else head_figure(explorer, view, chosen)
 
 
 def place(numbers: Any, ends: Sequence[int], what: str) -> Any:
@@ -97,10 +98,37 @@ def head_figure(explorer: Explorer, view: Gaze, heads: Sequence[Head] = ()) -> F
     return replace(
         heatmap.heatmap_figure(title, caption, matrices),
         chart=chart,
-        about={"text": explorer.maps.text, "pin": list(view.pin)},
+        about=texts_of(explorer) | {"pin": list(view.pin)},
         page=partial(explorer.page, view),
+        arrays=partial(to_npz, explorer.original),
         inline=partial(explorer.frame, view) if len(heads) == 1 else None,
     )
+
+
+def parts_figure(explorer: Explorer, view: Gaze) -> Figure:
+    """An encoder-decoder's head in view, beside those that its other parts open on."""
+    if not explorer.original.others:
+        raise InputError("Only an encoder-decoder's maps have parts.")
+    matrices = []
+    for each, at in explorer.parts(view):
+        head = at.layer, 0 if each.options.mean else at.head
+        matrix = matrix_of(each, at, head, Scale.of_weights())
+        title = f"{PARTS[each.maps.part].capitalize()}, {matrix.title.lower()}"
+        matrices.append(replace(matrix, title=title))
+    caption = caption_of(explorer.name, *explorer.header["notes"][1:], "one scale for all")
+    figure = heatmap.heatmap_figure("All three parts", caption, matrices)
+    return replace(
+        figure,
+        about=texts_of(explorer),
+        page=partial(explorer.page, view),
+        arrays=partial(to_npz, explorer.original),
+    )
+
+
+def texts_of(explorer: Explorer) -> dict[str, Any]:
+    if cross := explorer.original.parts.get("cross"):
+        return {"text": cross.keys.text, "output": cross.rows.text}
+    return {"text": explorer.maps.text}
 
 
 def name_of(explorer: Explorer, head: Head) -> str:
@@ -109,13 +137,17 @@ def name_of(explorer: Explorer, head: Head) -> str:
     )
 
 
+def part_of(explorer: Explorer) -> dict[str, Any]:
+    return {"part": explorer.maps.part} if explorer.maps.part else {}
+
+
 def side_of(explorer: Explorer, axis: int) -> dict[str, Any]:
     return (axis and explorer.header["keys"]) or explorer.header["queries"]
 
 
 def matrix_of(explorer: Explorer, view: Gaze, head: Head, scale: Scale) -> Heatmap:
     maps = explorer.maps
-    queries, keys = maps.visible.shape
+    (queries, keys), (down_name, across_name) = maps.weights.shape[2:], explorer.header["axes"]
     query, key, span = view.zoom or (0, 0, max(queries, keys))
     rows, columns = (min(max(span, FEWEST), side) for side in (queries, keys))
     query = min(query, queries - rows)
@@ -127,17 +159,18 @@ def matrix_of(explorer: Explorer, view: Gaze, head: Head, scale: Scale) -> Heatm
         name_of(explorer, head),
         maps.weights[head][down, across],
         scale,
-        Axis("query", side_of(explorer, 0)["labels"][down], range(queries)[down]),
-        Axis("key", side_of(explorer, 1)["labels"][across], range(keys)[across]),
-        {MASKED: ~maps.visible[down, across]},
+        Axis(down_name, side_of(explorer, 0)["labels"][down], range(queries)[down]),
+        Axis(across_name, side_of(explorer, 1)["labels"][across], range(keys)[across]),
+        {MASKED: ~maps.visible_in(head[0])[down, across]},
         view.pin,
         explorer.header["aside"] and key == 0,
-        tags={"layer": head[0], "head": "mean" if explorer.header["mean"] else head[1]},
+        tags=part_of(explorer)
+        | {"layer": head[0], "head": "mean" if explorer.header["mean"] else head[1]},
     )
 
 
 def zoomed(explorer: Explorer, matrix: Heatmap) -> list[str]:
-    if matrix.values.shape == explorer.maps.visible.shape:
+    if matrix.values.shape == explorer.maps.weights.shape[2:]:
         return []
     queries, keys = matrix.positions
     return [f"queries {queries[0]}–{queries[-1]}, keys {keys[0]}–{keys[-1]}"]
@@ -146,18 +179,19 @@ def zoomed(explorer: Explorer, matrix: Heatmap) -> list[str]:
 def strips(explorer: Explorer, head: Head, pin: Sequence[int], scale: Scale) -> list[Spec]:
     """The text, coloured by what the pinned query attends to, and by who attends to the key."""
     maps, aside, blocks = explorer.maps, explorer.header["aside"], []
+    visible = maps.visible_in(head[0])
     for axis, verb in ((1, "attends to"), (0, "is attended to by")):
         side, at = side_of(explorer, axis), pin[1 - axis]
         line = (at, slice(None)) if axis else (slice(None), at)
         pieces = []
         for i, (weight, seen) in enumerate(
-            zip(maps.weights[head][line].tolist(), maps.visible[line], strict=True)
+            zip(maps.weights[head][line].tolist(), visible[line], strict=True)
         ):
             kind = "aside" if aside and (i if axis else at) == 0 else "word"
             pieces += [between(side["gaps"][i])]
             pieces += [Piece(side["labels"][i], *((kind, weight) if seen else ("masked", None)))]
         title = f"“{side_of(explorer, 1 - axis)['labels'][at]}” ({at}) {verb}"
-        title += "" if maps.visible[line].all() else " (grey letters: masked)"
+        title += "" if visible[line].all() else " (grey letters: masked)"
         blocks.append(words.coloured_text(pieces, scale, title, 14 if len(pieces) < 300 else 11))
     return blocks
 
@@ -233,18 +267,22 @@ def overview_figure(explorer: Explorer, view: Gaze) -> Figure:
 
     def numbers() -> Columns:
         about = [header["heads"][index] for index in order]
-        return {
-            "layer": [index // heads for index in order],
-            "head": ["mean" if header["mean"] else index % heads for index in order],
-            "largest_weight": [head["top"] for head in about],
-            "score": [
-                float(s.replace("−", "-")) if (s := head["score"]) else None for head in about
-            ],
-            "habit": [head["habit"] for head in about],
-        } | ({"effect": [head["effect"] for head in about]} if explorer.effects else {})
+        return (
+            {name: [part] * len(order) for name, part in part_of(explorer).items()}
+            | {
+                "layer": [index // heads for index in order],
+                "head": ["mean" if header["mean"] else index % heads for index in order],
+                "largest_weight": [head["top"] for head in about],
+                "score": [
+                    float(s.replace("−", "-")) if (s := head["score"]) else None for head in about
+                ],
+                "habit": [head["habit"] for head in about],
+            }
+            | ({"effect": [head["effect"] for head in about]} if explorer.effects else {})
+        )
 
     reading = ["rows are queries, columns are keys", "first token set aside" * header["aside"]]
     reading += ["a dot is its largest cell" * (max(header["block"]) > 1), header["sorted"]]
     reading += [explorer.effects.leaders()] if explorer.effects else []
     caption = caption_of(header["model"], *header["notes"], *reading)
-    return Figure("All heads", caption, chart, numbers)
+    return Figure("All heads", caption, chart, numbers, arrays=partial(to_npz, explorer.original))
