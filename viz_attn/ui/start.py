@@ -55,7 +55,7 @@ def is_public() -> bool:
 
 
 def preload() -> None:
-    for name in names_in("preload", "english"):
+    for name in names_in("preload", "english,tiny"):
         try:
             load(name)
         except InputError as error:
@@ -70,5 +70,7 @@ def load(name: str) -> None:
     else:
         from viz_attn.hub.download import plan
 
-        if loaded().load(name, offered.folder_of(name) or plan(name).run()).task == "label":
+        model = loaded().load(name, offered.folder_of(name) or plan(name).run())
+        model.attend("This compiles what the first map needs.")
+        if model.task == "label":
             fine_tuned(name).check("This compiles what the first verdict needs.")
