@@ -111,6 +111,18 @@ def test_the_fast_route_to_leave_one_out_equals_the_general_one(pooling):
     np.testing.assert_allclose(fast, general, atol=1e-5)
 
 
+@pytest.mark.parametrize("truncating", ["pre", "post"])
+def test_the_fast_route_lets_cut_off_tokens_move_up(truncating, monkeypatch):
+    classifier = at_random()
+    classifier.model.truncating = truncating
+    for most in 12, 13, 31:  # at different places in the words
+        monkeypatch.setattr(classifier.model, "maxlen", most)
+        study = classifier.study("b-g a h-c c g-a-b " * 3 + "a-b c d-e-f")
+        assert len(study.explanation.tokens) == most < len(study.whole[0])
+        fast = study.model.without_each(*study.whole)
+        np.testing.assert_allclose(fast, study.without(list(study.deletable[:, None])), atol=1e-5)
+
+
 def test_a_new_pooling_takes_the_general_route(monkeypatch):
     class AgainstTheSum(ContextPooling):
         """Each score depends on the whole text, which the fast route would get wrong."""

@@ -96,9 +96,16 @@ class BiRNNModel(PaddedModel):
             )
 
     def without_each(self, row: IntArray, owners: IntArray, words: IntArray) -> FloatArray | None:
-        if self.runner.shares_states and row.all() and len(row) <= self.most_tokens:
-            return self.runner.without_each(row, owners, words)
-        return None
+        """A deleted word lets in as many cut-off tokens as it had, so words go by their size."""
+        if not (self.runner.shares_states and row.all()):
+            return None
+        widths = np.minimum(self.most_tokens + np.bincount(owners)[words], len(row))
+        logits = np.empty((len(words), self.outputs), np.float32)
+        for width in np.unique(widths):
+            read = slice(width) if self.truncating == "post" else slice(-width, None)
+            alike = widths == width
+            logits[alike] = self.runner.without_each(row[read], owners[read], words[alike])
+        return logits
 
     def parameters(self) -> list[FloatArray]:
         return self.network.get_weights()
