@@ -118,7 +118,7 @@ def test_exported_maps_come_back_whole(maps, tmp_path):
         np.testing.assert_array_equal(ours.weights, theirs.weights)
         np.testing.assert_array_equal(ours.visible, theirs.visible)
         assert (ours.tokens, ours.key_tokens, ours.notes) == (theirs.tokens, theirs.key_tokens, ())
-        assert ours.by_word().rows.tokens == theirs.by_word().rows.tokens
+        assert ours.by_word().tokens == theirs.by_word().tokens
 
 
 def test_an_encoder_decoder_is_read_under_the_names_that_transformers_gives(tmp_path):
@@ -133,7 +133,6 @@ def test_an_encoder_decoder_is_read_under_the_names_that_transformers_gives(tmp_
         np.savez(tmp_path / "t5.npz", **given)
         return load_maps(tmp_path / "t5.npz")
 
-    assert load().rows.tokens == ("die", "Kat", "ze", "</s>")
     assert load().as_part("decoder").tokens == ("<pad>", "die", "Kat", "ze")
     assert load().as_part("encoder").tokens == ("the", "cat", "</s>")
     with pytest.raises(InputError, match="don't fit 3 queries"):

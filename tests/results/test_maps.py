@@ -189,7 +189,7 @@ def test_any_part_of_an_encoder_decoder_leads_to_the_others():
     assert encoder.tokens == ("the", "cat", "</s>")
     assert encoder.as_part("decoder").tokens == ("<pad>", "die", "Kat", "ze")
     words = encoder.by_word().as_part("cross")
-    assert words.rows.tokens == ("die", "Katze", "</s>")
-    np.testing.assert_allclose(words.weights[0, 1, 1], [0.1, 0.7, 0.2], rtol=1e-6)
+    assert words.tokens == ("<pad>", "die", "Katze")
+    np.testing.assert_allclose(words.weights[0, 1, 2], [0.1, 0.7, 0.2], rtol=1e-6)
     with pytest.raises(InputError, match="Choose cross, encoder or decoder"):
         encoder.as_part("both")

@@ -88,9 +88,10 @@ class Explorer:
             "thumbnail": thumbnails.shape[2:],
             "block": block,
             "more": maps.weights.size <= ON_REQUEST,
-            "queries": _side(maps.rows),
+            "queries": _side(maps.queries),
             "keys": maps.source and _side(maps.source),
-            "axes": ("output", "source") if maps.written else ("query", "key"),
+            "axes": ("output", "source") if maps.part == "cross" else ("query", "key"),
+            "output": output_of(self.original),
             "aside": options.aside,
             "mean": options.mean,
             "masked": not maps.visible.all(),
@@ -190,6 +191,11 @@ def opening_view(maps: AttentionMaps) -> Gaze:
     score = "alignment" if maps.source else "previous"
     best = int(ranking(head_scores(maps, score), score)[0])
     return Gaze(*divmod(best, maps.weights.shape[1]))
+
+
+def output_of(maps: AttentionMaps) -> str | None:
+    """An encoder-decoder's, whichever part this is."""
+    return maps.as_part("cross").text if maps.others else None
 
 
 def _levels(weights: FloatArray, visible: BoolArray, dtype: str) -> NDArray[Any]:

@@ -70,7 +70,7 @@ def order_of(maps: AttentionMaps, sort: str, effects: Effects | None, pin: Seque
         ):
             return Order(sentence="Click a cell of the map, and they are sorted by it.")
         scores = maps.weights[:, :, pin[0], pin[1]]
-        query, key = token_labels(maps.rows)[pin[0]], token_labels(maps.keys)[pin[1]]
+        query, key = token_labels(maps.queries)[pin[0]], token_labels(maps.keys)[pin[1]]
         sentence = f"Sorted by their weight from “{query}” to “{key}”."
     elif sort in SCORES:
         sentence = sorted_by(sort, scores := head_scores(maps, sort))

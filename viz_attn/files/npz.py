@@ -66,13 +66,13 @@ def load_maps(file: str | PathLike[str] | IO[bytes]) -> AttentionMaps:
     maps = AttentionMaps.from_arrays(
         arrays["weights"], tokens, key_tokens=keys, visible=arrays.get("visible")
     )
-    return _with(maps, notes, *sides)
+    return _with(maps, notes, *sides[:2]) if sides else replace(maps, notes=notes)
 
 
 def to_npz(maps: AttentionMaps) -> bytes:
     """Every head of every part, as `load_maps` reads it."""
     maps = maps.parts.get("cross", maps)
-    sides = [side for side in (maps.queries, maps.source, maps.written) if side]
+    sides = [side for side in (maps.queries, maps.source) if side]
     passages = json.dumps([[side.text, side.tokens, side.spans] for side in sides]).encode()
     arrays: dict[str, Any] = {"weights": maps.weights, "visible": maps.visible}
     arrays |= dict(zip(("tokens", "key_tokens"), (side.tokens for side in sides), strict=False))
@@ -89,45 +89,33 @@ def _encoder_decoder(
     sides: list[Passage],
     notes: tuple[str, ...],
 ) -> AttentionMaps:
-    """If `tokens` has one more than the decoder was fed, that is the last that it wrote."""
+    """If `tokens` has one more than the decoder was fed, that last one is left out."""
     cross, encoder, decoder = (
         AttentionMaps.from_arrays(arrays[name], visible=arrays.get(f"{prefix}visible"))
         for name, prefix in (("weights", ""), ("encoder", "encoder_"), ("decoder", "decoder_"))
     )
     rows, columns = cross.weights.shape[2:]
-    if not sides:
+    if tokens and len(tokens) == rows + 1:
+        tokens = tokens[:-1]
+    if len(sides) != 2:
         sides = [Passage.of(tokens or range(rows)), Passage.of(keys or range(columns))]
-        if len((whole := sides[0]).tokens) == rows + 1:
-            fed, written = (
-                Passage(whole.text, whole.tokens[at], whole.spans[at])
-                for at in (slice(-1), slice(1, None))
-            )
-            sides = [fed, sides[1], written]
-    if len(sides) < 2:
-        raise InputError("The file names only one text. Save tokens and key_tokens.")
+    fed, source = sides
     return AttentionMaps.together(
-        _with(cross, notes, *sides),
-        _with(encoder, notes, sides[1]),
-        _with(decoder, notes, sides[0]),
+        _with(cross, notes, fed, source), _with(encoder, notes, source), _with(decoder, notes, fed)
     )
 
 
-def _with(maps: AttentionMaps, notes: tuple[str, ...], *sides: Passage) -> AttentionMaps:
-    """On these passages, if any: the queries', the keys', and what the queries write."""
-    if not sides:
-        return replace(maps, notes=notes)
-    queries, source, written = (*sides, None, None)[:3]
-    assert queries
-    counts = [len((side or queries).tokens) for side in (queries, source, written)]
-    if counts != [*maps.weights.shape[2:], counts[0]]:
+def _with(
+    maps: AttentionMaps, notes: tuple[str, ...], queries: Passage, source: Passage | None = None
+) -> AttentionMaps:
+    """On these passages, which must fit."""
+    if (counts := (len(queries.tokens), len((source or queries).tokens))) != maps.weights.shape[2:]:
         raise InputError(
             f"Weights of shape {maps.weights.shape} don't fit {counts[0]:,} queries and "
             f"{counts[1]:,} keys. tokens are the queries or the output, and key_tokens the source."
         )
     read = queries.text, queries.tokens, queries.spans
-    return AttentionMaps(
-        *read, maps.weights, maps.visible, source=source, notes=notes, written=written
-    )
+    return AttentionMaps(*read, maps.weights, maps.visible, source=source, notes=notes)
 
 
 def _passages(array: NDArray[Any]) -> list[Passage]:

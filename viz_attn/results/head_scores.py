@@ -12,7 +12,7 @@ from viz_attn.results.maps import AttentionMaps
 
 MOST = 0.5  # the share of its weight that earns a head a name
 NOTABLE = 0.1
-ALIGNED = 0.25  # the alignment that earns one
+ALIGNED = 0.4  # the alignment that earns one
 
 Cells = tuple[IntArray, IntArray]  # their queries, and their keys
 NO_CELLS: Cells = (np.arange(0), np.arange(0))
@@ -167,7 +167,7 @@ def _habits(maps: AttentionMaps) -> list[str]:
             sentences[head] = f"{name}: {among}{most:.0%} of its weight is on {kind.target}{then}."
     for head in np.flatnonzero((aligned := alignment(maps).ravel()) > ALIGNED):
         sentences[head] = (
-            f"Aligning head: on average, a source token's largest weight is {aligned[head]:.0%}."
+            f"Aligning head: it pairs tokens with their sources (alignment {aligned[head]:.2f})."
         )
     return sentences
 

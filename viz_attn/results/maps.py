@@ -35,7 +35,6 @@ class AttentionMaps(Drawn):
     notes: tuple[str, ...] = ()  # on how the text or file was read, for every caption
     part: str = ""  # of an encoder-decoder: one of PARTS
     others: tuple["AttentionMaps", ...] = ()  # its other two parts
-    written: Passage | None = None  # in its cross-attention, the token that each query writes
 
     def __post_init__(self) -> None:
         if self.visible.ndim == 3 and (self.visible == self.visible[0]).all():
@@ -47,22 +46,21 @@ class AttentionMaps(Drawn):
         part: str,
         source: Tokens,
         fed: Tokens,
-        written: Tokens,
         weights: Mapping[str, FloatArray],
         visible: Mapping[str, BoolArray],
         notes: Sequence[str] = (),
     ) -> "AttentionMaps":
         """One part of an encoder-decoder, which carries the other two.
 
-        Its decoder was `fed` the start token, and all that is `written` but the last token.
+        Its decoder was `fed` the start token and all of the output but its last token.
         """
-        notes = (*source.notes, *(f"the output {note}" for note in written.notes), *notes)
+        notes = (*source.notes, *(f"the output {note}" for note in fed.notes), *notes)
 
         def of(name: str, queries: Tokens, **more: Any) -> "AttentionMaps":
             read = queries.text, queries.labels, queries.spans
             return cls(*read, weights[name], visible[name], queries.unknown, notes=notes, **more)
 
-        cross = of("cross", fed, source=Passage.read(source), written=Passage.read(written))
+        cross = of("cross", fed, source=Passage.read(source))
         return cls.together(cross, of("encoder", source), of("decoder", fed)).as_part(part)
 
     @staticmethod
@@ -115,11 +113,6 @@ class AttentionMaps(Drawn):
         return Passage(self.text, self.tokens, self.spans, self.unknown)
 
     @property
-    def rows(self) -> Passage:
-        """What names the rows of a picture. A decoder looks at the source for its next token."""
-        return self.written or self.queries
-
-    @property
     def keys(self) -> Passage:
         return self.source or self.queries
 
@@ -154,13 +147,13 @@ class AttentionMaps(Drawn):
 
     def by_word(self) -> "AttentionMaps":
         """Word pieces merged: a word gets the sum of its keys and the mean of its queries."""
-        rows, columns = self.rows.word_starts, self.keys.word_starts
+        rows, columns = self.queries.word_starts, self.keys.word_starts
 
         def merged(how: np.ufunc, cells: Any) -> Any:
             return how.reduceat(how.reduceat(cells, columns, axis=-1), rows, axis=-2)
 
         seeing = np.add.reduceat(self.visibles.any(axis=2), rows, axis=1, dtype=np.float32)
-        words = self.rows.by_word()
+        words = self.queries.by_word()
         return AttentionMaps(
             words.text,
             words.tokens,
@@ -172,7 +165,6 @@ class AttentionMaps(Drawn):
             notes=self.notes,
             part=self.part,
             others=tuple(other.by_word() for other in self.others),
-            written=self.written and words,
         )
 
     def mean_of_heads(self) -> "AttentionMaps":

@@ -268,7 +268,7 @@ def test_one_figure_holds_a_head_of_each_part():
     found = json.loads(figure.to_bytes("json"))
     assert (found["text"], found["output"]) == ("the cat", "die Katze")
     assert found["data"]["part"] == ["cross"] * 12 + ["encoder"] * 9 + ["decoder"] * 16
-    assert [found["data"][name][4] for name in ("row", "column", "value")] == ["Kat", "cat", 0.8]
+    assert [found["data"][name][7] for name in ("query", "key", "value")] == ["Kat", "cat", 0.8]
     assert b"Cross-attention, layer 0, head 1" in figure.to_bytes("svg")
     with pytest.raises(InputError, match="Only an encoder-decoder"):
         windowed().figure("parts")

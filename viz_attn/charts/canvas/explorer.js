@@ -126,15 +126,21 @@ class Explorer {
     this.follow();
   }
 
-  /** A token stands for itself as query and as key; across two texts, the other side stays. */
+  /** A token stands for itself as query and as key. Across two texts, it goes with its strongest partner. */
   completed([query, key]) {
-    const [restQuery, restKey] = this.head.cross ? this.resting() : [key, query];
-    return [query ?? restQuery, key ?? restKey];
+    const { cross, queries, keys, levels } = this.head;
+    if (!cross) return [query ?? key, key ?? query];
+    const strongest = (side, at) => {
+      const found = side.map((_, i) => levels[at(i)] % MASKED);
+      return found.indexOf(Math.max(...found));
+    };
+    query ??= strongest(queries, (q) => q * keys.length + key);
+    return [query, key ?? strongest(keys, (k) => query * keys.length + k)];
   }
 
   resting() {
     const { pin } = this.view;
-    return pin.length ? pin : [this.head.queries, this.head.keys].map(wordPastTheMiddle);
+    return pin.length ? pin : this.completed([wordPastTheMiddle(this.head.queries), null]);
   }
 
   focus() {

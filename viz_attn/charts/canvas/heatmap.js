@@ -2,7 +2,12 @@
 // Like `drawLines`, it returns how to find a cell from a pointer, and where to mark a cell.
 
 const DOT = 2; // pixels
-const MEANINGS = { query: "query: the token that looks", key: "key: the token looked at" };
+const MEANINGS = {
+  query: "query: the token that looks",
+  key: "key: the token looked at",
+  output: "output: the token that looks",
+  source: "source: the token looked at",
+};
 
 /** The `area` is the part in view: its first row (query), its first column (key), and how many. */
 function drawHeatmap(canvas, map, area, { width, height, ink, font }) {

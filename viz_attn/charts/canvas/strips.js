@@ -28,7 +28,7 @@ class Strip {
 
   colour(head, [query, key]) {
     const n = head.keys.length, { axis } = this;
-    const own = head.cross ? -1 : axis ? query : key;
+    const own = head.cross ? [query, key][axis] : [key, query][axis];
     const found = this.spans.map((span, i) => {
       const [q, k] = axis ? [query, i] : [i, key];
       const level = head.levels[q * n + k], masked = level === MASKED;
@@ -47,7 +47,7 @@ class Strip {
       ? `“${head.queries[query]}” attends to`
       : `“${head.keys[key]}” is attended to by`;
     this.node.querySelector(".hint").textContent = head.exact ? named.join(" · ") || "nothing" : "";
-    this.centre = this.spans[head.cross ? (top[0]?.[1] ?? 0) : own];
+    this.centre = this.spans[own];
   }
 
   /** Bring the token in focus into view, in a text that scrolls. */

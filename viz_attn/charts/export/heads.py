@@ -127,7 +127,7 @@ def parts_figure(explorer: Explorer, view: Gaze) -> Figure:
 
 def texts_of(explorer: Explorer) -> dict[str, Any]:
     if cross := explorer.original.parts.get("cross"):
-        return {"text": cross.keys.text, "output": cross.rows.text}
+        return {"text": cross.keys.text, "output": cross.text}
     return {"text": explorer.maps.text}
 
 
@@ -147,7 +147,7 @@ def side_of(explorer: Explorer, axis: int) -> dict[str, Any]:
 
 def matrix_of(explorer: Explorer, view: Gaze, head: Head, scale: Scale) -> Heatmap:
     maps = explorer.maps
-    (queries, keys), (down_name, across_name) = maps.weights.shape[2:], explorer.header["axes"]
+    queries, keys = maps.weights.shape[2:]
     query, key, span = view.zoom or (0, 0, max(queries, keys))
     rows, columns = (min(max(span, FEWEST), side) for side in (queries, keys))
     query = min(query, queries - rows)
@@ -159,8 +159,8 @@ def matrix_of(explorer: Explorer, view: Gaze, head: Head, scale: Scale) -> Heatm
         name_of(explorer, head),
         maps.weights[head][down, across],
         scale,
-        Axis(down_name, side_of(explorer, 0)["labels"][down], range(queries)[down]),
-        Axis(across_name, side_of(explorer, 1)["labels"][across], range(keys)[across]),
+        Axis("query", side_of(explorer, 0)["labels"][down], range(queries)[down]),
+        Axis("key", side_of(explorer, 1)["labels"][across], range(keys)[across]),
         {MASKED: ~maps.visible_in(head[0])[down, across]},
         view.pin,
         explorer.header["aside"] and key == 0,
