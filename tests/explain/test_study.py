@@ -76,6 +76,17 @@ def test_contributions_padding_and_bias_add_up_to_the_margin(classifier):
     assert result.attention.sum() + result.padding_attention == pytest.approx(1)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("variety", VARIETIES)
+def test_preparing_for_typing_changes_no_answer(variety):
+    classifier, texts = at_random(**VARIETIES[variety]), ["a", TEXT, "h b " * 20]
+    before = [classifier.explain(text) for text in texts]
+    classifier.model.prepare_for_typing()
+    for was, now in zip(before, map(classifier.explain, texts), strict=True):
+        assert now.attention == pytest.approx(was.attention, abs=1e-6)
+        assert now.logits == pytest.approx(was.logits, abs=1e-5)
+
+
 def test_a_tanh_head_leaves_something_over():
     assert abs(at_random(dense_size=[6], dense_activation="tanh").explain(TEXT).leftover) > 0.01
 

@@ -107,6 +107,10 @@ class BiRNNModel(PaddedModel):
             logits[alike] = self.runner.without_each(row[read], owners[read], words[alike])
         return logits
 
+    def prepare_for_typing(self) -> None:
+        self.runner.follows_keys = True
+        self.runner.attend(self.pad([np.ones(1, np.int32)]))
+
     def parameters(self) -> list[FloatArray]:
         return self.network.get_weights()
 

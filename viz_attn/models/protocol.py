@@ -88,6 +88,9 @@ class Model(Protocol):
         """As `attend`, but it may leave out the gradients to be quicker."""
         return self.attend(rows, aim)
 
+    def prepare_for_typing(self) -> None:
+        """Spend a moment now, if that makes each of many single texts quicker."""
+
     def without_heads(self, row: IntArray, progress: Progress = None) -> FloatArray:
         """The logits with each head's output at zero: (layers, heads, outputs)."""
         raise InputError("This kind of model has no heads to switch off.")

@@ -45,6 +45,7 @@ def in_groups(rows: Any) -> Any:
 class Runner:
     def __init__(self, network: BiRNNAttention, even: bool = False) -> None:
         self.network, self.rnn, self.even = network, network.rnns[0], even
+        self.follows_keys = False  # whether XLA is worth its start for a single text too
         self.shares_states = type(network.pooling) in text_variants.TOKEN_BY_TOKEN and not (
             even or network.rnns[1:] or network.architecture.sees_padding
         )  # whether `without_each` holds for this network
@@ -76,6 +77,11 @@ class Runner:
         def plainly(ids: Tensor) -> Any:
             return ending(self.rnn.recur(network.project(ids), network.seen(ids != 0, 0)), ids != 0)
 
+        def alone(ids: Tensor) -> Any:
+            projected, picks = network.project(ids[0]), tf.range(tf.size(ids))[None]
+            seen = network.seen(ids != 0, 0)
+            return ending(text_variants.picked_states(self.rnn, projected, picks, seen), ids != 0)
+
         def fused(distinct: Tensor, groups: Tensor) -> Any:
             projected = network.project(distinct)
 
@@ -89,10 +95,13 @@ class Runner:
             floats = (tf.float32,) * 2 if ending == self._weigh else tf.float32
             return tf.map_fn(run, groups, fn_output_signature=floats, parallel_iterations=2)
 
+        one = compiled(alone, tf.TensorSpec([1, None], tf.int32))
         few = compiled(plainly, tf.TensorSpec([None, None], tf.int32))
         many = compiled(fused, IDS, tf.TensorSpec([None, ROWS, None], tf.int32))
 
         def either(rows: IntArray) -> Any:
+            if self.follows_keys and len(rows) == 1:
+                return one(rows)
             if rows.size < WORTH_COMPILING or len(rows) < ROWS / 2:
                 return few(rows)
             distinct, picks = np.unique(rows, return_inverse=True)  # each is projected only once

@@ -22,10 +22,10 @@ TOKEN_BY_TOKEN = (poolings.RaffelPooling, poolings.KeyQueryPooling, poolings.Con
 
 
 def picked_states(rnn: BiRNN, projected: Tensor, picks: Tensor, seen: Tensor) -> Tensor:
-    """The output (ROWS, T, 2U) for rows that are given as places in `projected`: (ROWS, T)."""
+    """The output (B, T, 2U) for rows that are given as places in `projected`: (B, T)."""
     table = tf.reshape(projected, (-1, projected.shape[-1]))
     steps = tf.gather(table, in_step_order(2 * picks, 2 * picks + 1)), in_step_order(seen)
-    return outputs(fused_scan(rnn.advance, steps, rnn.zeros(ROWS))[0], seen)
+    return outputs(fused_scan(rnn.advance, steps, rnn.zeros(picks.shape[0]))[0], seen)
 
 
 def path_gradients(

@@ -67,6 +67,7 @@ def load(name: str) -> None:
     if name in CLASSIFIERS:
         classifier, _ = bundled(name)
         classifier.check("This compiles what the first verdict needs: 很好, 不好.")
+        classifier.model.prepare_for_typing()
     else:
         from viz_attn.hub.download import plan
 
