@@ -8,7 +8,7 @@ from playwright.sync_api import Locator, Page
 from benchmarks.harness import ECHO, STREAMLIT, chromium, report, serve, wait_until_idle
 
 CONTROLS = {  # on each page, one that needs no new run of a model
-    "Heads": "Set first token aside",
+    "Heads": "Switch heads off",
     "Masks": "How this works",
     "Positions": "How this works",
     "Dataset": "Contribution",

@@ -37,8 +37,10 @@ def test_a_folder_goes_from_upload_to_its_top_head(visit, open_page, tmp_path):
     expect(answer).to_have_text(said(softmax(RECORDED["bert/without cat"])))
 
     at_rest(page).get_by_role("link", name="Heads").click()
+    page.get_by_role("button", name="Options").click()
     page.get_by_role("combobox", name="Sort heads by").click()
     page.get_by_role("option", name="Effect, for the answer").click()
+    page.get_by_role("button", name="Options").click()
     effects = falls("bert/", logits, *np.argsort(-logits)[:2])
     top = "Layer {}, head {}".format(*divmod(effects.argmax(), RECORDED["bert/heads off"].shape[1]))
 
@@ -67,6 +69,6 @@ def test_an_example_takes_the_transformers_headline_away_with_it(visit, english,
 def test_mary_and_john_are_one_click_away(visit):
     page = visit("/heads")
     expect(page.locator(".detail .title")).to_be_visible()
-    at_rest(page).get_by_role("button", name="Try Mary and John").click()
+    at_rest(page).get_by_role("button", name="Mary and John").click()
     expect(page.get_by_label("Text", exact=True)).to_have_value(example.TEXT)
     expect(page).to_have_url(re.compile("model=openai-community%2Fgpt2"))

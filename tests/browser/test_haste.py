@@ -20,6 +20,7 @@ from tests.browser.sheets import drawn
 from tests.browser.waiting import at_rest
 from viz_attn.charts.labels import token_labels
 from viz_attn.ui.classifier.examples import EXAMPLES
+from viz_attn.ui.heads.run import MASKS
 
 ROUNDS, STEPS = 6, 6
 WORDS = ["dull", "wonderful", "not", "plot", "sadly", "good"]
@@ -119,8 +120,10 @@ class Hasty:
         return layer, head
 
     def mask(self):
-        self.arrived().get_by_text("Causal mask", exact=True).click()
+        (options := self.arrived().get_by_role("button", name="Options")).click()
+        self.page.get_by_text("Causal mask", exact=True).click()
         causal = self.page.get_by_label("Causal mask").is_checked()
+        options.click()
         self.chosen["/heads"]["mask"] = "causal" if causal else "none"
         return causal
 
@@ -156,7 +159,7 @@ def check_heads(page, link):
     layer, head, query = int(link["layer"]), int(link["head"]), 2
     expect(page.locator(".attends p span")).to_have_text(token_labels(maps.queries))
     expect(page.locator(".title")).to_have_text(f"Layer {layer}, head {head}")
-    expect(page.get_by_label("Causal mask")).to_be_checked(checked=link["mask"] == "causal")
+    expect(page.locator("figcaption")).to_contain_text(MASKS[link["mask"]])
     page.locator(".attends p span").nth(query).hover()
     hint = page.locator(".attends .hint")
     expect(hint).to_contain_text(re.compile(r"\d\.\d{3}"))

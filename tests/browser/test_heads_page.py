@@ -62,6 +62,7 @@ def test_it_opens_on_a_named_head_above_the_fold(visit):
 def test_the_mask_switch_runs_the_model_again(visit, tiny):
     page = visit("/heads", text=TEXT, layer=2, head=0, pin="[2,4]")
     expect(page.locator(".readout")).to_contain_text("masked")
+    page.get_by_role("button", name="Options").click()
     page.get_by_text("Causal mask", exact=True).click()
     expect_weight(page, tiny.attend(TEXT, mask="none").weights[2, 0, 2, 4])
     expect_address(page, "mask=none")
@@ -85,6 +86,7 @@ def test_sorting_puts_the_best_head_first_and_enlarges_it(visit, tiny):
     layer, head = divmod(scores.argmax(), tiny.heads)
     page = visit("/heads", text=TEXT)
     expect(page.locator(".title")).to_contain_text("Layer")
+    page.get_by_role("button", name="Options").click()
     page.get_by_role("combobox", name="Sort heads by").click()
     page.get_by_role("option", name="First-token score").click()
     expect(page.locator(".grid span").nth(1)).to_have_text(f"{scores.max():.2f}")

@@ -263,3 +263,14 @@ def test_a_keras_model_with_self_attention_has_maps_on_heads(open_link, monkeypa
     assert "gives only its maps" in tab.words and header(tab)["model"] == "Mine"
     assert percent(max(example["probabilities"])) in tab.words
     assert "Mine" not in tab.go("masks").widget("Model").options
+
+
+def test_heads_shows_the_classifier_until_another_model_is_chosen_there(open_link):
+    tab = open_link("heads").go("classifier", model="nli")
+    assert tab.go("heads").address["model"] == "nli"
+    tab.go("classifier").choose("Model", "stars")
+    assert tab.go("heads").address["model"] == "stars"
+    tab.choose("Model", "tiny").go("classifier").choose("Model", "nli")
+    assert tab.go("heads").address["model"] == "tiny"
+    linked = open_link("classifier", model="nli").go("heads", model="writer")
+    assert linked.run().address["model"] == "writer"

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import viz_attn
+from viz_attn.ui.heads.example import EXAMPLES
 
 TEXT = "The unbelievable cat sat on the mat"
 
@@ -103,3 +104,20 @@ def test_a_link_says_when_it_is_cut_or_its_weights_have_changed_and_stays_for_a_
         assert part in tab.words
     assert tab.address == query
     assert tab.type(TEXT).address["weights.tiny"] != "00000000"
+
+
+def try_out(tab, name):
+    return tab.tell(("example", str(list(EXAMPLES).index(name))))
+
+
+def habit(tab):
+    at, shown = gaze(tab), header(tab)
+    return shown["heads"][at["layer"] * shown["shape"][1] + at["head"]]["habit"]
+
+
+def test_each_example_teaches_its_lesson_whatever_was_chosen_before(open_link):
+    tab = open_link("heads", mean="true", mask="none", off="[[2,3]]", sort="entropy", layer=0)
+    assert habit(try_out(tab, "repetition")).startswith("Repeated-text head")
+    assert ">music " in tab.words
+    assert "“seen”" in header(try_out(tab, "cause"))["tints"]["scale"]["name"]
+    assert habit(try_out(tab, "the word before")).startswith("Previous-token head")

@@ -1,6 +1,8 @@
 // The whole explorer. It holds the view, and tells `report(view)` when the reader changes
 // it. If it has not got that head's weights, it enlarges the thumbnail until the host shows them.
 
+const LEGIBLE = 24; // tokens across, that need no zoom
+
 /** Until the reader points: a long token, with text on both sides of it. */
 function wordPastTheMiddle(labels) {
   const start = Math.floor(labels.length * 0.55);
@@ -117,6 +119,7 @@ class Explorer {
     find("figcaption").textContent = caption.filter(Boolean).join(" · ");
     const keyed = view.style === "lines" ? [] : head.keyed;
     writeLegend(find(".legend"), { ...head, keyed }, this.stage.picture.remark);
+    find(".zoom").hidden = whole && span <= LEGIBLE;
     for (const button of root.querySelectorAll(".buttons button")) {
       const { style, zoom } = button.dataset;
       if (style) button.ariaPressed = style === view.style;
@@ -153,7 +156,7 @@ class Explorer {
     this.stage.mark(this.hover ? this.completed(this.hover) : pinned, pinned);
     this.find(".readout").textContent = pinned
       ? `Pinned: ${this.describe(pinned).replace("\n", ", ")}. Click it again to let go.`
-      : "Point at a token or a cell; click to pin it.";
+      : "Pick any head. Point at a token to see where it looks; click to pin it.";
     if (!this.head.exact) return; // a thumbnail is too coarse for the text
     for (const strip of this.strips) strip.colour(this.head, focus);
     for (const strip of this.strips) if (!strip.text.matches(":hover")) strip.reveal();

@@ -15,22 +15,27 @@ from viz_attn.ui.view import view_of
 BY_ANSWER = {"effect": "Effect, for the answer", "against": "Effect, against it"}
 SORTS = {"pin": "The pinned cell"} | {name: f"{each.name} score" for name, each in SCORES.items()}
 SORTS |= {"induction": "Repeated text (induction)", "entropy": "Entropy"}
-SWITCHES = {"aside": "Set first token aside", "words": "Merge word pieces", "mean": "Mean of heads"}
+SWITCHES = {
+    "words": ("Merge word pieces", "One row and one column for each word."),
+    "aside": ("Set first token aside", "It often takes so much weight that the rest looks pale."),
+    "mean": ("Mean of heads", "One map for each layer."),
+}
 
 
-def sort_picker(view: HeadsView, with_effects: bool) -> None:
+def switches(view: HeadsView, with_effects: bool) -> Switches:
     sorts = {"layer": "Layer"} | (BY_ANSWER if with_effects else {}) | SORTS
-    widgets.select(view, "sort", "Sort heads by", sorts, width=190)
-
-
-def switches(view: HeadsView) -> Switches:
-    chosen = {name: widgets.value(view, name, label) for name, label in SWITCHES.items()}
-    return Switches(sort=view.sort, **chosen)
+    sort = widgets.select(view, "sort", "Sort heads by", sorts)
+    chosen = {
+        name: widgets.value(view, name, label, help=hint)
+        for name, (label, hint) in SWITCHES.items()
+    }
+    return Switches(sort=sort, **chosen)
 
 
 def effect_switch(view: HeadsView) -> bool:
-    hint = "A layer's mean has no effect of its own." if view.mean else None
-    return widgets.value(view, "effect", "Colour by effect", disabled=view.mean, help=hint)
+    hint = "A head's effect is how much weaker the answer gets when that head is switched off."
+    hint = "A layer's mean has no effect of its own." if view.mean else hint
+    return widgets.value(view, "effect", "Which heads caused it?", disabled=view.mean, help=hint)
 
 
 def chosen_run(model: Transformer, text: Text) -> Run:

@@ -1,10 +1,14 @@
-"""GPT-2 on the sentence of Wang et al. (2022), "Interpretability in the Wild", with their heads."""
+"""Views that each teach something. One is GPT-2 on the sentence of Wang et al. (2022),
+"Interpretability in the Wild", with their heads."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import streamlit as st
 
 from viz_attn.charts.ordering import Effects, signed
 from viz_attn.hub import offered
-from viz_attn.ui import live
+from viz_attn.ui import link, live
 from viz_attn.ui.explorer import Place
 from viz_attn.ui.heads.run import Run
 from viz_attn.ui.heads.view import Changes, HeadsView
@@ -37,22 +41,69 @@ CAVEAT = (
 )
 
 
-def example_button(view: HeadsView) -> None:
+class Example(NamedTuple):
+    model: str
+    text: str
+    lesson: str
+    view: Mapping[str, Any] = {}
+    changes: Mapping[str, Any] = {}
+    place: Mapping[str, Any] = {}
+
+
+EXAMPLES = {
+    "the word before": Example(
+        "tiny",
+        "The old man sold his car. Why had the old man sold his",
+        "In one head, every word looks at the word before it.",
+    ),
+    "repetition": Example(
+        "tiny",
+        "My friend Jack plays music. My friend Jack plays",
+        "When words repeat, one head looks at what came next last time.",
+        place={"layer": 2, "head": 3},
+    ),
+    "cause": Example(
+        "tiny",
+        "One of the best films I have ever",
+        "Blue heads push the model toward “seen”, and orange ones away from it.",
+        view={"effect": True},
+    ),
+    "Mary and John": Example(
+        MODEL,
+        TEXT,
+        "Which of GPT-2's heads carry “Mary”, and which work against it?",
+        view={"effect": True, "aside": True},
+        changes={"answer": " Mary", "rival": " John", "start": True},
+        place={"layer": 10, "head": 0, "pin": (14, 2)},  # from "to" to "Mary"
+    ),
+}
+
+
+def opening_text(model: str) -> str:
+    return next(iter(EXAMPLES.values())).text
+
+
+def example_buttons(view: HeadsView) -> None:
     """A press comes by post, so that it keeps its place among the visitor's keys."""
 
-    def show(_: str) -> None:
-        visitor().update(transformer=MODEL, text=TEXT)
-        view.update(file=None, sort="layer", effect=True, aside=True, mean=False)
-        changes, place = view_of(Changes, MODEL), view_of(Place, MODEL)
-        changes.update(answer=" Mary", rival=" John", start=True, mask="causal", off=())
-        changes.reset("started")
-        place.update(layer=10, head=0, pin=(14, 2), zoom=(), sort="layer")  # from "to" to "Mary"
+    def show(number: str) -> None:
+        example = list(EXAMPLES.values())[int(number)]
+        visitor().update(transformer=example.model, text=example.text)
+        link.current().unread.clear()
+        view.reset("sort", "aside", "words", "mean", "effect")
+        view.update(file=None, **example.view)
+        for kind, fields in (Changes, example.changes), (Place, example.place):
+            visitor().views.pop((kind, example.model), None)
+            view_of(kind, example.model).update(**fields)
 
-    if offered.allowed(MODEL):
-        live.on("example", show)
-        lesson = "Which of GPT-2's heads carry “Mary”, and which work against it?"
-        with st.container(key="examples", width="content"):
-            st.button("Try Mary and John", "example-0", type="tertiary", help=lesson)
+    live.on("example", show)
+    with st.container(
+        horizontal=True, vertical_alignment="center", width="content", key="examples"
+    ):
+        st.caption("Try", width="content")
+        for number, (name, example) in enumerate(EXAMPLES.items()):
+            if offered.allowed(example.model):
+                st.button(name, f"example-{number}", type="tertiary", help=example.lesson)
 
 
 def is_shown(run: Run, answer: str, rival: str) -> bool:

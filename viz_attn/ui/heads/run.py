@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from viz_attn.charts import text as draw
 from viz_attn.charts.explorer import Explorer, Gaze, Switches
@@ -13,6 +14,7 @@ from viz_attn.results.maps import AttentionMaps
 from viz_attn.text.tokens import Text, Tokens, as_one
 from viz_attn.ui.classifier.studies import get_study
 from viz_attn.ui.explorer import explorer_of, show_heads
+from viz_attn.ui.heads.guide import guide
 from viz_attn.ui.launch import Own
 from viz_attn.ui.memory import remembered
 
@@ -63,7 +65,7 @@ def show_run(run: Run, options: Switches, effects: Effects | None) -> Gaze:
     return show_heads(of_text(), "explorer", of_text)
 
 
-def show_maps_only(own: Own, text: Text, options: Switches) -> str:
+def show_maps_only(own: Own, text: Text, options: Switches, reading: DeltaGenerator) -> str:
     """For a classifier with self-attention that is no transformer of ours. Returns its answer."""
     classifier, notes = own.classifier, ["unchecked"] * own.classifier.unchecked
 
@@ -71,6 +73,7 @@ def show_maps_only(own: Own, text: Text, options: Switches) -> str:
         maps = remembered("heads/maps", (classifier, text), lambda: classifier.attend(text))
         return explorer_of(maps, own.title, options, notes)
 
+    reading.caption(guide(of_text().maps))
     show_heads(of_text(), "explorer", of_text)
     st.caption(MAPS_ONLY)
     return draw.headline(get_study(classifier, as_one(text), None).explanation)

@@ -21,7 +21,9 @@ numpy.savez(
 
 def uploader(view: HeadsView) -> None:
     key = f"heads/popover/{zone('npz').taken}"  # a new key closes it
-    with st.popover("Open .npz", icon=":material/upload:", type="tertiary", key=key):
+    with st.popover(
+        "Open .npz from another model", icon=":material/upload:", type="tertiary", key=key
+    ):
         take_files(
             "Attention from any model",
             "npz",

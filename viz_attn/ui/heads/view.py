@@ -9,6 +9,7 @@ from viz_attn.ui.view import View
 @dataclass
 class HeadsView(View):
     file: Thing | None = None  # maps that were computed elsewhere, in place of the model's
+    given: str = "tiny"  # the model that they last got without choosing it here
     sort: str = "layer"
     aside: bool = False
     words: bool = False
