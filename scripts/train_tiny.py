@@ -33,9 +33,9 @@ from viz_attn.hub.config import TABLES
 from viz_attn.hub.families import FAMILIES, blueprint_of
 from viz_attn.hub.loading import TINY, load_transformer
 from viz_attn.hub.tensors import SINGLE
-from viz_attn.models.transformer import PAD
 from viz_attn.nn.forward import part
 from viz_attn.nn.transformer import TransformerNetwork
+from viz_attn.text.tokens import PAD
 
 VOCAB, START = 8192, 1
 CONFIG = {

@@ -113,9 +113,8 @@ class Classifier:
         self, text: Text, label: str | None = None, progress: Progress = None
     ) -> FloatArray:
         """The fall in margin, over the same rival, with each head off: (layers, heads)."""
-        before, row = self.glance(text, label), self.model.tokenizer.encode(text).ids
-        logits = self.model.without_heads(row, progress)
-        return before.margin - logits @ before.direction
+        direction, row = self.glance(text, label).direction, self.model.tokenizer.encode(text).ids
+        return self.model.head_effects(row, direction, progress)
 
     def study(self, text: Text, label: str | None = None) -> Study:
         """The explanation, with the slower measures on request."""

@@ -11,7 +11,7 @@ from functools import partial
 from itertools import islice
 from os import PathLike
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import safetensors.numpy
 
@@ -27,6 +27,9 @@ from viz_attn.hub.tensors import INDEX, SINGLE, Tensors, as_saved
 from viz_attn.hub.tokenizer import SETTINGS, VOCABULARIES, read_tokenizer
 from viz_attn.models.transformer import Transformer
 from viz_attn.settings import limit
+
+if TYPE_CHECKING:
+    from viz_attn.nn.forward import Forward
 
 FACTS = "viz_attn.json"
 SMALL = ("config.json", *SETTINGS, *(name for files in VOCABULARIES for name in files))
@@ -127,10 +130,11 @@ def write_zip(model: Transformer, path: str | PathLike[str], facts: dict[str, An
     if Path(path).suffix != ".zip":
         raise InputError(f"A transformer is saved as a .zip file, not as {Path(path).name}.")
     family = family_of(json.loads(model.files["config.json"]))
+    forward = cast("Forward", model.forward)
 
     def write(draft: Path) -> None:
         weights = draft.with_name(SINGLE)
-        safetensors.numpy.save_file(as_saved(family, model), weights, {"format": "pt"})
+        safetensors.numpy.save_file(as_saved(family, forward), weights, {"format": "pt"})
         with zipfile.ZipFile(draft, "w") as archive:
             archive.write(weights, SINGLE)
             for name, data in (model.files | {FACTS: json.dumps(facts).encode()}).items():

@@ -18,7 +18,7 @@ class HeldModels:
 
     def __init__(self) -> None:
         self.models: LRUCache[str, Transformer] = LRUCache(
-            limit("transformers_mb"), lambda model: model.blueprint.megabytes
+            limit("transformers_mb"), lambda model: model.forward.megabytes
         )
         self.looking, self.loading = threading.Lock(), threading.Lock()
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from viz_attn.errors import InputError
@@ -31,11 +31,12 @@ def read_transformer(folder: Path, name: str) -> Transformer:
     tensors = Tensors(folder, family_of(config), blueprint_of(config))
     blueprint = tensors.blueprint
     tokenizer = read_tokenizer(folder, config)
+    from viz_attn.nn.answering import Answering
     from viz_attn.nn.forward import filled
 
-    return Transformer(
-        name, blueprint, tokenizer, filled(blueprint, tensors), folders.small_files(folder)
-    )
+    forward = filled(blueprint, tensors)
+    answering = cache(partial(Answering, forward))
+    return Transformer(name, blueprint, tokenizer, forward, answering, folders.small_files(folder))
 
 
 def load_transformer(source: str | os.PathLike[str] = "tiny") -> Transformer:

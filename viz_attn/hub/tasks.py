@@ -28,6 +28,7 @@ def with_task(blueprint: Blueprint, family: Family, c: Config) -> Blueprint:
             labels=labels,
             last_activation=ACTIVATIONS.get(c.get("problem_type") or "", usual),
             pooler=family.pooler,
+            reads="first" if family.pooler else "last",
             unbiased=(*blueprint.unbiased, *["classifier"] * (not family.pooler)),
             trailing_id=pad if type(pad) is int else None,
         )

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
@@ -14,8 +15,10 @@ from viz_attn.errors import InputError
 from viz_attn.hub.config import TABLES, Family, read_json
 from viz_attn.hub.families import affordable
 from viz_attn.hub.tasks import without_task
-from viz_attn.models.transformer import Transformer
 from viz_attn.text.wording import counted
+
+if TYPE_CHECKING:
+    from viz_attn.nn.forward import Forward
 
 SINGLE, INDEX = "model.safetensors", "model.safetensors.index.json"
 
@@ -45,13 +48,12 @@ def kinds(part: str, blueprint: Blueprint) -> tuple[str, ...]:
     return ("weight",) if rms or part in (*TABLES, *blueprint.unbiased) else ("weight", "bias")
 
 
-def as_saved(family: Family, model: Transformer) -> dict[str, FloatArray]:
+def as_saved(family: Family, forward: "Forward") -> dict[str, FloatArray]:
     """A checkpoint's tensors, from our network. Parts that share a name lie side by side."""
     found: dict[str, list[tuple[str, FloatArray]]] = {}
-    for part, path, name in family.names(model.blueprint):
-        for kind, array in zip(
-            kinds(part, model.blueprint), model.forward.arrays(path), strict=False
-        ):
+    blueprint = forward.network.blueprint
+    for part, path, name in family.names(blueprint):
+        for kind, array in zip(kinds(part, blueprint), forward.arrays(path), strict=False):
             found.setdefault(f"{name}.{kind}", []).append((part, array))
     return {
         key: np.ascontiguousarray(

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,11 +13,9 @@ from viz_attn.models.padded import EVEN
 from viz_attn.models.protocol import Aim, Attended, Model, Progress
 from viz_attn.models.transformer import Transformer
 from viz_attn.results.maps import AttentionMaps
+from viz_attn.runs import Answers, Found, Question
 from viz_attn.text.marked import MarkedSubwords, unmarked
 from viz_attn.text.tokens import Tokens, shares
-
-if TYPE_CHECKING:
-    from viz_attn.nn.answering import Answering, Found, Question
 
 BIRNN_PARAMETERS = 400_000  # that cost as much time, for each token, as a bundled BiRNN
 DESCRIPTION = """
@@ -42,26 +40,19 @@ class FineTuned(Model):
         b = self.transformer.blueprint
         self.tokenizer = MarkedSubwords(self.transformer.tokenizer, b.vocab_size)
         self.outputs, self.activation, self.layers = len(b.labels), b.last_activation, b.layers
-        self.cost = max(1, b.block_parameters / BIRNN_PARAMETERS)
-        end = "first" if b.pooler else "last"
-        self.description = DESCRIPTION.format(layers=b.layers, heads=b.heads, end=end)
-        self.table, self.biases = self.transformer.forward.readout(np.arange(self.outputs))
+        self.cost = max(1, self.transformer.forward.block_parameters / BIRNN_PARAMETERS)
+        self.description = DESCRIPTION.format(layers=b.layers, heads=b.heads, end=b.reads)
 
     def logits(self, rows: Sequence[IntArray]) -> FloatArray:
         """Equal rows run once. One with no token is a toss-up."""
         distinct = {row.tobytes(): row for row in sorted(rows, key=len, reverse=True) if len(row)}
         found = self.answering.read([self.question(row) for row in distinct.values()])
-        logits = {
-            key: self.decide(each.features) for key, each in zip(distinct, found, strict=True)
-        }
+        logits = {key: each.logits for key, each in zip(distinct, found, strict=True)}
         nothing = np.zeros(self.outputs, np.float32)
         return np.reshape([logits.get(row.tobytes(), nothing) for row in rows], (-1, self.outputs))
 
     def attend(self, rows: Sequence[IntArray], aim: Aim) -> Iterator[Attended]:
-        def toward(features: FloatArray) -> FloatArray:
-            return np.array([aim(logits) for logits in self.decide(features)]) @ self.table
-
-        return self.attended(rows, aim, lambda asked: self.answering.contributions(asked, toward))
+        return self.attended(rows, aim, lambda asked: self.answering.contributions(asked, aim))
 
     def glance(self, rows: Sequence[IntArray], aim: Aim) -> Iterator[Attended]:
         return self.attended(rows, aim, self.answering.read)
@@ -70,26 +61,26 @@ class FineTuned(Model):
         self,
         rows: Sequence[IntArray],
         aim: Aim,
-        run: Callable[[list["Question"]], Iterator["Found"]],
+        run: Callable[[list[Question]], Iterator[Found]],
     ) -> Iterator[Attended]:
         runs = run([self.question(row) for row in rows if len(row)])
         for row in rows:
             logits, weights, parts = np.zeros(self.outputs, np.float32), np.zeros((1, 0)), None
             if len(row):
-                features, layers, parts = next(runs)
-                logits, weights = self.decide(features), layers[self.layer]
+                logits, layers, parts = next(runs)
+                weights = layers[self.layer]
             yield Attended(self.kept(row), logits, aim(logits), [weights], (), contributions=parts)
 
     def path_gradients(
         self, row: IntArray, scales: FloatArray, direction: FloatArray
     ) -> tuple[FloatArray, FloatArray]:
-        words, toward = unmarked(row[self.kept(row)]).sides > 0, direction @ self.table
-        found = list(self.answering.gated(self.question(row), words, scales, toward))
-        features, _, slopes = map(np.array, zip(*found, strict=True))
-        return self.decide(features) @ direction, slopes
+        words = unmarked(row[self.kept(row)]).sides > 0
+        found = list(self.answering.gated(self.question(row), words, scales, direction))
+        logits, _, slopes = map(np.array, zip(*found, strict=True))
+        return logits @ direction, slopes
 
-    def without_heads(self, row: IntArray, progress: Progress = None) -> FloatArray:
-        return self.decide(self.transformer.without_heads(self.question(row), progress, self.even))
+    def head_effects(self, row: IntArray, direction: FloatArray, progress: Progress) -> FloatArray:
+        return self.transformer.effects(self.question(row), direction, progress, self.even)
 
     def kept(self, row: IntArray) -> IntArray:
         if len(row) <= (most := self.transformer.max_tokens):
@@ -108,9 +99,6 @@ class FineTuned(Model):
             yield f"The attention shown is that of layer {self.layer}, not of the last."
         if self.even:
             yield EVEN
-
-    def parameters(self) -> Iterator[FloatArray]:
-        return (weight.numpy() for weight in self.transformer.forward.network.weights)
 
     def maps(self, tokens: Tokens) -> AttentionMaps:
         kept = self.kept(tokens.ids)
@@ -133,13 +121,10 @@ class FineTuned(Model):
         self.write(path, facts)
 
     @property
-    def answering(self) -> "Answering":
+    def answering(self) -> Answers:
         return self.transformer.answering(self.even)
 
-    def question(self, row: IntArray) -> "Question":
+    def question(self, row: IntArray) -> Question:
         ids, _, segments = unmarked(row[self.kept(row)])
         visible = masks.visible(len(ids), len(ids), "causal" if self.transformer.causal else None)
         return self.transformer.question(self.transformer.inputs(ids, segments, visible))
-
-    def decide(self, features: FloatArray) -> FloatArray:
-        return features @ self.table.T + self.biases

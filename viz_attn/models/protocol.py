@@ -91,8 +91,8 @@ class Model(Protocol):
     def prepare_for_typing(self) -> None:
         """Spend a moment now, if that makes each of many single texts quicker."""
 
-    def without_heads(self, row: IntArray, progress: Progress = None) -> FloatArray:
-        """The logits with each head's output at zero: (layers, heads, outputs)."""
+    def head_effects(self, row: IntArray, direction: FloatArray, progress: Progress) -> FloatArray:
+        """The fall in margin with each head's output at zero: (layers, heads)."""
         raise InputError("This kind of model has no heads to switch off.")
 
     def parameters(self) -> Iterable[FloatArray]:

@@ -6,7 +6,6 @@ with just the token that the head reads, and no parameter gets a gradient.
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
@@ -14,25 +13,13 @@ from tensorflow import Tensor
 
 from viz_attn.arrays import BoolArray, FloatArray, IntArray
 from viz_attn.nn.attention import split
-from viz_attn.nn.forward import Forward, Inputs, in_turn, traced
+from viz_attn.nn.forward import Forward, in_turn, traced
+from viz_attn.runs import NEARLY_SHUT, STEEPNESS, Found, Question, gated_parts
 
-HIDDEN, NEARLY_SHUT, STEEPNESS = -1e30, 1e-30, 10.0
+HIDDEN = -1e30
 BATCH_TOKENS, BATCH_CELLS = 2_048, 2 * 512**2
 # Tokens × layers × width. Past it, a block is run again for its gradient, and not held.
 HELD = 512 * 4 * 768
-
-
-class Question(NamedTuple):
-    inputs: Inputs
-    read: int  # the position that the task head reads
-
-
-class Found(NamedTuple):
-    """For one text."""
-
-    features: FloatArray  # (width,); logits are linear in them
-    weights: FloatArray  # (layers, heads, T); those of the query that is read
-    slopes: FloatArray | None = None  # (T,)
 
 
 class Batch:
@@ -52,11 +39,13 @@ class Batch:
     def each(self, name: str) -> IntArray:
         return np.concatenate([getattr(text, name) for text in self.texts], dtype=np.int32)
 
-    def found(self, features: Tensor, weights: list[Tensor], slopes: Tensor = None) -> list[Found]:
-        vectors, rows = np.asarray(features), np.stack(weights, 1)
+    def found(
+        self, logits: FloatArray, weights: list[Tensor], slopes: Tensor = None
+    ) -> list[Found]:
+        rows = np.stack(weights, 1)
         by = None if slopes is None else np.asarray(slopes)
         return [
-            Found(vectors[b], rows[b, ..., :n], None if by is None else by[b, :n])
+            Found(logits[b], rows[b, ..., :n], None if by is None else by[b, :n])
             for b, n in enumerate(self.lengths)
         ]
 
@@ -77,40 +66,36 @@ class Answering:
             for last in (False, True)
         ]
 
+    def logits(self, question: Question) -> FloatArray:
+        if question.inputs.all_speak:
+            return next(self.read([question])).logits
+        return self.forward.logits(self.forward.features(*question))[0]
+
     def read(self, questions: Sequence[Question]) -> Iterator[Found]:
         for batch in batches(questions, BATCH_TOKENS):
             with in_turn(batch.lengths.max()):
-                found = self._rise(batch, self._start(batch), batch.hiding)
-            yield from batch.found(*found)
+                features, weights = self._rise(batch, self._start(batch), batch.hiding)
+            yield from batch.found(self.forward.logits(features.numpy()), weights)
 
     def contributions(
         self, questions: Sequence[Question], aim: Callable[[FloatArray], FloatArray]
     ) -> Iterator[Found]:
-        """Slopes are weight × ∂margin/∂weight, summed over all that looks at each token.
-
-        That is the gradient for one factor on the token's values in every head, so no weights
-        need be kept. `aim` gives the margin's gradient for each text's features.
-        """
         for batch in batches(questions, self.held):
             flow = tf.ones(batch.real.shape)
             with in_turn(batch.lengths.max()):
                 with tf.GradientTape(watch_accessed_variables=False) as tape:
                     tape.watch(flow)
                     features, weights = self._rise(batch, self._start(batch), batch.hiding, flow)
-                slopes = tape.gradient(features, flow, tf.constant(aim(features.numpy())))
-            yield from batch.found(features, weights, slopes)
+                logits = self.forward.logits(features.numpy())
+                toward = np.array([self.forward.toward(aim(each)) for each in logits])
+                slopes = tape.gradient(features, flow, tf.constant(toward))
+            yield from batch.found(logits, weights, slopes)
 
     def gated(
-        self, question: Question, words: BoolArray, scales: FloatArray, toward: FloatArray
+        self, question: Question, words: BoolArray, scales: FloatArray, direction: FloatArray
     ) -> Iterator[Found]:
-        """With the `words` (T,) partly hidden, at each scale. Slopes are ∂margin/∂(its scale).
-
-        A gate multiplies a key's share before the softmax. Where a word is itself read, as in a
-        causal model, it must always see itself, and its vector fades instead.
-        """
-        n, done = len(words), 0
-        others = 1 - np.eye(n, dtype=np.float32) * words[question.read]
-        fading = words & (np.arange(n) == question.read)
+        n, done, toward = len(words), 0, self.forward.toward(direction)
+        others, fading = gated_parts(question, words)
         for batch in batches([question] * len(scales), self.held):
             some, done = scales[done : done + len(batch.texts)], done + len(batch.texts)
             own = tf.constant(np.repeat(some[:, None], n, 1), tf.float32)  # (B, T)
@@ -123,23 +108,22 @@ class Answering:
                     features, weights = self._rise(batch, x, bias)
                     margins = features * toward
                 slopes = tape.gradient(margins, own)
-            yield from batch.found(features, weights, slopes)
+            yield from batch.found(self.forward.logits(features.numpy()), weights, slopes)
 
-    def without_each_head(self, question: Question) -> Iterator[FloatArray]:
-        """For each layer, the features (heads, width) with each head off. They share all below."""
+    def head_effects(self, question: Question, direction: FloatArray) -> Iterator[FloatArray]:
+        """A layer's variants share all that is below it."""
         inputs, alone = question.inputs, Batch([question])
-        x = self._start(alone)
-        for layer, heads in enumerate(inputs.head_mask):
-            variants, found = [], []
-            for head in range(len(heads)):
-                (on := inputs.head_mask.copy())[layer, head] = False
-                variants.append(question._replace(inputs=inputs._replace(head_mask=on)))
+        x, toward = self._start(alone), self.forward.toward(direction)
+        before = self._rise(alone, x, alone.hiding)[0].numpy()
+        for layer in range(self.layers):
+            variants = [Question(each, question.read) for each in inputs.without_each_head(layer)]
+            found = []
             with in_turn(len(inputs.ids)):
                 for batch in batches(variants, BATCH_TOKENS):
                     copies = tf.tile(x, (len(batch.texts), 1))
                     found.append(self._rise(batch, copies, batch.hiding, first=layer)[0])
                 x = self._step(alone, layer, x, alone.hiding, alone.on[layer])[0]
-            yield np.concatenate(found)
+            yield (before - np.concatenate(found)) @ toward
 
     def _start(self, batch: Batch, scales: Tensor = None) -> Tensor:
         scales = tf.ones((1, 1)) if scales is None else scales
@@ -192,7 +176,6 @@ class Answering:
 
 
 def gate(scale: Tensor) -> Tensor:
-    """From 0 to 1, by equal factors, since an answer changes about as much with each."""
     return tf.maximum(tf.math.expm1(STEEPNESS * scale) / np.expm1(STEEPNESS), NEARLY_SHUT)
 
 

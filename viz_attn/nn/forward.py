@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
 from functools import reduce
-from typing import Any, NamedTuple
+from typing import Any
 
 import keras
 import numpy as np
@@ -19,18 +19,10 @@ from viz_attn.arrays import BoolArray, FloatArray, IntArray
 from viz_attn.blueprint import Blueprint
 from viz_attn.errors import InputError
 from viz_attn.nn.transformer import TransformerNetwork
+from viz_attn.runs import HeadVectors, Inputs
 
 # Long texts take turns: one uses every core, and several at once only multiply the memory.
 LONG_TOKENS, LONG_TURN = 256, threading.Lock()
-
-
-class Inputs(NamedTuple):
-    ids: IntArray  # (T,)
-    positions: IntArray  # (T,)
-    segments: IntArray  # (T,)
-    visible: BoolArray  # (T, T)
-    q_mask: BoolArray  # (T,)
-    head_mask: BoolArray  # (layers, heads)
 
 
 def in_turn(tokens: int) -> AbstractContextManager[Any]:
@@ -60,6 +52,8 @@ class Forward:
     def __init__(self, network: TransformerNetwork) -> None:
         self.network, self.block, b = network, network.blocks[0], network.blueprint
         self.parameters = [[tf.identity(w) for w in block.weights] for block in network.blocks]
+        self.megabytes, self.block_parameters = b.megabytes, b.block_parameters
+        self.labels = network.classifier and network.classifier.get_weights()  # kernel and bias
         whole, flags = tf.TensorSpec([None], tf.int32), tf.TensorSpec([None], tf.bool)
         x = tf.TensorSpec([1, None, b.width])
         vectors = tf.TensorSpec([1, b.heads, None, b.head_size])
@@ -71,48 +65,45 @@ class Forward:
         self._advance = self.for_any_block(
             self.block.advance, x, weights, vectors, tf.TensorSpec([1, None], tf.bool), flags
         )
-        self._guess = traced(lambda x: tf.nn.softmax(network.logits(x[:, -1]))[0], x)
 
-    def weights(self, fed: Inputs) -> FloatArray:
-        """(layers, heads, T, T). Nothing after the last softmax is computed."""
+    def weights(self, fed: Inputs) -> tuple[FloatArray, BoolArray]:
+        """Nothing after the last softmax is computed."""
         found = np.empty((*fed.head_mask.shape, *fed.visible.shape), np.float32)
         last = len(found) - 1
         found[last] = np.asarray(self._look_from(fed, last, self._stream(fed, last, found))[0])[0]
-        return found
+        return found, fed.visible
 
-    def vectors(self, fed: Inputs, layer: int) -> list[FloatArray]:
-        """One layer's queries, keys and values, each (heads, T, head_size)."""
+    def vectors(self, fed: Inputs, layer: int, head: int) -> HeadVectors:
         _, *vectors = self._look_from(fed, layer, self._stream(fed, layer))
-        return [np.asarray(v)[0] for v in vectors]
+        queries, keys, values = (np.asarray(v)[0, head] for v in vectors)
+        return HeadVectors(queries, keys, values, self.block.attention.scale)
 
     def output(self, fed: Inputs, layer: int) -> FloatArray:
-        """What one layer's attention returns: (T, width)."""
         weights, _, _, values = self._look_from(fed, layer, self._stream(fed, layer))
         attention = self.network.blocks[layer].attention
         return attention.mix(weights, values, fed.q_mask[None], fed.head_mask[layer]).numpy()[0]
 
-    def next_probabilities(self, fed: Inputs) -> FloatArray:
-        return self._guess(self._stream(fed, len(self.parameters))).numpy()
+    def features(self, fed: Inputs, position: int) -> FloatArray:
+        return self.network.features(self._stream(fed, len(self.parameters))[:, position]).numpy()
 
     def rows(self, path: str, numbers: IntArray) -> FloatArray:
-        """Some rows of the table "words" or "positions"."""
         return tf.gather(part(self.network, path).embeddings, numbers).numpy()
 
     def arrays(self, path: str) -> list[FloatArray]:
         return part(self.network, path).get_weights()
 
-    def readout(self, outputs: IntArray) -> tuple[FloatArray, FloatArray]:
-        """These labels' or words' logits are features @ table.T + biases."""
-        network = self.network
-        if network.classifier is not None:
-            kernel, bias = network.classifier.get_weights()
-            return kernel.T[outputs], bias[outputs]
-        table = self.rows(network.blueprint.next_word or "words", outputs)
-        fills = network.word_bias is not None
-        return table, self.rows("word_bias", outputs)[:, 0] if fills else np.zeros_like(table[:, 0])
+    def logits(self, features: FloatArray) -> FloatArray:
+        """(texts, width) → (texts, labels or words)"""
+        if self.labels is None:
+            return self.network.word_scores(features).numpy()
+        return features @ self.labels[0] + self.labels[1]
 
-    def word_scores(self, features: FloatArray) -> FloatArray:
-        return self.network.word_scores(features[None]).numpy()[0]
+    def toward(self, direction: FloatArray) -> FloatArray:
+        """The gradient of logits · direction for the features, in which it is linear."""
+        if self.labels is not None:
+            return direction @ self.labels[0].T
+        words = np.flatnonzero(direction)
+        return direction[words] @ self.rows(self.network.blueprint.next_word or "words", words)
 
     def _stream(self, fed: Inputs, layers: int, found: FloatArray | None = None) -> Tensor:
         """x after so many blocks, whose weights go into `found`."""

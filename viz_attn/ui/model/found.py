@@ -5,7 +5,7 @@ from dataclasses import asdict
 from html import escape
 from pathlib import Path
 from textwrap import indent
-from typing import Any
+from typing import Any, cast
 
 import streamlit as st
 
@@ -46,8 +46,8 @@ def show_layers(form: Questionnaire) -> None:
         if isinstance(opened.model, BiRNNModel):
             sizes = asdict(opened.model.architecture)
             cards += layers(sizes, sizes["maxlen"])
-        elif isinstance(opened.model, FineTuned):
-            cards += blocks(opened.model.transformer.blueprint)
+        elif isinstance(opened.model, FineTuned):  # an upload is always of a family that we compute
+            cards += blocks(cast("Blueprint", opened.model.transformer.blueprint))
         elif isinstance(writer := getattr(opened.model, "write", None), Writer):
             branched = stages(writer.network, writer.settings)
     items = "".join(map(stage, [*([card] for card in cards), *branched]))
