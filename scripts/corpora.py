@@ -12,11 +12,12 @@ from typing import TypeVar
 
 BUNDLED = Path(__file__).parents[1] / "viz_attn" / "bundled"
 CLASS_NAMES = ("negative", "positive")
-SCORED_DEV_SETS = ("sst2", "tweets", "yelp-sentences", "online-shopping", "waimai")
+STAND_INS = ("trec", "ag-news")  # have no dev split, so their train split is scored as one
 SENTENCE_END = re.compile(r"(?:<br />)+|(?<=[.!?])\s+(?=[A-Z\"])")
 
 Label = TypeVar("Label")
 Rows = list[tuple[str, int]]  # (text, index into CLASS_NAMES)
+Targets = list[tuple[str, float]]  # (text, the probability of positive to aim for)
 
 
 def arguments(description: str | None) -> argparse.ArgumentParser:
@@ -39,6 +40,12 @@ def read(data: Path, corpus: str, split: str) -> Rows:
     return [(text, CLASS_NAMES.index(label)) for label, text in rows]
 
 
+def own_neutral(model: str) -> list[str]:
+    """Model-written facts and remarks, for scoring only."""
+    paths = Path(__file__).parent.glob(f"{model}_neutral.txt")
+    return [line for path in paths for line in path.read_text(encoding="utf-8").splitlines()]
+
+
 def fingerprint(text: str) -> str:
     """The same for texts that differ only in case, spacing, punctuation or character width."""
     return re.sub(r"<br />|\W", "", unicodedata.normalize("NFKC", text).casefold())
@@ -46,9 +53,11 @@ def fingerprint(text: str) -> str:
 
 @cache
 def held_out(data: Path) -> frozenset[str]:
-    """Fingerprints of every test split, and of the dev splits that are scored."""
-    paths = [*data.glob("*/test.tsv.gz"), *(data / c / "dev.tsv.gz" for c in SCORED_DEV_SETS)]
-    return frozenset(fingerprint(text) for path in paths for _, text in table(path))
+    """Fingerprints of every test and dev split, and of the neutral texts kept here."""
+    paths = [*data.glob("*/test.tsv.gz"), *data.glob("*/dev.tsv.gz")]
+    paths += [data / corpus / "train.tsv.gz" for corpus in STAND_INS]
+    texts = [text for path in paths for _, text in table(path)]
+    return frozenset(map(fingerprint, texts + own_neutral("*")))
 
 
 def unseen(data: Path, rows: Iterable[tuple[str, Label]]) -> list[tuple[str, Label]]:
@@ -61,10 +70,15 @@ def training_rows(data: Path, corpus: str) -> Rows:
     return unseen(data, read(data, corpus, "train"))
 
 
+@cache
 def imdb(data: Path) -> tuple[Rows, Rows]:
     """IMDB has no dev split: the last 2,000 of its shuffled training reviews stand in for one."""
     rows = training_rows(data, "imdb")
     return rows[:-2000], rows[-2000:]
+
+
+def softened(rows: Rows) -> Targets:
+    return [(text, 0.03 + 0.94 * label) for text, label in rows]
 
 
 def sentences(review: str) -> list[str]:

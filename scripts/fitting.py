@@ -1,29 +1,48 @@
-"""The training loop of `english`, whose wiring and losses `viz_attn.train` has no place for."""
+"""The bundled models' training loop, whose wiring and losses `viz_attn.train` has no place for."""
 
+import time
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from itertools import chain
+from typing import NamedTuple
 
-import keras
 import numpy as np
-import tensorflow as tf
-from tensorflow import Tensor
+import torch
+from torch import Tensor
+from torch.nn import functional
 
+from scripts import gating
+from scripts.twin import Twin
 from viz_attn.arrays import FloatArray, IntArray
 from viz_attn.nn import BiRNNAttention
-from viz_attn.nn.pooling import weighted_sum
 from viz_attn.text.tokens import Subwords
 
 BATCH_TOKENS, FEWEST_TEXTS, MOST_TEXTS = 2400, 32, 192
-NARROWEST, WIDEST = 6, 400  # tokens
+NARROWEST, LONGEST_SENTENCE, WIDEST = 6, 40, 400  # tokens
 
 Lesson = tuple[Sequence[int], float]  # ids, and the probability of positive to aim for
 Batch = tuple[IntArray, FloatArray]  # (B, T) and (B,)
-Loss = Callable[[Tensor, Tensor, Tensor], Tensor]  # of embeddings, presence and targets
+
+
+class Stage(NamedTuple):
+    rate: float
+    sparsity: float  # the price of an open gate, which spreads the saliences apart
+    push: float = 0  # how far adversarial training moves the words of a sentence
+    agreement: float = 0  # the weight of the loss that pulls attention toward leave-one-out
+    calm: float = 0  # the price of any margin on a neutral text: one whose target is 0.5
+    vector_rate: float = 0.04
+
+
+@cache
+def speller(tokenizer: Subwords) -> Callable[[str], list[int]]:
+    return cache(lambda word: tokenizer.backend.encode(word).ids)
 
 
 def encode(tokenizer: Subwords, rows: Iterable[tuple[str, float]]) -> list[Lesson]:
-    texts, targets = zip(*rows, strict=True)
-    encodings = tokenizer.backend.encode_batch_fast(texts)
-    return [(encoding.ids, target) for encoding, target in zip(encodings, targets, strict=True)]
+    """Word by word, so that each epoch's new variants of the texts cost little."""
+    spell = speller(tokenizer)
+    spaced = ((text.replace("<br />", " ").split(), target) for text, target in rows)
+    return [(list(chain.from_iterable(map(spell, words))), target) for words, target in spaced]
 
 
 def batches(lessons: Sequence[Lesson], rng: np.random.Generator) -> list[Batch]:
@@ -70,71 +89,58 @@ def new_network(vectors: FloatArray) -> BiRNNAttention:
     return network
 
 
-def noisy(x: Tensor) -> Tensor:
-    """Dropout on embeddings (B, T, D). It spares the first number, which may be a salience."""
-    return tf.concat([x[..., :1], tf.nn.dropout(x[..., 1:], 0.2)], -1)
+def error(odds: Tensor, targets: Tensor, calm: float) -> Tensor:
+    """Cross-entropy alone is too flat near 50% to bring a neutral text all the way there."""
+    leaning = functional.smooth_l1_loss(odds * (targets == 0.5), torch.zeros_like(odds), beta=0.3)
+    return functional.binary_cross_entropy_with_logits(odds, targets) + calm * leaning
 
 
-def run(network: BiRNNAttention, x: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
-    """Embeddings (B, T, D) → the log-odds of positive (B,) and the attention (B, T)."""
-    weights, values = network.attend(network.rnns[0].project(x), present)
-    logits = network.decide(weighted_sum(weights, values))
-    return logits[:, 1] - logits[:, 0], weights
+def loss(twin: Twin, clean: Tensor, present: Tensor, targets: Tensor, stage: Stage) -> Tensor:
+    """Of embeddings (B, T, D). Dropout and the push spare their first number, the salience."""
+    kept = functional.dropout(torch.ones_like(clean[:1]), 0.2)  # one draw serves all the texts
+    kept[..., 0] = 1
+    x = clean * kept
+    if stage.push:  # to the nearby embeddings that are hardest to get right (Miyato et al. 2017)
+        odds, _ = Twin(*(weight.detach() for weight in twin))(x, present)
+        [worse] = torch.autograd.grad(error(odds, targets, 0), x)
+        worse[..., 0] = 0
+        reach = stage.push * (x.shape[1] / 12) ** 0.28
+        x = x + worse * (reach / (worse.float().norm(dim=(1, 2), keepdim=True) + 1e-20)).to(x.dtype)
+    odds, attention = twin(x, present)
+    total = error(odds, targets, stage.calm) + stage.sparsity * gating.openness(x, present)
+    if stage.agreement and x.shape[1] <= LONGEST_SENTENCE:
+        total += stage.agreement * gating.disagreement(twin, clean, present, attention)
+    return total
 
 
-def pushed(
-    network: BiRNNAttention, x: Tensor, present: Tensor, targets: Tensor, push: float
-) -> Tensor:
-    """The nearby embeddings that are hardest to get right (Miyato et al. 2017), saliences apart."""
-    [worse] = tf.gradients(cross_entropy(targets, run(network, x, present)[0]), x)
-    worse = tf.math.l2_normalize(tf.pad(worse[..., 1:], [(0, 0), (0, 0), (1, 0)]), [1, 2], 1e-30)
-    reach = push * (tf.cast(tf.shape(x)[1], x.dtype) / 12) ** 0.28  # `push` is for a sentence
-    return x + tf.stop_gradient(reach * worse)
-
-
-def cross_entropy(targets: Tensor, odds: Tensor) -> Tensor:
-    return tf.reduce_mean(tf.nn.sigmoid_cross_entropy_with_logits(targets, odds))
-
-
-def fit(
-    network: BiRNNAttention,
-    lessons: Sequence[Batch],
-    loss: Loss,
-    rate: float,
-    vector_rate: float,
-) -> None:
-    """Minimise `loss(embeddings, present, targets)`, at rates that fall to zero by the end."""
-    table, *weights = (variable.value for variable in network.trainable_variables)
-    progress = tf.Variable(0.0)
-
-    def pace() -> Tensor:
-        return tf.minimum(0.05 + progress * 50, tf.minimum(1.0, 1.5 * (1 - progress)))
-
-    adam = keras.optimizers.Adam(lambda: rate * pace(), global_clipnorm=1.0)
-    adam.build(network.trainable_variables[1:])
-    # Keras's optimisers would rewrite the whole table at each step; this one, only the rows used.
-    adagrad = tf.compat.v1.train.AdagradOptimizer(lambda: vector_rate * pace(), 1e-4)
-
-    width = table.shape[1]
-    shapes = [tf.TensorSpec([None, None], tf.int32), tf.TensorSpec([None])]
-
-    @tf.function(input_signature=shapes, autograph=False)
-    def descend(ids: Tensor, targets: Tensor) -> Tensor:
-        x = tf.gather(table, ids)
-        value = loss(x, ids != 0, targets)
-        by_x, *gradients = tf.gradients(value, [x, *weights])
-        adam.apply(gradients)
-        by_row = tf.IndexedSlices(tf.reshape(by_x, (-1, width)), tf.reshape(ids, [-1]))
-        adagrad.apply_gradients([(by_row, table)])
-        return value
-
-    losses = []
-    for step, (ids, targets) in enumerate(lessons, 1):
-        value = descend(ids, targets)
-        progress.assign(step / len(lessons))
-        losses.append(float(value))
-        if step % 500 == 0:
-            print(f"step {step:,} of {len(lessons):,}: {np.mean(losses[-500:]):.3f}", flush=True)
+def train(network: BiRNNAttention, lessons: Sequence[Batch], stage: Stage) -> None:
+    """Wire the network and descend on its twin, at rates that fall to zero by the end."""
+    torch.manual_seed(0)
+    torch.set_flush_denormal(True)
+    torch.sparse.check_sparse_tensor_invariants.disable()
+    table, *weights = (torch.tensor(w, requires_grad=True) for w in network.get_weights())
+    twin, losses = Twin(*weights), []
+    adam = torch.optim.Adam(twin, fused=True)
+    adagrad = torch.optim.Adagrad([table], initial_accumulator_value=1e-4)  # only the rows used
+    gating.wire(twin)
+    for step, batch in enumerate(lessons):
+        ids, targets = map(torch.from_numpy, batch)
+        x = functional.embedding(ids, table, sparse=True).bfloat16()
+        value = loss(twin, x, ids != 0, targets, stage)
+        value.backward()
+        losses.append(value.item())
+        torch.nn.utils.clip_grad_norm_(twin, 1.0)
+        progress = step / len(lessons)
+        pace = min(0.05 + progress * 50, 1, 1.5 * (1 - progress))
+        for optimizer, rate in ((adam, stage.rate), (adagrad, stage.vector_rate)):
+            optimizer.param_groups[0]["lr"] = rate * pace
+            optimizer.step()
+            optimizer.zero_grad()
+        gating.wire(twin)
+        if len(losses) == 500:
+            print(f"{time.process_time():.0f} s, {progress:.0%}: {np.mean(losses):.3f}", flush=True)
+            losses.clear()
+    network.set_weights([weight.detach().numpy() for weight in (table, *twin)])
 
 
 def halved(network: BiRNNAttention) -> BiRNNAttention:

@@ -6,64 +6,47 @@ attention score, and it opens the GRU's update gates. Both grow as exp(s): a wor
 passes over also leaves the state as it was. Only the values of weights are set; no layer changes.
 """
 
-from typing import Any
-
 import numpy as np
-import tensorflow as tf
-from tensorflow import Tensor
+import torch
+from torch import Tensor
 
-from scripts import fitting
-from viz_attn.nn import BiRNNAttention
+from scripts.twin import Twin
 
 SCALE = 8.0  # s is stored divided by this, which is near the size of a vector's other numbers
 RELAY = 0.5  # keeps the two tanh that s passes through nearly linear
 TEXTS, DELETIONS = 20, 6  # leave-one-out is sampled: this many of a batch, and of a text
 
 
-def pin(variable: Any, *settings: tuple[Any, float]) -> None:
-    """Set entries, each given as (index, value), and put them back after every training step."""
-    fixed = np.full(variable.shape, np.nan, np.float32)
-    for index, value in settings:
-        fixed[index] = value
-    variable.constraint = lambda weights: tf.where(np.isnan(fixed), weights, fixed)
-    variable.assign(variable.constraint(variable))
-
-
-def wire(network: BiRNNAttention) -> None:
+@torch.no_grad()
+def wire(twin: Twin) -> None:
     """Forward unit 0 forgets everything and carries s to the pooling's inner unit 0."""
-    rnn, pooling, at = network.rnns[0], network.pooling, np.s_
-    units = rnn.units
-    relay = at[0, ..., ::units]  # its update gate, reset gate and candidate
-    keep_gates, candidate = at[:, 0, :units], at[0, 0, 2 * units]
-    pin(rnn.kernel, (at[:, 0], 0), (keep_gates, -SCALE), (relay, 0), (candidate, RELAY))
-    pin(rnn.recurrent_kernel, (relay, 0), (at[0, 0], 0))
-    pin(rnn.bias, (relay, 0), (at[0, 0], -20))
-    pin(rnn.recurrent_bias, (relay, 0))
-    pin(pooling.W, (at[0], 0), (at[:, 0], 0), (at[0, 0], RELAY))
-    pin(pooling.b, (at[0], 0))
-    pin(pooling.query, (at[0], SCALE / RELAY**2))
-    pin(network.classifier.kernel, (at[0], 0))
+    units = twin.recurrent_kernel.shape[1]
+    relay = np.s_[0, ..., ::units]  # its update gate, reset gate and candidate
+    twin.kernel[:, 0] = 0
+    twin.kernel[:, 0, :units] = -SCALE  # the update gates, which keep the state
+    for weights in (twin.kernel, twin.recurrent_kernel, twin.bias, twin.recurrent_bias):
+        weights[relay] = 0
+    twin.kernel[0, 0, 2 * units], twin.bias[0, 0] = RELAY, -20
+    twin.recurrent_kernel[0, 0] = twin.head[0] = twin.W[0] = twin.W[:, 0] = twin.b[0] = 0
+    twin.W[0, 0], twin.query[0] = RELAY, SCALE / RELAY**2
 
 
 def openness(x: Tensor, present: Tensor) -> Tensor:
     """A loss that lowers the salience of each word that the answer can do without."""
-    gates = tf.where(present, tf.exp(x[..., 0] * SCALE / 2), 0)
-    return tf.reduce_sum(gates) / tf.reduce_sum(tf.cast(present, gates.dtype))
+    return (x[..., 0][present].float() * SCALE / 2).exp().mean()
 
 
-def disagreement(
-    network: BiRNNAttention, x: Tensor, present: Tensor, odds: Tensor, attention: Tensor
-) -> Tensor:
+def disagreement(twin: Twin, x: Tensor, present: Tensor, attention: Tensor) -> Tensor:
     """A loss for each pair of tokens that attention and leave-one-out put in opposite orders."""
-    x, present, odds, attention = (part[:TEXTS] for part in (x, present, odds, attention))
-    length = tf.shape(x)[1]
-    picks = tf.math.top_k(tf.where(present, tf.random.uniform(tf.shape(present)), -1), DELETIONS)
-    stays = present[:, None] & tf.one_hot(picks.indices, length, False, True)  # (B, K, T)
-    after, _ = fitting.run(network, tf.repeat(x, DELETIONS, 0), tf.reshape(stays, (-1, length)))
-    change = tf.stop_gradient(tf.abs(odds[:, None] - tf.reshape(after, (-1, DELETIONS))))  # (B, K)
-    scores = tf.math.log(tf.gather(attention, picks.indices, batch_dims=1) + 1e-9)
-    real = picks.values >= 0
+    x, present, attention = x[:TEXTS], present[:TEXTS], attention[:TEXTS]
+    picks = torch.rand(present.shape).where(present, -1).topk(DELETIONS).indices  # (B, K)
+    gone = torch.nn.functional.pad(picks, (1, 0), value=-1)  # at first, none
+    stays = present[:, None] & (gone[..., None] != torch.arange(x.shape[1]))  # (B, 1 + K, T)
+    with torch.no_grad():  # in float32, since most deletions change less than bfloat16 can tell
+        odds, _ = twin(x.float().repeat_interleave(1 + DELETIONS, 0), stays.flatten(0, 1))
+    odds = odds.view(gone.shape)
+    change = (odds[:, 1:] - odds[:, :1]).abs()  # (B, K)
+    scores, real = (attention.gather(1, picks) + 1e-9).log(), present.gather(1, picks)
     above = (change[..., None] > change[:, None]) & real[..., None] & real[:, None]  # (B, K, K)
-    costs = tf.nn.softplus(scores[:, None] - scores[..., None])
-    pairs = tf.cast(above, costs.dtype)
-    return tf.math.divide_no_nan(tf.reduce_sum(costs * pairs), tf.reduce_sum(pairs))
+    costs = torch.nn.functional.softplus(scores[:, None] - scores[..., None])
+    return costs[above].sum() / above.sum().clamp(min=1)

@@ -1,5 +1,6 @@
 """Makes what train_english.py starts from: a tokenizer, word vectors and the teacher's labels."""
 
+import json
 import random
 import re
 import unicodedata
@@ -14,9 +15,8 @@ from transformers import AutoModel, AutoTokenizer
 
 from scripts import corpora, english_text, teacher
 
-ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 VOCABULARY_SIZE = 36_000
-SENTENCES = 80_000
+SENTENCES, CHUNK = 100_000, 10_000
 LETTER = r"[^\W_\p{Han}]"
 # The treebank writes "do n't" and "it 's": splitting the typed forms alike makes them one thing.
 TOKEN = rf"n't\b|'(?:s|re|ve|ll|d|m)\b|{LETTER}+?(?=n't\b)|{LETTER}+|[:;]-?[()]|\S"
@@ -57,7 +57,7 @@ def choose_vocabulary(data: Path) -> list[str]:
     for text, _ in short + corpora.imdb(data)[0]:
         words = splitter.pre_tokenizer.pre_tokenize_str(splitter.normalizer.normalize_str(text))
         counts.update({word for word, _ in words})
-    bert = AutoTokenizer.from_pretrained(ENCODER).get_vocab()
+    bert = AutoTokenizer.from_pretrained(teacher.NAME).get_vocab()
     pieces = [
         p for p in sorted(bert, key=bert.__getitem__) if re.fullmatch(r"(##)?[a-z0-9]+|[!-~£€]", p)
     ]
@@ -67,9 +67,9 @@ def choose_vocabulary(data: Path) -> list[str]:
 
 
 @torch.inference_mode()
-def read_alone(model: Any, vocabulary: list[str], first_only: bool) -> np.ndarray:
+def read_alone(model: Any, vocabulary: list[str]) -> np.ndarray:
     """An encoder's last states for each piece on its own. An emoji is read by its name."""
-    bert = AutoTokenizer.from_pretrained(ENCODER)
+    bert = AutoTokenizer.from_pretrained(teacher.NAME)
     known = bert.get_vocab()
     rows = [
         [bert.cls_token_id, known[piece], bert.sep_token_id]
@@ -78,24 +78,34 @@ def read_alone(model: Any, vocabulary: list[str], first_only: bool) -> np.ndarra
         for piece in vocabulary
     ]
     vectors = torch.zeros(len(rows), model.config.hidden_size)
-    for batch, ids in teacher.equal_lengths(rows):
-        states = model(ids).last_hidden_state
-        vectors[batch] = states[:, 0] if first_only else states.mean(1)
+    for batch, ids in teacher.equal_lengths(rows, 1536):
+        vectors[batch] = model(ids).last_hidden_state.float().mean(1)
     return vectors.numpy()
 
 
 def main() -> None:
     args = corpora.arguments(__doc__).parse_args()
-    args.cache.mkdir(parents=True, exist_ok=True)
-    vocabulary = choose_vocabulary(args.data)
-    word_pieces(vocabulary).save(str(args.cache / "english-tokenizer.json"), pretty=False)
+    data, cache = args.data, args.cache
+    cache.mkdir(parents=True, exist_ok=True)
+    model = teacher.fine_tuned(english_text.for_teacher(data, random.Random(0)))
+    for corpus in ("sst2", "tweets", "yelp-sentences"):
+        texts, labels = zip(*corpora.read(data, corpus, "dev"), strict=True)
+        right = np.round(teacher.positive(model, texts)) == labels
+        print(f"teacher, {corpus} dev: accuracy {right.mean():.2%}", flush=True)
+
+    vocabulary = choose_vocabulary(data)
+    word_pieces(vocabulary).save(str(cache / "english-tokenizer.json"), pretty=False)
+    meaning = read_alone(AutoModel.from_pretrained(teacher.NAME).bfloat16(), vocabulary)
     np.savez(
-        args.cache / "english-vectors.npz",
-        meaning=read_alone(AutoModel.from_pretrained(ENCODER), vocabulary, first_only=False),
-        sentiment=read_alone(teacher.load(quantised=True).distilbert, vocabulary, first_only=True),
+        cache / "english-vectors.npz", meaning=meaning, sentiment=read_alone(model, vocabulary)
     )
-    sentences = list(dict.fromkeys(english_text.review_sentences(args.data)))
-    teacher.label(sentences[:SENTENCES], args.cache / "english-labels.jsonl")
+
+    sentences, taught = english_text.opinions_first(data), dict[str, float]()
+    for start in range(0, SENTENCES, CHUNK):
+        chunk = sentences[start : start + CHUNK]
+        taught.update(zip(chunk, teacher.positive(model, chunk), strict=True))
+        (cache / "english-labels.json").write_text(json.dumps(taught))
+        print(f"labelled {len(taught):,} sentences", flush=True)
 
 
 if __name__ == "__main__":

@@ -17,13 +17,21 @@ CORPORA = {
     "english-raffel": ("sst2", "imdb"),
     "chinese": ("online-shopping", "waimai"),
 }
-DEV_ONLY = ("tweets", "yelp-sentences")
+NEUTRAL = {"english": ("neutral", "trec", "ag-news")}
+DEV_ONLY = ("tweets", "yelp-sentences", "neutral")
+UNCLEAR = 0.65
 RAFFEL_TEXTS = 5000  # it pads every text to 400 tokens, so it is scored on a part of IMDB
 
 
 def accuracy(classifier: Classifier, rows: Rows) -> float:
     texts, labels = zip(*rows, strict=True)
     return float(np.mean(classifier.predict(texts).argmax(1) == labels))
+
+
+def confidence(classifier: Classifier, texts: Sequence[str]) -> str:
+    sure = classifier.predict(texts).max(1)
+    shares = f"{np.mean(sure > 0.8):.1%} over 80%, {np.mean(sure < UNCLEAR):.1%} unclear"
+    return f"median confidence {np.median(sure):.1%}, {shares}, of {len(texts):,}"
 
 
 def faithfulness(classifier: Classifier, texts: Sequence[str]) -> dict[str, float]:
@@ -66,35 +74,29 @@ def report(name: str, data: Path, split: str) -> None:
         rows = corpora.imdb(data)[1] if stand_in else corpora.read(data, corpus, used)
         rows = rows[:RAFFEL_TEXTS] if name == "english-raffel" else rows
         print(f"  {corpus} {used}: accuracy {accuracy(classifier, rows):.2%} of {len(rows):,}")
+        print(f"  {corpus} {used}: {confidence(classifier, [text for text, _ in rows])}")
         if classifier.model.width(1) > 1:  # it sees padding
             share = np.mean([classifier.explain(t).padding_attention for t, _ in rows[:300]])
             print(f"  {corpus} {used}: padding gets {share:.1%} of the attention, on 300 texts")
         elif corpus == "sst2":
             for figure, value in faithfulness(classifier, [text for text, _ in rows]).items():
                 print(f"  {corpus} {used}: {figure} {value:.3f}")
-
-
-def report_teacher(data: Path) -> None:
-    from scripts import teacher  # needs torch
-
-    print("distilbert")
-    for corpus in ("sst2", *DEV_ONLY):
-        texts, labels = zip(*corpora.read(data, corpus, "dev"), strict=True)
-        right = (np.array(teacher.log_odds(texts)) > 0) == labels
-        print(f"  {corpus} dev: accuracy {right.mean():.2%} of {len(texts):,}")
+    for corpus in NEUTRAL.get(name, ()):
+        used = "dev" if corpus in DEV_ONLY else split
+        used = "train" if used == "dev" and corpus in corpora.STAND_INS else used
+        texts = [text for _, text in corpora.table(data / corpus / f"{used}.tsv.gz")]
+        print(f"  {corpus} {used}: {confidence(classifier, texts)}")
+    if texts := corpora.own_neutral(name):
+        print(f"  {name}_neutral.txt: {confidence(classifier, texts)}")
 
 
 def main() -> None:
     parser = corpora.arguments(__doc__)
-    names = [*CORPORA, "distilbert"]
-    parser.add_argument("--models", nargs="+", choices=names, default=names)
+    parser.add_argument("--models", nargs="+", choices=CORPORA, default=CORPORA)
     parser.add_argument("--split", choices=["dev", "test"], default="dev")
     args = parser.parse_args()
     for name in args.models:
-        if name == "distilbert":
-            report_teacher(args.data)
-        else:
-            report(name, args.data, args.split)
+        report(name, args.data, args.split)
 
 
 if __name__ == "__main__":
