@@ -13,16 +13,19 @@ from viz_attn.ui.view import view_of
 EXAMPLE = "The film was not as good as the book"
 
 view = view_of(controls.MasksView)
-with (top := st.container(horizontal=True, vertical_alignment="bottom")):
-    name = transformer_picker()
-text = text_box(EXAMPLE)
-recipe = controls.recipe_picker(view)
+with st.container(horizontal=True, key="asking"):
+    with st.container():
+        text = text_box(EXAMPLE)
+    with st.container(horizontal=True, vertical_alignment="bottom", width="content"):
+        name = transformer_picker()
+        options = st.popover("Options", icon=":material/tune:")
+        export.place()
+heads = options.container()
+recipe = controls.recipe_picker(view, options)
 
 if model := get_transformer(name):
-    with top:
+    with heads:
         controls.head_picker(view, model)
-        st.space("stretch")
-        export.place()
     scene = MaskedHead(model, text, recipe, view)
     show_scene(scene)
     answered()

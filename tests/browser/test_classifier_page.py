@@ -100,7 +100,7 @@ def test_a_keystroke_in_the_same_instant_as_a_page_change_loses_neither(visit):
         }"""
     )
     expect(page).to_have_url(re.compile("/masks.*haste"))
-    expect(page.get_by_text("Who is seen")).to_be_visible()
+    expect(page.get_by_text("A word may see")).to_be_visible()
 
 
 def test_the_heatmap_follows_the_keys_without_a_run_of_the_page(visit, english):

@@ -82,7 +82,7 @@ def test_masks_exports_an_edited_mask(visit):
     data = json.loads(download(page, "JSON"))["data"]
     cells = zip(data["picture"], data["query_position"], data["key_position"], strict=True)
     states = dict(zip(cells, data["state"], strict=True))
-    assert [states["The mask", 1, key] for key in (0, 1)] == ["hidden by a_mask", "visible"]
+    assert [states["The mask", 1, key] for key in (0, 1)] == ["masked", "visible"]
 
 
 @pytest.mark.slow

@@ -28,6 +28,7 @@ PATHS = {"/": "Classifier", "/heads": "Heads", "/masks": "Masks"}
 MARKS = {"/": ".va-root .va-word", "/heads": ".attends p span", "/masks": '[class*="key-mask-"]'}
 MEASURES = {"attention": "Attention", "contribution": "Contribution"}
 MEASURES |= {"leave_one_out": "Leave-one-out"}
+ORDERS = {"none": "All words", "causal": "Earlier words"}
 BACK = """() => {
   const entry = navigation.entries()[navigation.currentEntry.index - 1];
   if (!entry?.sameDocument) return entry && "another document";
@@ -106,7 +107,7 @@ class Hasty:
         return self.press("colour", MEASURES)
 
     def order(self):
-        return self.press("mask", {"none": "Everyone", "causal": "Causal"})
+        return self.press("mask", ORDERS)
 
     def press(self, name, titles):
         value = self.chosen[self.path][name] = self.random.choice(list(titles))
@@ -168,11 +169,10 @@ def check_heads(page, link):
 
 
 def check_masks(page, link):
-    pressed(page, {"none": "Everyone"}.get(link["mask"], link["mask"].capitalize()))
-    pad = int(link["pad"])  # on the left, where no query sees it
+    pressed(page, ORDERS[link["mask"]])
     maps = transformer().attend(link["text"], mask=link["mask"])
     weights = np.where(maps.visible, maps.weights[int(link["layer"]), int(link["head"])], np.nan)
-    np.testing.assert_allclose(drawn(page, "after")[pad:, pad:], weights, atol=1e-4)
+    np.testing.assert_allclose(drawn(page, "after"), weights, atol=1e-4)
 
 
 @pytest.mark.slow

@@ -7,11 +7,23 @@ from tests.ui.sheets import shown
 from viz_attn.ui import export
 
 LONG = {"text": "the cat sat on a mat " * 5, "steps": "true", "step": "softmax", "pin": "[25,20]"}
-LEAKING = {"mask": "none", "padding_as": '["q_mask"]'}
+LEAKING = {"mask": "none", "padding": "left", "padding_as": '["q_mask"]'}
 CASES = [  # a link, a figure, its last heatmap on screen, and a part of its caption
     ("masks", LEAKING, "A mask, before and after", "after", "q_mask zeroes the padding's output"),
-    ("masks", {"jobs": "true"}, "Three masks, three jobs", "q_mask", "No key is hidden."),
-    ("masks", {"bug": "true"}, "The classic bug", "right", "2 queries see nothing"),
+    (
+        "masks",
+        {"jobs": "true", "padding": "left"},
+        "Three masks, three jobs",
+        "q_mask",
+        "No key is hidden.",
+    ),
+    (
+        "masks",
+        {"bug": "true", "padding": "left"},
+        "The classic bug",
+        "right",
+        "2 queries see nothing",
+    ),
     ("heads", LONG | {"mean": "true"}, "Step by step: Softmax", "step_cells", "mean of 4 heads"),
 ]
 

@@ -33,7 +33,9 @@ def test_these_are_all_the_snippets_that_there_are():
 
 
 def test_masks(open_link, run):
-    tab = open_link("masks", text="a dog", pad=1, bug="true", code="true", edits="[[0,2,1]]")
+    tab = open_link(
+        "masks", text="a dog", padding="left", pad=1, bug="true", code="true", edits="[[0,2,1]]"
+    )
     bug, layer = run(tab)
     np.testing.assert_allclose(bug["wrong"], [[1 / 3] * 3])
     assert not np.any(bug["right"])

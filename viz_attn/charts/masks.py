@@ -9,14 +9,13 @@ from viz_attn.charts.colours import hexadecimal, on_white
 from viz_attn.charts.heatmap import MASKED, Axis, Heatmap, Key, Scale
 
 VISIBLE = Key("visible", hexadecimal(on_white(1)), "", 0.45)
-BY_A_MASK = Key("hidden by a_mask")
-BY_V_MASK = Key("hidden by v_mask", hexadecimal(on_white(-1)), "\\")
+BY_V_MASK = Key("masked as padding", hexadecimal(on_white(-1)), "\\")
 LEAK = Key("masked, yet has weight", hexadecimal(on_white(-1)), "", 0.3)
 
 
 def mask(labels: Sequence[str], a_mask: BoolArray, v_mask: BoolArray) -> Heatmap:
     visible, padded = a_mask & v_mask, np.broadcast_to(~v_mask, a_mask.shape)
-    keyed = {VISIBLE: visible, BY_A_MASK: ~a_mask & v_mask, BY_V_MASK: padded}
+    keyed = {VISIBLE: visible, MASKED: ~a_mask & v_mask, BY_V_MASK: padded}
     sides = Axis("query", labels), Axis("key", labels)
     return Heatmap("The mask", visible.astype(float), None, *sides, keyed)
 

@@ -16,8 +16,18 @@ def tiny():
     return load_transformer()
 
 
+def test_it_opens_on_a_plain_causal_mask_in_plain_words_and_padding_is_one_click(open_link):
+    tab = open_link("masks", text=TEXT)
+    np.testing.assert_array_equal(shown(tab, "mask"), np.tri(6))
+    tab.choose("Blank filler (padding)", "left")
+    np.testing.assert_array_equal(shown(tab, "mask"), np.tri(8) * (np.arange(8) >= 2))
+    assert "_mask" not in json.dumps(tab.data("mask")["keyed"])
+
+
 def test_every_picture_holds_the_models_weights(open_link, tiny):
-    tab = open_link("masks", text=TEXT, layer=1, head=2, window="on", reach=3, jobs="true")
+    tab = open_link(
+        "masks", text=TEXT, layer=1, head=2, window="on", reach=3, jobs="true", padding="left"
+    )
     tokens, real = tiny.tokenize(TEXT, left=2), np.arange(8) >= 2
     window = np.tri(8) - np.tri(8, k=-4)
     expected = {
@@ -46,10 +56,10 @@ def test_clicks_that_one_run_hears_together_all_count(open_link, tiny):
 
 
 def test_a_click_in_a_column_that_v_mask_hides_edits_nothing_and_says_why(open_link):
-    tab = open_link("masks", text=TEXT).tell(("mask", [4, 1]))
+    tab = open_link("masks", text=TEXT, padding="left").tell(("mask", [4, 1]))
     assert tab.address["edits"] == "[]"
     assert "hides this whole column" in tab.words
-    tab.choose("Passed as", ["q_mask"]).tell(("mask", [4, 1]))
+    tab.choose("Padding is passed as", ["q_mask"]).tell(("mask", [4, 1]))
     assert shown(tab, "mask")[4, :3].tolist() == [1, 0, 1]
 
 
@@ -57,7 +67,7 @@ def test_a_click_in_a_column_that_v_mask_hides_edits_nothing_and_says_why(open_l
     ("uses", "layer", "agree"), [('["q_mask"]', 1, False), ('["q_mask"]', 0, True), ("[]", 1, True)]
 )
 def test_the_pictures_are_said_to_agree_only_if_they_do(open_link, uses, layer, agree):
-    tab = open_link("masks", mask="none", padding_as=uses, layer=layer)
+    tab = open_link("masks", mask="none", padding="left", padding_as=uses, layer=layer)
     assert np.allclose(shown(tab, "before"), shown(tab, "after"), atol=5e-5) == agree
     assert ("the two pictures agree" in tab.words) == agree
     assert ("q_mask zeroes the padding's output" in tab.words) != agree

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from viz_attn.models.transformer import Transformer
 from viz_attn.ui import link, widgets
@@ -11,10 +12,12 @@ from viz_attn.ui.masks.recipe import MaskRecipe
 from viz_attn.ui.view import View
 
 MOST_TOKENS, MOST_PADDING = 64, 8
-ORDERS = {"none": "Everyone", "causal": "Causal", "prefix": "Prefix"}
+ORDERS = {"none": "All words", "causal": "Earlier words", "prefix": "Earlier, and the opening"}
+WINDOWS = {"off": "Any distance", "on": "Nearby"}
 SIDES = {"none": "None", "left": "Left", "right": "Right"}
 USES = ("v_mask", "q_mask")
 USES_HELP = "`v_mask` hides padded keys from every query. `q_mask` zeroes padded queries' output."
+HEADS = "A model reads in rounds, its layers. Each has several heads: ways of looking."
 TINY_HEAD = (1, 3)  # spreads its weight, so that a mask visibly moves it
 
 
@@ -24,7 +27,7 @@ class MasksView(View):
     prefix: int = 4
     window: str = "off"
     reach: int = 2
-    padding: str = "left"
+    padding: str = "none"
     pad: int = 2
     padding_as: tuple[str, ...] = USES
     edits: tuple[tuple[int, int, int], ...] = ()  # as in a recipe
@@ -43,12 +46,14 @@ class MasksView(View):
 
 def head_picker(view: MasksView, model: Transformer) -> None:
     layer, head = TINY_HEAD if model.name == "tiny" else (0, 0)
-    widgets.select(view, "layer", "Layer", range(model.layers), layer, width=80)
-    widgets.select(view, "head", "Head", range(model.heads), head, width=80)
+    st.caption(HEADS)
+    with st.container(horizontal=True):
+        widgets.select(view, "layer", "Layer", range(model.layers), layer)
+        widgets.select(view, "head", "Head", range(model.heads), head)
 
 
-def recipe_picker(view: MasksView) -> MaskRecipe:
-    """The masks that are chosen, as yet for no tokens."""
+def recipe_picker(view: MasksView, options: DeltaGenerator) -> MaskRecipe:
+    """The masks that are chosen, as yet for no tokens. What few need goes into `options`."""
     chosen: dict[str, Any] = {}
 
     def number(name: str, label: str, low: int, high: int) -> int:
@@ -56,15 +61,17 @@ def recipe_picker(view: MasksView) -> MaskRecipe:
 
     row = st.container(horizontal=True, gap="medium")
     with row.container(horizontal=True, width="content"):
-        if widgets.choice(view, "mask", "Who is seen", ORDERS) == "prefix":
-            chosen["prefix"] = number("prefix", "Prefix", 1, MOST_TOKENS)
+        if widgets.choice(view, "mask", "A word may see", ORDERS) == "prefix":
+            chosen["prefix"] = number("prefix", "Opening", 1, MOST_TOKENS)
     with row.container(horizontal=True, width="content"):
-        if widgets.choice(view, "window", "Sliding window", {"off": "Off", "on": "On"}) == "on":
+        if widgets.choice(view, "window", "How far", WINDOWS) == "on":
             chosen["reach"] = number("reach", "Reach", 0, MOST_TOKENS)
     with row.container(horizontal=True, width="content"):
-        if widgets.choice(view, "padding", "Padding", SIDES) != "none":
-            chosen[view.padding] = number("pad", "Tokens", 1, MOST_PADDING)
-            uses = widgets.choice(view, "padding_as", "Passed as", USES, help=USES_HELP)
+        if widgets.choice(view, "padding", "Blank filler (padding)", SIDES) != "none":
+            chosen[view.padding] = number("pad", "Blanks", 1, MOST_PADDING)
+            with options:
+                uses = widgets.choice(view, "padding_as", "Padding is passed as", USES)
+                st.caption(USES_HELP)
             chosen |= {"hides_keys": "v_mask" in uses, "silences_queries": "q_mask" in uses}
     link.settle(view, "edits", lambda edits: all(value in (0, 1) for _, _, value in edits))
     return MaskRecipe(0, view.mask, edits=view.edits, **chosen)

@@ -143,7 +143,7 @@ def table(scene: MaskedHead) -> None:
 PARTS = {
     "jobs": ("Three masks, three jobs", jobs),
     "bug": ("The classic bug", bug),
-    "code": ("In Keras", keras_code),
+    "code": ("The code, in Keras", keras_code),
     "table": ("Edit as a table", table),
     "how": ("How this works", lambda scene: st.markdown(HOW)),
 }

@@ -25,6 +25,12 @@ from viz_attn.ui.sheet import show_sheet
 
 T = TypeVar("T")
 UNSEEN = 5e-5  # a difference that no number on the page shows
+MEANINGS = {
+    "none": "Each word sees both ways: the words before it, and those after it.",
+    "causal": "Under a **causal mask**, each word sees only itself and the words before it.",
+    "prefix": "Under a **prefix mask**, all see the opening, and after it only earlier words.",
+}
+TOKENS = "A row is one *token* (a word, or a piece of one), and shows where it looks."
 KEPT = 8  # runs of the model: as many as the page makes with every part unfolded
 
 
@@ -77,8 +83,9 @@ def show_scene(scene: MaskedHead) -> None:
         if v_mask[key]:
             view.flip(recipe, {(query, key)})
         else:
-            st.toast("`v_mask` hides this whole column. Take it out of **Passed as** to edit here.")
+            st.toast("Padding hides this whole column. To edit it, clear `v_mask` in Options.")
 
+    st.markdown(f"{meaning(recipe)} {TOKENS}")
     caption = reading(scene, heatmaps["before"].values, heatmaps["after"].values)
     scene.show(
         "A mask, before and after", caption, heatmaps, hint="click a cell to flip it", pick=flip
@@ -89,10 +96,18 @@ def show_scene(scene: MaskedHead) -> None:
             st.button("Undo edits", icon=":material/undo:", on_click=view.reset, args=["edits"])
 
 
+def meaning(recipe: MaskRecipe) -> str:
+    """The name of each mask that is on, and what it does."""
+    said = [MEANINGS[recipe.order]]
+    said += ["A **sliding window** hides all that is out of reach."] * (recipe.reach is not None)
+    said += ["**Padding** fills up a short text with blanks, [PAD]."] * (not recipe.real.all())
+    return " ".join(said)
+
+
 def reading(scene: MaskedHead, before: FloatArray, after: FloatArray) -> str:
     model, tokens = scene.model, scene.tokens
     share = (before * ~scene.visible)[scene.recipe.real].sum(axis=1).mean()
-    notes = ["Each row shows where one token looks."]
+    notes = ["A token has 1 unit of attention, and a weight is the share that it gives to another."]
     if scene.visible.all() and (gap := abs(after - before).max()) >= UNSEEN:
         notes += [
             "No key is hidden, but q_mask zeroes the padding's output in the layers before this"
@@ -102,9 +117,11 @@ def reading(scene: MaskedHead, before: FloatArray, after: FloatArray) -> str:
         notes += ["Nothing is hidden, so the two pictures agree."]
     else:
         notes += [
-            f"With no mask, real tokens give {share:.0%} of their attention to the striped keys."
-            " With it they give exactly 0: the model runs again, masked in every layer."
+            f"With no mask, {share:.0%} of the text's attention goes to the striped cells."
+            " With it they get exactly 0, as the whole model runs again under the mask."
         ]
+    if "[START]" in scene.labels:
+        notes += ["[START] marks the beginning of the text."]
     if scene.blind:
         notes += [f"{queries_see(scene.blind)} nothing: such a row holds no weight at all."]
     if model.causal and np.triu(scene.visible, 1).any():
