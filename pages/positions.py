@@ -10,6 +10,13 @@ from viz_attn.ui.transformers import get_transformer, transformer_picker
 from viz_attn.ui.view import view_of
 
 view = view_of(controls.PositionsView)
+kinds = controls.kind_picker(view)
+if len(kinds) != 1:
+    st.markdown(panels.NUMBERS if kinds else "Pick an encoding above.")
+verdicts, places = {}, panels.places(kinds, view.across)
+controls.settings_picker(view)
+
+st.markdown(order.QUESTION)
 left, middle, right = st.columns(3, gap="medium")
 with left:
     text = text_box("Dog bites man")
@@ -17,28 +24,22 @@ with middle:
     other = order.other_box(view, text)
 with right:
     name = transformer_picker()
-with st.container(gap="xxsmall"):
-    messages = st.container(gap=None)
-    kinds = controls.kind_picker(view)
-controls.settings_picker(view)
+results = st.container(gap="xsmall")
 
 # The formulas need no model, so they are drawn before it is waited for.
-verdicts, places = {}, panels.places(kinds, view.across)
 for kind, place in places.items():
     with place:
-        panels.show_title(kind)
-        verdicts[kind] = st.container(key=f"verdict-{kind}", height=28, border=False)
+        panels.show_meaning(kind, alone=len(kinds) == 1)
+        verdicts[kind] = st.container(key=f"verdict-{kind}")
         if kind != "learned":
             panels.show_encoding(kind, view)
-if not kinds:
-    st.caption("Pick an encoding above, or several to see them side by side.")
 panels.show_ratio(view)
 if (how := widgets.expander(view, "how", "How this works")).open:
     how.markdown(panels.HOW)
 
-with messages:
+with results:
     model = get_transformer(name)
-table = panels.table_of(model) if model else None
+table = panels.table_of(model) if model and "learned" in kinds else None
 usable = [kind for kind in kinds if kind != "learned" or table is not None]
 panels.offer_figures(usable, view, table)
 if model:
@@ -48,15 +49,10 @@ if model:
     try:
         pair = order.pair_of(model, text, other)
     except InputError as error:
-        messages.text(str(error))
+        results.text(str(error))
     else:
-        with messages:
-            order.show_notes(pair)
         found = {kind: pair.vectors(kind, table, view.head) for kind in usable}
-        if found:
-            order.offer_vectors(pair, found)
         for kind, vectors in found.items():
-            with verdicts[kind]:
-                order.show_verdict(kind, pair, vectors)
-            with places[kind]:
-                order.show_vectors(kind, vectors)
+            verdicts[kind].markdown(order.verdict(kind, pair, vectors))
+        with results:
+            order.show_vectors(pair, found, view.across)

@@ -99,8 +99,8 @@ def test_every_page_draws_and_answers_in_firefox(firefox, server):
     assert run(INKED, find(".explorer .stage canvas"))
 
     turn_to("Masks")
-    n = len(maps.tokens) + 2
-    after = drawn("After", n)[2:, 2:]
+    n = len(maps.tokens)
+    after = drawn("After", n)
     np.testing.assert_allclose(after, np.where(maps.visible, maps.weights[1, 3], np.nan), atol=1e-5)
     stage = find(".sheet.picks .stage")
     marks = "return arguments[0].closest('figure').sheet.picture.marks([3, 6]).pin"
@@ -111,9 +111,9 @@ def test_every_page_draws_and_answers_in_firefox(firefox, server):
     assert drawn("After", n)[3, 6] > 0
 
     turn_to("Positions")
-    find("span", "identical vectors")
-    np.testing.assert_array_equal(drawn("multiplier", 20), np.ones((20, 50)))
-    assert run(INKED, find(".sheet canvas"))
+    find("p", "It tells")
+    assert drawn("Sinusoidal", 3)[2].any()
+    assert run(INKED, find(".surface canvas"))
 
     turn_to("Dataset")
     find(".va-matrix")

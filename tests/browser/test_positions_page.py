@@ -1,3 +1,4 @@
+import json
 import re
 
 import numpy as np
@@ -7,21 +8,17 @@ from playwright.sync_api import expect
 import viz_attn
 from benchmarks import harness
 from tests.browser.sheets import drawn
+from tests.browser.waiting import at_rest
 from viz_attn import position_encoding, sentence_vector
+from viz_attn.positions import MULTIPLIERS
 
-FLAT = '["heatmap"]'  # surfaces are slow to draw without a GPU
+FLAT = '["heatmap"]'
 GPT2 = harness.ROOT / "tests" / "hub" / "checkpoints" / "gpt2"
 
 
 @pytest.fixture(scope="module")
 def tiny():
     return viz_attn.load_transformer()
-
-
-def surface(page, key):
-    plot = page.locator(f".st-key-{key} .js-plotly-plot")
-    plot.locator(".main-svg").first.wait_for()
-    return np.array(plot.evaluate("plot => plot._fullData[0].z.map(row => [...row])"))
 
 
 def expect_verdict(page, model, kind, *texts):
@@ -33,12 +30,13 @@ def expect_verdict(page, model, kind, *texts):
 
 @pytest.mark.slow
 def test_a_deep_link_draws_the_apis_values_and_follows_typing(visit, tiny):
-    page = visit("/positions", length=7, width=5)
-    for kind in ("bag_of_words", "memory_network", "memory_network_centered"):
-        for values in surface(page, f"{kind}-surface"), drawn(page, f"{kind}-heatmap"):
-            np.testing.assert_allclose(values, position_encoding(kind, 7, 5), rtol=1e-6)
+    views = '["surface","heatmap"]'
+    page = visit("/positions", length=7, width=5, encodings=json.dumps(MULTIPLIERS), views=views)
+    for kind in MULTIPLIERS:
+        values = drawn(page, f"{kind}-heatmap")
+        np.testing.assert_allclose(values, position_encoding(kind, 7, 5), rtol=1e-6)
     expect(page.get_by_text("centred ÷ original")).to_contain_text(
-        "35 cells, centred ÷ original runs from 2.000000 to 2.000000"
+        "35 points, centred ÷ original runs from 2.000000 to 2.000000"
     )
     expect_verdict(page, tiny, "memory_network", "dog bites man", "man bites dog")
     page.get_by_label("Text", exact=True).fill("Unbelievable cats chase mice")
@@ -48,6 +46,35 @@ def test_a_deep_link_draws_the_apis_values_and_follows_typing(visit, tiny):
     assert abs(drawn(page, "bag_of_words-order")[2]).max() < 1e-9
     assert abs(drawn(page, "memory_network-order")[2]).max() > 1e-3
     expect(page).to_have_url(re.compile("text=Unbelievable"))
+
+
+@pytest.mark.slow
+def test_the_surface_fills_the_first_screen_reads_true_and_turns(visit):
+    page = at_rest(visit("/positions"))
+    stage, tip = page.locator(".surface .stage"), page.locator(".surface .tip")
+    expect(stage).to_be_in_viewport(ratio=1)
+    expect(stage.locator("canvas")).to_have_css("width", "1140px")
+
+    def read():
+        stage.hover(position={"x": 760, "y": 150})
+        expect(tip).to_contain_text("added value")
+        t, d, value = map(float, re.findall(r"-?[\d.]+", tip.inner_text()))
+        angle = t / 10_000 ** (d // 2 * 2 / 128)
+        assert value == pytest.approx(np.cos(angle) if d % 2 else np.sin(angle), abs=1e-4)
+        return t, d
+
+    before = read()
+    page.emulate_media(reduced_motion="reduce")  # or it would glide on
+    page.mouse.down()
+    stage.hover(position={"x": 600, "y": 150})
+    page.mouse.up()
+    page.wait_for_function(
+        "root => !root.surface.frame", arg=page.locator(".surface").element_handle()
+    )
+    assert read() != before
+    with page.expect_download() as saved:
+        page.get_by_role("button", name="Save picture").click()
+    assert saved.value.path().read_bytes().startswith(b"\x89PNG")
 
 
 @pytest.mark.slow

@@ -8,8 +8,8 @@ from viz_attn.nn import runner
 UNFOLDED = {  # page → a link that unfolds its costly parts, and then a cheap change
     "classifier": ({"more": '["bars","words","trust","compare"]'}, ("Colour by", "contribution")),
     "heads": ({"steps": "true", "guesses": "true"}, ("Set first token aside", True)),
-    "masks": ({"jobs": "true", "bug": "true"}, None),
-    "positions": ({}, ("Show", ["similarity"])),
+    "masks": ({"jobs": "true", "bug": "true", "padding": "left"}, None),
+    "positions": ({}, ("Show", ("similarity",))),
     "dataset": ({}, ("Colour by", "contribution")),
     "model": ({}, None),
 }

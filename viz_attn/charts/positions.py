@@ -3,22 +3,31 @@
 from typing import Any
 
 import numpy as np
-import plotly.graph_objects as go
 
 from viz_attn import positions
 from viz_attn.arrays import FloatArray
-from viz_attn.charts.colours import hexadecimal, on_white
 from viz_attn.charts.heatmap import Axis, Heatmap, Scale
 
-# Each encoding's title, and what it is.
+# Each encoding's title, and what it does to the list of numbers that stands for a word.
 KINDS = {
-    "bag_of_words": ("Bag of words", "Multiplies every word by 1, wherever it stands."),
-    "memory_network": ("Memory network", "Multiplies each dimension of a word by 0 to 1."),
-    "memory_network_centered": ("Memory network, centred", "Multiplies each dimension by 0 to 2."),
-    "sinusoidal": ("Sinusoidal", "Adds a vector of waves, fast to slow, to each word."),
-    "learned": ("Learned", "Adds a vector that the model learned for each position."),
-    "rotary": ("Rotary", "Turns queries and keys, two dimensions at a time."),
-    "alibi": ("ALiBi", "Lowers each attention score by its distance."),
+    "sinusoidal": (
+        "Sinusoidal",
+        "adds waves to them, from fast to slow. Like the hands of a clock, together they tell"
+        " the place.",
+    ),
+    "rotary": ("Rotary", "turns them, two at a time, by an angle that grows with the place."),
+    "memory_network": (
+        "Memory network",
+        "multiplies them by 0 to 1. Early words keep their first numbers, and late words their"
+        " last.",
+    ),
+    "memory_network_centered": (
+        "Memory network, centred",
+        "multiplies them by 0 to 2. It has the memory network's shape, at twice the size.",
+    ),
+    "learned": ("Learned", "adds numbers to them that the model learned for each place."),
+    "alibi": ("ALiBi", "leaves them alone, and lowers attention between words that are far apart."),
+    "bag_of_words": ("Bag of words", "multiplies them all by 1, so every place looks the same."),
 }
 
 
@@ -61,35 +70,18 @@ def sentence_vectors(kind: str, first: FloatArray, second: FloatArray) -> Heatma
     return Heatmap(KINDS[kind][0], values, Scale.signed("value", values), rows, Axis("dimension"))
 
 
-def surface(heatmap: Heatmap, height: int) -> go.Figure:
-    """A surface can't fade to transparent, so it has the colours of paper in either theme."""
-    scale = heatmap.scale
-    assert scale
-    rows, columns = heatmap.positions
-    place = f"{heatmap.rows.name} %{{y}}, {heatmap.columns.name} %{{x}}"
-    trace = go.Surface(
-        z=heatmap.values.astype(np.float32),
-        x=columns,
-        y=rows,
-        hovertemplate=f"{place}<br>{scale.name} %{{z:.3f}}<extra></extra>",
-        cmin=scale.low,
-        cmax=scale.high,
-        colorscale=[hexadecimal(rgb) for rgb in on_white([-1] * (scale.low < 0) + [0.12, 1])],
-        showscale=False,
-        lighting={"ambient": 1, "diffuse": 0.15, "specular": 0},
-    )
-
-    def axis(title: str) -> dict[str, Any]:
-        font = {"size": 10}
-        return {"title": {"text": title, "font": font}, "tickfont": font, "nticks": 4}
-
-    scene = {
-        "xaxis": axis(heatmap.columns.name),
-        "yaxis": axis(heatmap.rows.name) | {"autorange": "reversed"},
-        "zaxis": axis(scale.name) | ({"range": [0, scale.high]} if scale.low == 0 else {}),
-        "aspectratio": {"x": 1.2, "y": 1.2, "z": 0.7},
-        "camera": {"eye": {"x": -1, "y": -1.85, "z": 0.8}, "center": {"z": -0.25}},
+def surface(kind: str, heatmap: Heatmap) -> dict[str, Any]:
+    """For canvas/surface.js. Sines and cosines alternate, so each gets a smooth band of its own."""
+    assert heatmap.scale
+    columns = list(range(heatmap.values.shape[1]))
+    bands = {heatmap.columns.name: columns}
+    if kind == "sinusoidal":
+        bands = {"even dimensions": columns[::2], "odd dimensions": columns[1::2]}
+    low, high = float(heatmap.values.min()), float(heatmap.values.max())
+    return heatmap.for_canvas() | {
+        "bands": [{"name": name, "columns": own} for name, own in bands.items()],
+        "range": [
+            min(low, heatmap.scale.low),
+            0 if kind == "alibi" else max(high, heatmap.scale.high),
+        ],
     }
-    margin = {"l": 0, "r": 0, "t": 4, "b": 0}
-    layout = {"height": height, "margin": margin, "scene": scene, "uirevision": "kept"}
-    return go.Figure(trace, layout)

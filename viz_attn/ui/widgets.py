@@ -76,15 +76,23 @@ def choice(
     widget: Callable[..., Any] = st.segmented_control,  # or st.pills
     **style: Any,
 ) -> Any:
-    """A row of buttons. Several can be pressed if the field is a tuple."""
-    several = isinstance(getattr(view, name), tuple)
+    """A row of buttons. Several can be pressed if the field is a tuple, and they are not."""
+    whole = any(isinstance(option, tuple) for option in options)
+    several = isinstance(getattr(view, name), tuple) and not whole
 
     def allowed(value: Any) -> bool:
         return {*(value if several else [value])} <= {*options}
 
     t = tie(view, name, allowed, None, options)
     style |= {"selection_mode": "multi"} if several else {"required": True}
-    widget(label, t.titles, default=t.first, format_func=t.titles.get, key=t.key, **style)
+    widget(
+        label,
+        t.titles,
+        default=[t.first] if whole else t.first,
+        format_func=t.titles.get,
+        key=t.key,
+        **style,
+    )
     return tuple(dict.fromkeys(t.last)) if several else t.last
 
 

@@ -1,6 +1,6 @@
 """Two texts with the same words in another order: which encodings can tell them apart?"""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -16,10 +16,17 @@ from viz_attn.text.tokens import WORD, Tokens, checked
 from viz_attn.ui import export, widgets
 from viz_attn.ui.escaping import plain
 from viz_attn.ui.positions.controls import PositionsView
+from viz_attn.ui.positions.panels import places
 from viz_attn.ui.sheet import show_sheet
 
 ROUNDING = 1e-9
 MOST_DIMENSIONS = 48  # of a sentence vector, that are drawn
+QUESTION = (
+    "**Try your own two texts.** The words of each are marked with their places, and blended into"
+    " one list of numbers."
+)
+
+Vectors = tuple[FloatArray, FloatArray]  # of the two texts
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,9 +35,7 @@ class Pair:
     embeddings: tuple[FloatArray, FloatArray]  # each (tokens, width)
     notes: list[str]
 
-    def vectors(
-        self, kind: str, table: FloatArray | None, head: int
-    ) -> tuple[FloatArray, FloatArray]:
+    def vectors(self, kind: str, table: FloatArray | None, head: int) -> Vectors:
         first, second = (sentence_vector(words, kind, table, head) for words in self.embeddings)
         return first, second
 
@@ -65,7 +70,7 @@ def pair_of(model: Transformer, text: str, other: str) -> Pair:
         "The two texts read the same, so nothing can tell them apart.": np.array_equal(
             first, second
         ),
-        "The model doesn't know some of these words, and gives them all one vector.": (
+        "The model doesn't know some of these words, and gives them all the same numbers.": (
             tokens.unknown.any() or others.unknown.any()
         ),
         f"The model stopped reading after {model.max_tokens:,} tokens.": any(
@@ -77,34 +82,40 @@ def pair_of(model: Transformer, text: str, other: str) -> Pair:
     return Pair(texts, (first, second), [note for note, applies in notes.items() if applies])
 
 
-def show_verdict(kind: str, pair: Pair, vectors: tuple[FloatArray, FloatArray]) -> None:
-    if (apart := difference(*vectors)) < ROUNDING:
-        # A sum this close is the same sum. Attention can give a word next to no weight instead.
-        same = kind in MULTIPLIERS or np.array_equal(*pair.embeddings)
-        why = "identical vectors" if same else "any gap is below rounding"
-        st.badge(f"Can't tell the texts apart: {why}", color="orange")
-    else:
-        amount = f"{apart:.1%}" if apart >= 0.001 else "under 0.1%"
-        st.badge(f"Tells the texts apart: vectors differ by {amount}", color="primary")
+def outcome(kind: str, pair: Pair, vectors: Vectors) -> str:
+    if (apart := difference(*vectors)) >= ROUNDING:
+        return f"their numbers differ by {f'{apart:.1%}' if apart >= 0.001 else 'under 0.1%'}"
+    # A sum this close is the same sum. Attention can give a word next to no weight instead.
+    same = kind in MULTIPLIERS or np.array_equal(*pair.embeddings)
+    return "their numbers are identical" if same else "any gap is below rounding"
 
 
-def show_vectors(kind: str, vectors: tuple[FloatArray, FloatArray]) -> None:
-    heatmap = charts.sentence_vectors(kind, *(vector[:MOST_DIMENSIONS] for vector in vectors))
-    show_sheet(replace(heatmap, title=""), f"{kind}-order", 84)
-    how = "summed" if kind in MULTIPLIERS else "read by one untrained attention head"
-    shown = f"the first {heatmap.values.shape[1]} of {len(vectors[0])} dimensions"
-    st.caption(f"Each text's word vectors, {how}: {shown}.")
+def verdict(kind: str, pair: Pair, vectors: Vectors) -> str:
+    first, second = (shortened(text, 30) for text in pair.texts)
+    tells = difference(*vectors) >= ROUNDING
+    icon = ":green[:material/check_circle:]" if tells else ":orange[:material/cancel:]"
+    verb = "tells" if tells else "can't tell"
+    return f"{icon} " + plain(
+        f"It {verb} “{first}” from “{second}”: {outcome(kind, pair, vectors)}."
+    )
 
 
-def offer_vectors(pair: Pair, found: dict[str, tuple[FloatArray, FloatArray]]) -> None:
+def show_vectors(pair: Pair, found: dict[str, Vectors], across: int) -> None:
+    for kind, place in places(list(found), across).items():
+        heatmap = charts.sentence_vectors(kind, *(each[:MOST_DIMENSIONS] for each in found[kind]))
+        with place:
+            show_sheet(heatmap, f"{kind}-order", 84, outcome(kind, pair, found[kind]))
+    if found:
+        offer_vectors(pair, found)
+        width = pair.embeddings[0].shape[1]
+        shown = f"These are the first {min(width, MOST_DIMENSIONS)} of each text's {width} numbers."
+        st.caption(plain(" ".join([shown, *pair.notes])))
+
+
+def offer_vectors(pair: Pair, found: dict[str, Vectors]) -> None:
     title, caption = (
         "Sentence vectors",
         "First: “{}”. Second: “{}”.".format(*map(shortened, pair.texts)),
     )
     heatmaps = [charts.sentence_vectors(kind, *vectors) for kind, vectors in found.items()]
     export.offer(title, partial(heatmap_figure, title, caption, heatmaps))
-
-
-def show_notes(pair: Pair) -> None:
-    if pair.notes:
-        st.caption(plain(" ".join(pair.notes)))

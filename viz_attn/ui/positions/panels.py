@@ -1,15 +1,16 @@
-"""The encodings, side by side."""
+"""The pictures of the encodings: one large, or several side by side."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import pandas  # noqa: F401 (or Plotly may find it half imported by the thread that loads Keras)
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from viz_attn.arrays import FloatArray
 from viz_attn.charts import positions as charts
+from viz_attn.charts.canvas import source
 from viz_attn.charts.export.figure import Figure
 from viz_attn.charts.export.heatmap import heatmap_figure
 from viz_attn.charts.export.positions import TITLES
@@ -25,13 +26,21 @@ from viz_attn.ui.positions.controls import VIEWS, PositionsView
 from viz_attn.ui.sheet import show_sheet
 from viz_attn.ui.view import visitor
 
-TALLEST_SURFACE = 280  # pixels: a taller one is wider than a phone
 WITH_A_TABLE = "distilbert/distilgpt2"
-PLOTLY = {"scrollZoom": False, "displaylogo": False, "modeBarButtons": [["toImage"]]}
 HOW = Path(__file__).with_name("how_this_works.md").read_text("utf-8")
+SURFACE = st.components.v2.component(
+    "surface",
+    html=source(["surface"], "html"),
+    css=source(["heatmap", "surface"], "css"),
+    js=source(["paint", "legend", "heatmap", "surface"], "js")
+    + Path(__file__).with_name("surface.js").read_text("utf-8"),
+)
+NUMBERS = "To a model a word is a list of numbers, its *dimensions*."
+SIMILARITY = "How alike two places look to the model: the stronger the colour, the more alike."
+BOTH = ("memory_network", "memory_network_centered")
 
 
-def places(kinds: tuple[str, ...], across: int) -> dict[str, DeltaGenerator]:
+def places(kinds: Sequence[str], across: int) -> dict[str, DeltaGenerator]:
     """A column for each encoding."""
     columns: list[DeltaGenerator] = []
     while len(columns) < len(kinds):
@@ -39,9 +48,10 @@ def places(kinds: tuple[str, ...], across: int) -> dict[str, DeltaGenerator]:
     return dict(zip(kinds, columns, strict=False))
 
 
-def show_title(kind: str) -> None:
+def show_meaning(kind: str, alone: bool) -> None:
     title, meaning = KINDS[kind]
-    st.markdown(f"**{title}**  \n:small[{meaning}]")
+    sentence = f"**{title}** {meaning}"
+    st.markdown(f"{NUMBERS} {sentence}" if alone else sentence)
 
 
 def picture(name: str, kind: str, view: PositionsView, table: FloatArray | None) -> Heatmap:
@@ -56,18 +66,19 @@ def picture(name: str, kind: str, view: PositionsView, table: FloatArray | None)
 
 
 def show_encoding(kind: str, view: PositionsView, table: FloatArray | None = None) -> None:
-    height = {1: 340, 2: 270}.get(view.across, 180)
+    height = {1: 400, 2: 300}.get(view.across, 220)
     for name in (name for name in VIEWS if name in view.views):
         heatmap, key = picture(name, kind, view, table), f"{kind}-{name}"
         if name == "surface":
-            figure = charts.surface(heatmap, min(height + 40, TALLEST_SURFACE))
-            st.plotly_chart(figure, key=key, config=PLOTLY)
+            SURFACE(key=key, data=charts.surface(kind, heatmap) | {"height": height})
         else:
-            show_sheet(replace(heatmap, title=""), key, height)
+            show_sheet(replace(heatmap, title=""), key, height - 30)
+        if name == "similarity":
+            st.caption(SIMILARITY)
 
 
 def offer_figures(kinds: list[str], view: PositionsView, table: FloatArray | None) -> None:
-    """A surface has Plotly's own button, and is exported here as its heatmap."""
+    """A surface saves its own picture, and is exported here as its heatmap."""
     caption = f"Length {view.length}, width {view.width}"
     caption += f", ALiBi head {view.head}" * ("alibi" in kinds)
     if "learned" in kinds and table is not None:
@@ -87,7 +98,7 @@ def table_of(model: Transformer) -> FloatArray | None:
 
 def show_learned(model: Transformer, table: FloatArray | None, view: PositionsView) -> None:
     if table is None:
-        st.caption(f"{plain(model.name)} is rotary, so it has no table. GPT-2 and BERT models do.")
+        st.caption(f"{plain(model.name)} is rotary, so it learned none. GPT-2 and BERT models did.")
         if offered.allowed(WITH_A_TABLE):
             st.button(
                 "Choose distilgpt2", on_click=lambda: visitor().update(transformer=WITH_A_TABLE)
@@ -107,15 +118,14 @@ def extent(table: FloatArray, view: PositionsView) -> str:
 
 
 def show_ratio(view: PositionsView) -> None:
-    first, second = (
-        position_encoding(kind, view.length, view.width)
-        for kind in ("memory_network", "memory_network_centered")
-    )
+    first, second = (position_encoding(kind, view.length, view.width) for kind in BOTH)
     ratio = second / first
     st.markdown(
-        "**Why are there two memory-network formulas?** They are one formula at two sizes. Over "
-        f"all {ratio.size:,} cells, centred ÷ original runs from **{ratio.min():.6f}** to "
-        f"**{ratio.max():.6f}**. The original is the paper's, and averages {first.mean():.2f}. "
-        f"The centred one averages {second.mean():.2f}, so its sums keep the size of bag of words. "
-        "A learned embedding absorbs the factor, so neither can express more than the other."
+        "**Why are there two memory-network formulas?** They are one shape at two sizes. Over "
+        f"all {ratio.size:,} points, centred ÷ original runs from **{ratio.min():.6f}** to "
+        f"**{ratio.max():.6f}**. The original is its inventors', and averages {first.mean():.2f}. "
+        f"The centred one averages {second.mean():.2f}, so words keep about their size. "
+        "A model can learn numbers half as large, so neither does more than the other."
     )
+    if not {*BOTH} <= {*view.encodings}:
+        st.button("Show both", on_click=partial(view.update, encodings=BOTH, several=True))
