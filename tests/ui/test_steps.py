@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pyarrow
 import pytest
 
 import viz_attn
@@ -18,11 +19,26 @@ def tiny():
 
 @pytest.fixture
 def steps(open_link):
-    return lambda **query: open_link("heads", **{"text": TEXT, "steps": "true"} | query)
+    return lambda **query: open_link(
+        "heads", **{"text": TEXT, "steps": "true", "step": "vectors"} | query
+    )
 
 
 def pin(tab, cell):
     return tab.tell(("explorer", tab.data("explorer")["view"] | {"pin": cell}))
+
+
+def test_it_starts_from_matches_and_shares_with_no_vector(open_link, tiny):
+    head = tiny.head_vectors(TEXT, 1, 3)
+    scores = head.keys[:5] @ head.queries[4] / np.sqrt(head.keys.shape[1])
+    tab = open_link("heads", text=TEXT, steps="true", layer=1, head=3)
+    tab.choose("The token that looks", 4)
+    assert "“sat” scores each token" in tab.words
+    drawn = tab.app.get("vega_lite_chart")[0].proto
+    rows = pyarrow.ipc.open_stream(drawn.datasets[0].data.data).read_pandas()
+    np.testing.assert_allclose(rows["match"][rows["visible"]], scores, atol=1e-4)
+    np.testing.assert_allclose(rows["share"][:5], np.exp(scores) / np.exp(scores).sum(), atol=1e-4)
+    assert not [each for each in tab.app.get("bidi_component") if each.key.startswith("step_")]
 
 
 def test_every_number_on_the_way_to_a_weight_is_shown(steps, tiny):

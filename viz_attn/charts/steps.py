@@ -8,7 +8,7 @@ import numpy as np
 from viz_attn.arrays import FloatArray
 from viz_attn.charts.colours import GREY, colour
 from viz_attn.charts.heatmap import MASKED, Axis, Heatmap, Scale
-from viz_attn.charts.labels import label_expression
+from viz_attn.charts.labels import label_expression, printable
 from viz_attn.results.steps import Steps
 
 WINDOW = 16  # tokens along a side: few enough to print every number
@@ -60,6 +60,51 @@ def vectors(steps: Steps, name: str, cell: tuple[int, int]) -> Heatmap:
 
 def _tokens(name: str, steps: Steps, positions: Sequence[int]) -> Axis:
     return Axis(name, [steps.labels[i] for i in positions], positions)
+
+
+def idea(steps: Steps, query: int) -> list[alt.LayerChart]:
+    """How well each token matches this query, the share that this earns it, and the mix."""
+    keys = keys_for(steps, (query, query))
+    records = [
+        {
+            "position": key,
+            "token": printable(steps.labels[key]),
+            "match": float(steps.scaled[query, key]) if steps.visible[query, key] else 0,
+            "share": float(steps.weights[query, key]),
+            "visible": bool(steps.visible[query, key]),
+        }
+        for key in keys
+    ]
+    names = alt.Axis(labelExpr=label_expression(steps.labels), labelOverlap=False, labelLimit=80)
+    base = alt.Chart({"values": records}).encode(alt.Y("position:O", title=None, axis=names))
+
+    def bars(field: str, digits: str) -> alt.LayerChart:
+        sign = alt.condition(f"datum.{field} < 0", alt.value(colour(-1)), alt.value(colour(1)))
+        across = alt.X(f"{field}:Q", axis=None, scale=alt.Scale(padding=44, nice=False))
+        numbers = base.transform_calculate(
+            end=f"max(datum.{field}, 0)",
+            said=f"datum.visible ? format(datum.{field}, '{digits}') : 'hidden from it'",
+        ).mark_text(align="left", dx=5, color="currentColor", aria=False)
+        drawn = base.mark_bar(cornerRadiusEnd=3).encode(across, color=sign)
+        return (drawn + numbers.encode(x="end:Q", text="said:N")).properties(
+            height=22 * len(keys) + 16
+        )
+
+    rest = {"position": len(steps.labels), "share": 1 - float(steps.weights[query, keys].sum())}
+    ring = alt.Chart({"values": [*records, rest]}).encode(
+        alt.Theta("share:Q", stack=True), alt.Order("position:Q")
+    )
+    slices = ring.mark_arc(innerRadius=52, outerRadius=88, padAngle=0.015).encode(
+        color=alt.condition("datum.visible", alt.value(colour(1)), alt.value(GREY)),
+        opacity=alt.Opacity(
+            "share:Q", legend=None, scale=alt.Scale(domain=[0, 0.5], range=[0.25, 1], clamp=True)
+        ),
+    )
+    named = ring.transform_calculate(
+        said="datum.share < 0.04 ? '' : datum.visible ? '“' + datum.token + '”' : 'others'"
+    ).mark_text(radius=112, limit=70, color="currentColor", aria=False)
+    mix = (slices + named.encode(text="said:N")).properties(height=260)
+    return [bars("match", ".1f"), bars("share", ".0%"), mix]
 
 
 def product(steps: Steps, cell: tuple[int, int]) -> list[alt.Chart]:

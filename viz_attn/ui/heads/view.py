@@ -17,7 +17,7 @@ class HeadsView(View):
     effect: bool = False
     steps: bool = False
     guesses: bool = False
-    step: str = "vectors"
+    step: str = "idea"
     query: int = 0  # of the cell that is worked out
     key: int = 0
     worked: tuple[int, ...] = ()  # those two as last drawn, to tell a new choice by

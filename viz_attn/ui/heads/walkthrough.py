@@ -8,14 +8,14 @@ import streamlit as st
 from viz_attn.arrays import IntArray
 from viz_attn.charts import steps as charts
 from viz_attn.charts.explorer import Gaze
-from viz_attn.charts.export.figure import caption_of
+from viz_attn.charts.export.figure import Figure, caption_of
 from viz_attn.charts.export.heatmap import heatmap_figure
 from viz_attn.charts.heatmap import Heatmap
 from viz_attn.charts.labels import token_labels
 from viz_attn.results.maps import AttentionMaps
 from viz_attn.results.steps import Steps
 from viz_attn.text.wording import counted, joined
-from viz_attn.ui import export, widgets
+from viz_attn.ui import export, link, widgets
 from viz_attn.ui.escaping import plain
 from viz_attn.ui.explorer import Place
 from viz_attn.ui.heads.run import Run
@@ -29,7 +29,8 @@ STEPS = {
     "vectors": (
         "Queries and keys",
         r"q_i = x_i W_Q + b_Q \qquad k_j = x_j W_K + b_K",
-        "Each token is projected twice: to a query, which asks, and a key, which answers.",
+        "Each token is a vector: a list of numbers. The head makes two more from it: a query, which"
+        " asks, and a key, which answers.",
     ),
     "scores": (
         "Scores",
@@ -62,7 +63,7 @@ STEPS = {
         "Each query gets the weighted sum of the values. A dense layer then mixes all the heads.",
     ),
 }
-TITLES = {name: f"{i} {step[0]}" for i, (name, step) in enumerate(STEPS.items(), 1)}
+TITLES = {"idea": "The idea"} | {name: f"{i} {STEPS[name][0]}" for i, name in enumerate(STEPS, 1)}
 TABLES = {"vectors": ("query", "key"), "values": ("value",), "output": ("output",)}
 
 Cell = tuple[int, int]  # (query, key), in tokens
@@ -84,13 +85,15 @@ def on_the_map(view: HeadsView, run: Run) -> IntArray:
 def show_steps(view: HeadsView, run: Run, gaze: Gaze, shown: AttentionMaps) -> None:
     """`shown` is what the map above draws, which may merge words or heads."""
     step = widgets.choice(view, "step", "Step", TITLES, st.pills, label_visibility="collapsed")
+    cell = cell_picker(view, run, gaze)
+    parts = run.maps.weights[gaze.layer, :, *cell]
+    head = int(parts.argmax()) if view.mean else gaze.head
+    inputs = (run, gaze.layer, head)
+    steps = remembered("heads/steps", inputs, lambda: steps_of(run, gaze.layer, head))
+    if step == "idea":
+        return show_idea(run, steps, cell[0], f"Layer {gaze.layer}, head {head}.")
     left, right = st.columns([3, 2], gap="medium")
     with right:
-        cell = cell_picker(view, run, gaze)
-        parts = run.maps.weights[gaze.layer, :, *cell]
-        head = int(parts.argmax()) if view.mean else gaze.head
-        inputs = (run, gaze.layer, head)
-        steps = remembered("heads/steps", inputs, lambda: steps_of(run, gaze.layer, head))
         sums = f"{worked_out(steps, cell)} {merging(view, run, gaze, shown, cell)}".strip()
         st.markdown(plain(sums))
         with st.container(gap=None):
@@ -112,6 +115,30 @@ def show_steps(view: HeadsView, run: Run, gaze: Gaze, shown: AttentionMaps) -> N
     title = f"Step by step: {title}"
     caption = caption_of(run.model.name, *run.notes, f"{caption} {sentence} {sums}")
     export.offer(title, partial(heatmap_figure, title, caption, heatmaps))
+
+
+def show_idea(run: Run, steps: Steps, query: int, head: str) -> None:
+    """What one token does, with no vector in sight."""
+    token, weights = f"“{steps.labels[query]}”", steps.weights[query]
+    stages = {
+        "Match": f"{token} scores each token by how well it fits what this head looks for.",
+        "Share": "The better the match, the larger the share of attention. They add up to 100%.",
+        "Blend": f"{token} takes in a mix of what those tokens hold, in just those shares.",
+    }
+    pictures = charts.idea(steps, query)
+    for column, title, chart in zip(st.columns(3, gap="medium"), stages, pictures, strict=True):
+        column.markdown(f"**{title}.** {plain(stages[title])}")
+        column.altair_chart(chart, width="stretch")
+    if len(weights) > charts.WINDOW:
+        head += f" Of {len(weights):,} tokens, these are the {charts.WINDOW} that count most."
+    st.caption(f"{head} The numbered steps show where these numbers come from.")
+    about = (
+        "Step by step: The idea",
+        caption_of(run.model.name, *run.notes, f"{head} {stages['Share']}"),
+    )
+    export.offer(
+        about[0], partial(Figure.of_chart, *about, pictures[1], "position", "token", "share")
+    )
 
 
 def steps_of(run: Run, layer: int, head: int) -> Steps:
@@ -143,10 +170,13 @@ def cell_picker(view: HeadsView, run: Run, gaze: Gaze) -> Cell:
     view.followed = pinned
     tokens = {i: f"{label} ({i})" for i, label in enumerate(token_labels(run.maps.queries))}
     with st.container(horizontal=True):
-        view.worked = cell = (
-            widgets.select(view, "query", "Query", tokens, query),
-            widgets.select(view, "key", "Key", tokens, key),
-        )
+        if view.step == "idea":
+            query = widgets.select(view, "query", "The token that looks", tokens, query, width=220)
+            key = link.settle(view, "key", tokens, key)
+        else:
+            query = widgets.select(view, "query", "Query", tokens, query, width=220)
+            key = widgets.select(view, "key", "Key", tokens, key, width=220)
+    view.worked = cell = (query, key)
     return cell
 
 
