@@ -57,7 +57,7 @@ def test_the_explorers_tokens_of_every_strength(show):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("theme", THEMES)
-def test_primary_buttons_tags_and_badges(visit, theme):
+def test_primary_buttons_tags_and_the_tour(visit, theme):
     page = at_rest(visit("/heads", guesses="true"))
     page.emulate_media(color_scheme=theme)
     ground = tuple(bytes.fromhex(THEMES[theme][1][1:]))
@@ -69,6 +69,5 @@ def test_primary_buttons_tags_and_badges(visit, theme):
     page.get_by_role("button", name="Export").click()
     page.get_by_text("Chosen heads, on one scale").click()
     assert lowest_contrast(page.get_by_test_id("stMultiSelect").get_by_text("Layer")) >= 4.5
-    page.goto(page.url.partition("/heads")[0] + "/positions?views=[]")
-    for verdict in ("Tells the texts apart", "Can't tell the texts apart"):
-        assert lowest_contrast(page.get_by_text(verdict)) >= 4.5
+    page.goto(page.url.partition("/heads")[0] + "/masks?tour=1")
+    assert lowest_contrast(page.get_by_text("Try it:")) >= 4.5

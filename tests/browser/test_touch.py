@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.sheets import drawn, sheet, spot
+from viz_attn.ui.tour.steps import STEPS
 
 pytestmark = pytest.mark.slow
 
@@ -65,18 +66,14 @@ def test_each_tap_flips_its_own_cell_and_a_swipe_only_scrolls(phone):
     expect(after.get_by_role("tooltip")).to_have_text("[START] (0) → a (1) masked")
 
 
-def test_a_surface_lets_the_page_scroll_until_it_is_tapped(phone):
-    page = phone("/positions", encodings='["sinusoidal"]')
-    plot = page.locator(".js-plotly-plot")
-    plot.locator("canvas").first.wait_for()
+def test_a_swipe_down_a_surface_scrolls_and_one_across_turns_it(phone):
+    page = phone("/positions")
     drawn(page, "sinusoidal-order")
-    assert swipe(page, sheet(page, "sinusoidal-heatmap").locator(".stage"), down=120) > 60
-    assert swipe(page, plot, down=120) > 60
-    eye = "plot => plot._fullLayout.scene._scene.getCamera().eye"
-    before = plot.evaluate(eye)
-    page.get_by_test_id("stPlotlyChart").tap()
-    assert swipe(page, plot, across=80, down=40) == 0
-    assert plot.evaluate(eye) != before
+    surface, yaw = page.locator(".surface"), "root => root.surface.yaw"
+    before = surface.evaluate(yaw)
+    assert swipe(page, surface.locator(".stage"), across=120) == 0
+    assert surface.evaluate(yaw) > before + 0.3
+    assert swipe(page, surface.locator(".stage"), down=120) > 60
 
 
 @pytest.mark.parametrize("phone", [None, IPHONE], ids=["narrow", "iPhone"], indirect=True)
@@ -93,13 +90,15 @@ def test_the_page_menu_closes_after_a_choice(phone):
 @pytest.mark.parametrize(
     ("path", "query", "last"),
     [
-        ("/masks", {"jobs": "true", "bug": "true"}, "right"),
+        ("/masks", {"jobs": "true", "bug": "true", "padding": "left"}, "right"),
         ("/heads", {"steps": "true", "step": "softmax"}, "step_cells"),
-        ("/positions", {"views": '["heatmap"]'}, "memory_network_centered-order"),
+        ("/positions", {"tour": len(STEPS)}, "sinusoidal-order"),
     ],
 )
 def test_no_legend_or_step_is_cut(phone, path, query, last):
     page = phone(path, **query)
     drawn(page, last)
-    parts = page.locator(".legend > span, canvas, [data-testid=stButtonGroup] button")
+    parts = page.locator(
+        ".legend > span, canvas, [data-testid=stButtonGroup] button, .st-key-tour button"
+    )
     assert not parts.evaluate_all(TOO_WIDE)

@@ -9,6 +9,7 @@ const live = (window.vizAttnLive ??= new (class {
   text = "";
   second = null; // of a pair, while the page has a box for it
   own = false; // whether that is the visitor's, or the page's example
+  aside = null; // the visitor's own text, while the tour shows its texts
   preview = null; // the picture's: takes a text, and gives a function that draws it, or nothing
 
   /** A reload is the same visit, and gets its text back. A link that is opened is a new one. */
@@ -17,21 +18,24 @@ const live = (window.vizAttnLive ??= new (class {
     this.stored("visit", this.visit);
     history.replaceState({ visit: this.visit }, "");
     const text = this.stored(this.visit);
-    if (text !== null) Object.assign(this, { text, own: true, edit: Infinity });
+    this.aside = this.stored(`${this.visit} aside`);
+    if (text !== null || this.aside !== null) Object.assign(this, { text: text ?? "", own: text !== null, edit: Infinity });
   }
 
   stored(name, value) {
     try {
-      if (value !== undefined) sessionStorage.setItem(`viz-attn ${name}`, value);
+      if (value === null) sessionStorage.removeItem(`viz-attn ${name}`);
+      else if (value !== undefined) sessionStorage.setItem(`viz-attn ${name}`, value);
       return sessionStorage.getItem(`viz-attn ${name}`);
     } catch {
       return null; // a frame on another site may have no storage
     }
   }
 
-  hold(text, own) {
-    Object.assign(this, { text, own });
-    if (own) this.stored(this.visit, text);
+  hold(text, own, aside = this.aside) {
+    Object.assign(this, { text, own, aside });
+    this.stored(`${this.visit} aside`, aside);
+    this.stored(this.visit, own ? text : null);
   }
 
   /** As `tell`, for a whole new state. It takes the place of the last, and waits to be sent. */

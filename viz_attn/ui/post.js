@@ -28,9 +28,9 @@ function receipt({ line, heard, pages }, post) {
   const known = live.line;
   Object.assign(live, { line, pages, post, outbox: live.outbox.filter(([number]) => number > heard) });
   if (!known) start();
-  if (known ? line !== known : live.own) {
+  if (known ? line !== known : live.edit === Infinity) {
     const text = live.own ? live.text : null;
-    live.edit = live.tell("resume", { page: pageInAddress(), query: location.search.slice(1), text });
+    live.edit = live.tell("resume", { page: pageInAddress(), query: location.search.slice(1), text, aside: live.aside });
   }
 }
 

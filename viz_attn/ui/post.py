@@ -33,7 +33,7 @@ def resume(page: str, tab: dict[str, Any]) -> None:
     who = visitor()
     who.views.clear()
     who.reset("second", "classifier", "transformer")
-    who.text = tab["text"]
+    who.text, who.aside = tab["text"], tab.get("aside")
     link.current().visited.clear()
     query = dict(parse_qsl(tab["query"], keep_blank_values=True)) if tab["page"] == page else {}
     link.read(page, {name: query[name] for name in query if name not in EMBEDDING})

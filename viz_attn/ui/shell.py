@@ -29,6 +29,7 @@ PURPOSES = {
 def run(pages: list[Any]) -> None:
     from viz_attn.ui import post  # components can register only once the server runs
     from viz_attn.ui.share import frame as share
+    from viz_attn.ui.tour import bar, guide
 
     page = st.navigation(pages, position="hidden" if st.context.is_embedded else "top")
     st.set_page_config(f"{page.title} · viz-attn", (HERE / "icon.svg").read_text(), "wide")
@@ -36,10 +37,15 @@ def run(pages: list[Any]) -> None:
         st.logo((HERE / "logo.svg").read_text())
     st.html(HERE / "shell.css")
     post.receive(page.url_path, [each.url_path for each in pages])
+    tour = guide.follow(page.url_path, {each.url_path: each for each in pages})
     corner = share.begin()
     export.prepare()
-    if not st.context.is_embedded:
-        st.container(key="purpose").markdown(PURPOSES[page.url_path])
+    if tour.on:
+        bar.show_step(tour)
+    elif not st.context.is_embedded:
+        with st.container(horizontal=True, vertical_alignment="center", key="purpose"):
+            st.markdown(PURPOSES[page.url_path], width="stretch")
+            bar.invite(tour)
     notices = st.container(key="notices")
     try:
         page.run()

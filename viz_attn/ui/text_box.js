@@ -56,7 +56,7 @@ function attach(box, name, hold) {
 
 export default function ({ data, parentElement }) {
   const box = parentElement.querySelector("textarea"), second = secondBox(box, data.second !== null);
-  if (data.heard >= live.edit) live.hold(data.text, data.own); // unless it has not heard the last
+  if (data.heard >= live.edit) live.hold(data.text, data.own, data.aside); // unless it has not heard the last
   if (data.heard >= live.edit || !second || live.second === null) live.second = data.second;
   attach(box, "text", (text) => live.hold(text, true));
   if (second) attach(second, "second", (text) => (live.second = text));

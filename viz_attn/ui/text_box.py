@@ -41,7 +41,7 @@ def text_boxes(example: str, pairs: bool) -> Text:
         who.text = linked
     text = address.values["text"] = example if who.text is None else who.text
     second = link.settle(who, "second") if pairs else None
-    data = {"text": text, "second": second, "own": who.text is not None}
+    data = {"text": text, "second": second, "own": who.text is not None, "aside": who.aside}
     BOX(key="text_box", data=data | live.stamp())
     with st.container(key="hints"):
         if not (link.keeps("text", text) and link.keeps("second", second or "")):

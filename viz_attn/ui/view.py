@@ -44,6 +44,7 @@ def written_as(name: str, default: Any) -> Any:
 @dataclass(eq=False)
 class Visitor(View):
     text: str | None = None  # until they type, each page shows its example
+    aside: str | None = None  # their own text, while the tour shows its texts
     second: str = ""  # with the text it makes a pair, for a model that takes one
     classifier: str = written_as("model", "english")
     transformer: str = written_as("model", "tiny")

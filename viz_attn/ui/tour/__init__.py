@@ -1,0 +1,1 @@
+"""The ten-minute tour: a list of links, each with a caption."""

@@ -1,0 +1,87 @@
+"""The tour's links and captions. tests/ui/test_tour.py holds each claim to its view."""
+
+from typing import Any, NamedTuple
+
+REVIEW = "We stayed for two nights, and the breakfast was wonderful."
+STORY = "The old man sold his car. Why had the old man sold his"
+
+
+class Step(NamedTuple):
+    page: str  # its path
+    link: dict[str, Any]
+    title: str
+    caption: str
+    attempt: str  # the one thing to try
+
+
+STEPS = (
+    Step(
+        "",
+        {"model": "english", "text": REVIEW, "more": []},
+        "Which words did it?",
+        "A model is a program that has learned from examples, and this one judges whether a review"
+        " is positive or negative. The colour is its *attention*, how much weight it gives each"
+        " word: here, “wonderful” gets the most.",
+        "In the Text box, change “wonderful” to “awful”.",
+    ),
+    Step(
+        "",
+        {"model": "english", "text": REVIEW, "more": [], "struck": [[48, 57]]},
+        "Did it need that word?",
+        "Looking at a word doesn't prove that it mattered, so test it by taking the word away. With"
+        " “wonderful” struck out, the model is much less sure that the review is positive.",
+        "Click “wonderful” to bring it back, then click “two”: the answer hardly moves.",
+    ),
+    Step(
+        "",
+        {"model": "english-raffel", "text": REVIEW.replace("wonderful", "awful"), "more": []},
+        "Can you trust attention?",
+        "Not always: this older model rightly says negative, yet most of its attention goes to"
+        " *padding*, the blanks that fill up a short text. The page takes words away for you, and"
+        " reports under the text that attention misses “awful”.",
+        "Press “Leave-one-out”, to colour the words by how much the answer needs them.",
+    ),
+    Step(
+        "heads",
+        {"model": "tiny", "text": STORY, "layer": 1, "head": 2},
+        "Words look at words.",
+        "A *language model* guesses the next word, and to do so each word looks at others, in"
+        " several ways at once: its *heads*. In the large picture a row shows where one word looks,"
+        " and in this head each looks at the word just before it.",
+        "Click another of the small pictures: each is a head with a habit of its own.",
+    ),
+    Step(
+        "heads",
+        {"model": "tiny", "text": STORY, "layer": 2, "head": 0, "pin": [14, 6]},
+        "A head that remembers.",
+        "In this head the last “his” looks back at “car”, the word that followed “his” the first"
+        " time. That helps the model to guess that “car” comes next.",
+        "Change “car” to “house”, and watch the next word.",
+    ),
+    Step(
+        "masks",
+        {"model": "tiny", "text": "The film was not as good as the book", "mask": "causal"},
+        "No peeking.",
+        "A model that learns to guess the next word must not see it, so a *mask* hides every later"
+        " word: the striped cells. They get no attention at all, and the words that are left share"
+        " the whole of it.",
+        "In the first picture, click a striped cell to let one word peek.",
+    ),
+    Step(
+        "positions",
+        {"model": "tiny", "text": "Dog bites man", "encodings": ["bag_of_words"]},
+        "Word order gets lost.",
+        "Attention blends words, and a blend forgets their order. If every place in the text is"
+        " marked alike, as on this flat surface, “dog bites man” and “man bites dog” come out"
+        " identical.",
+        "Press “Memory network”, which marks each place differently.",
+    ),
+    Step(
+        "positions",
+        {"model": "tiny", "text": "Dog bites man", "encodings": ["sinusoidal"]},
+        "Order, put back.",
+        "So a model marks each word with a pattern for its place, here made of fast and slow waves."
+        " No two places get the same pattern, and now the two texts come out different.",
+        "Drag the surface to turn it. Then press Finish, and try a text of your own.",
+    ),
+)
