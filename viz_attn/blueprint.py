@@ -17,6 +17,7 @@ class Outline:
     rotary: tuple[float, ...] = ()  # angles per position; without them, a learned table
     uncounted_id: int | None = None  # RoBERTa's padding: its position is its id, and others' follow
     segments: int = 0  # BERT adds a vector for "first text" or "second text"
+    notes: tuple[str, ...] = ()  # for the caption of its maps
     # The task head:
     next_word: str | None = None  # what scores the next or a masked word: "words" or "unembedding"
     labels: tuple[str, ...] = ()  # a classifier's outputs

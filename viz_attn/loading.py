@@ -13,6 +13,7 @@ from viz_attn.files.contents import Contents, blame
 from viz_attn.files.isolated import read_files
 from viz_attn.files.saved import saved_config
 from viz_attn.hub.folders import are_transformers
+from viz_attn.hub.foreign import is_torch
 from viz_attn.hub.loading import as_classifier, load_transformer, read_classifier
 from viz_attn.hub.names import full_name, is_id
 from viz_attn.keras_import.confirmation import confirm
@@ -44,7 +45,7 @@ def load_classifier(
 ) -> Classifier:
     """A bundled classifier by name, a Hugging Face id, or your own files, folder or zip.
 
-    A Keras model in memory comes with its `tokenizer`, unless it holds a TextVectorization.
+    A model in memory comes with its `tokenizer`, unless it holds a TextVectorization.
     `settings` are what the files don't record. A `preset` fills those that its name settles.
     `examples` maps texts to the probabilities that your model gave: any settings that are still
     missing are found from them, and the model is marked `unchecked` unless they confirm them all.
@@ -70,6 +71,8 @@ def load_classifier(
 def open_source(source: Any, tokenizer: Any, settings: dict[str, Any]) -> Opened:
     if is_keras(source):
         return import_model(source, tokenizer, settings)
+    if is_torch(source):
+        return as_classifier(load_transformer(source, tokenizer=tokenizer))
     if tokenizer is not None:
         raise InputError("tokenizer= is for a model in memory. With files, give the vocabulary's.")
     paths = as_paths(source)

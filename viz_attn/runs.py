@@ -32,7 +32,7 @@ class Inputs(NamedTuple):
 
 class Question(NamedTuple):
     inputs: Inputs
-    read: int  # the position that the task head reads
+    read: int | slice  # the position that the task head reads, or all
 
 
 class Found(NamedTuple):
@@ -106,6 +106,6 @@ def gated_parts(question: Question, words: BoolArray) -> tuple[FloatArray, BoolA
 
     Where a word is itself read, as in a causal model, it must always see itself, and fades instead.
     """
-    n = len(words)
-    others = 1 - np.eye(n, dtype=np.float32) * words[question.read]
-    return others, words & (np.arange(n) == question.read)
+    fading = np.zeros_like(words)
+    fading[question.read] = words[question.read]
+    return 1 - np.eye(len(words), dtype=np.float32) * fading.any(), fading

@@ -150,9 +150,9 @@ def test_a_model_on_disk_needs_no_request(hub):
 def test_an_unsupported_model_is_refused_before_its_weights_are_fetched(hub, tmp_path):
     hub.folder = tmp_path
     (tmp_path / "t5").mkdir()
-    (tmp_path / "t5" / "config.json").write_text('{"model_type": "t5"}')
+    (tmp_path / "t5" / "config.json").write_text('{"model_type": "t5", "auto_map": 1}')
     (tmp_path / "t5" / "model.safetensors").write_text("large")
-    with pytest.raises(InputError, match="'t5' isn't supported"):
+    with pytest.raises(InputError, match="sets auto_map"):
         load_transformer("test/t5")
     assert "model.safetensors" not in fetched(hub)
 

@@ -130,7 +130,7 @@ def test_a_sliding_window_limits_the_text_to_where_it_has_no_effect(copy):
 @pytest.mark.parametrize(
     ("name", "changes", "message"),
     [
-        ("bert", {"model_type": "t5"}, "model_type 't5' isn't supported"),
+        ("bert", {"model_type": "t5", "auto_map": {"a": "b"}}, "sets auto_map"),
         ("bert", {"model_type": ["bert"]}, "model_type"),
         ("bert", {"position_embedding_type": "relative_key"}, "position_embedding_type"),
         ("bert", {"hidden_act": "mish"}, "hidden_act 'mish'"),

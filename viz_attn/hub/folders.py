@@ -127,6 +127,8 @@ def small_files(folder: Path) -> dict[str, bytes]:
 
 def write_zip(model: Transformer, path: str | PathLike[str], facts: dict[str, Any]) -> None:
     """A folder's files, with the weights in float32."""
+    if not model.files:
+        raise InputError("A model that PyTorch runs is not saved here. Use its save_pretrained.")
     if Path(path).suffix != ".zip":
         raise InputError(f"A transformer is saved as a .zip file, not as {Path(path).name}.")
     family = family_of(json.loads(model.files["config.json"]))

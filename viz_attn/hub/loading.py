@@ -4,15 +4,16 @@ import os
 from collections.abc import Sequence
 from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 from viz_attn.errors import InputError
 from viz_attn.explain.classifier import Classifier
-from viz_attn.hub import folders
+from viz_attn.hub import folders, foreign
 from viz_attn.hub.config import read_json
 from viz_attn.hub.families import blueprint_of, family_of
 from viz_attn.hub.names import full_name
-from viz_attn.hub.tensors import Tensors
-from viz_attn.hub.tokenizer import read_tokenizer
+from viz_attn.hub.tensors import Tensors, require_files
+from viz_attn.hub.tokenizer import read_tokenizer, vocabulary_files
 from viz_attn.models.fine_tuned import FineTuned
 from viz_attn.models.transformer import Transformer
 from viz_attn.text.tokens import checked
@@ -28,6 +29,11 @@ def read_transformer(folder: Path, name: str) -> Transformer:
             "The folder holds an adapter, which we can't apply. Merge it into its base model, or "
             "move adapter_config.json away to see the model without it."
         )
+    if foreign.is_foreign(config):
+        foreign.megabytes_of(config)
+        require_files(folder)
+        vocabulary_files([path.name for path in folder.iterdir()], config)
+        return foreign.pytorch(config).from_folder(folder, config, name)
     tensors = Tensors(folder, family_of(config), blueprint_of(config))
     blueprint = tensors.blueprint
     tokenizer = read_tokenizer(folder, config)
@@ -39,8 +45,17 @@ def read_transformer(folder: Path, name: str) -> Transformer:
     return Transformer(name, blueprint, tokenizer, forward, answering, folders.small_files(folder))
 
 
-def load_transformer(source: str | os.PathLike[str] = "tiny") -> Transformer:
-    """The bundled "tiny", a folder, or a Hugging Face id, which is downloaded the first time."""
+def load_transformer(
+    source: str | os.PathLike[str] | Any = "tiny", *, tokenizer: Any = None
+) -> Transformer:
+    """The bundled "tiny", a folder, or a Hugging Face id, which is downloaded the first time.
+
+    A PyTorch model from transformers comes with its `tokenizer`.
+    """
+    if foreign.is_torch(source):
+        return foreign.pytorch().from_memory(source, tokenizer)
+    if tokenizer is not None:
+        raise InputError("tokenizer= is for a PyTorch model in memory. Files bring their own.")
     if source == "tiny":
         return read_transformer(TINY, "tiny")
     if not isinstance(source, str | os.PathLike) or not str(source).strip():

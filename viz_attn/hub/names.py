@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+T5 = "google-t5/t5-small"
 SUGGESTED_MB = {  # known sizes, so that offering a download needs no request
     "distilbert/distilgpt2": 354,
     "openai-community/gpt2": 549,
@@ -13,6 +14,7 @@ SUGGESTED_MB = {  # known sizes, so that offering a download needs no request
     "google-bert/bert-base-chinese": 412,
     "FacebookAI/roberta-base": 500,
     "HuggingFaceTB/SmolLM2-135M-Instruct": 271,
+    T5: 245,
 }
 HUB_ID = re.compile(r"(\w[\w.-]{0,95}/)?\w[\w.-]{0,95}", re.ASCII)
 FILE = re.compile(r"\.(h5|hdf5|keras|zip|json|txt|ckpt|index|pb|safetensors|bin|pkl|pickle)$")

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from viz_attn.errors import InputError
 from viz_attn.hub.config import read_json
-from viz_attn.hub.families import blueprint_of
 from viz_attn.hub.loading import TINY
 from viz_attn.hub.names import HUB_ID, SST2, SUGGESTED_MB
+from viz_attn.hub.tasks import tasks_of
 from viz_attn.settings import names_in
 
 
@@ -42,7 +42,8 @@ def classifiers() -> list[str]:
 def classifies(name: str) -> bool:
     try:
         folder = None if name in SUGGESTED_MB else folder_of(name)
-        return bool(folder and blueprint_of(read_json(folder / "config.json")).labels)
+        classes = read_json(folder / "config.json").get("architectures") if folder else None
+        return "SequenceClassification" in tasks_of(classes if isinstance(classes, list) else [])
     except InputError:
         return False
 

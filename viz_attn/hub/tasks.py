@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import replace
+from typing import TypeVar
 
-from viz_attn.blueprint import Blueprint
+from viz_attn.blueprint import Blueprint, Outline
 from viz_attn.errors import InputError
 from viz_attn.hub.config import Config, Family, size
 from viz_attn.settings import limit
 
+Described = TypeVar("Described", bound=Outline)
 UNUSED_HEADS = {
     "TokenClassification": "labels each token",
     "QuestionAnswering": "finds an answer's place in the text",
@@ -18,25 +20,37 @@ ACTIVATIONS = {"regression": "linear", "multi_label_classification": "sigmoid"}
 
 
 def with_task(blueprint: Blueprint, family: Family, c: Config) -> Blueprint:
-    tasks = [re.sub(r".*?For", "", name, count=1) for name in c.get("architectures") or []]
+    tasks = tasks_of(c.get("architectures") or [])
     if "SequenceClassification" in tasks:
-        labels = labels_of(c)
-        usual = "sigmoid" if len(labels) == 1 else "softmax"  # as transformers' pipeline
-        pad = c.get("pad_token_id")
         return replace(
-            blueprint,
-            labels=labels,
-            last_activation=ACTIVATIONS.get(c.get("problem_type") or "", usual),
+            with_labels(blueprint, c),
             pooler=family.pooler,
             reads="first" if family.pooler else "last",
             unbiased=(*blueprint.unbiased, *["classifier"] * (not family.pooler)),
-            trailing_id=pad if type(pad) is int else None,
         )
     if family.filler and not blueprint.causal and {"MaskedLM", "PreTraining"} & {*tasks}:
         table = "words" if c.get("tie_word_embeddings", True) else "unembedding"
         return replace(blueprint, next_word=table, pooler=family.fills_with or blueprint.activation)
-    does = next((UNUSED_HEADS[task] for task in tasks if task in UNUSED_HEADS), "")
-    return replace(blueprint, unused_head=does)
+    return replace(blueprint, unused_head=unused_head(tasks))
+
+
+def tasks_of(classes: list[str]) -> list[str]:
+    return [re.sub(r".*?For(?=[A-Z])", "", str(name), count=1) for name in classes]
+
+
+def unused_head(tasks: list[str]) -> str:
+    return next((UNUSED_HEADS[task] for task in tasks if task in UNUSED_HEADS), "")
+
+
+def with_labels(outline: Described, c: Config) -> Described:
+    labels, pad = labels_of(c), c.get("pad_token_id")
+    usual = "sigmoid" if len(labels) == 1 else "softmax"  # as transformers' pipeline
+    return replace(
+        outline,
+        labels=labels,
+        last_activation=ACTIVATIONS.get(c.get("problem_type") or "", usual),
+        trailing_id=pad if type(pad) is int else None,
+    )
 
 
 def labels_of(c: Config) -> tuple[str, ...]:

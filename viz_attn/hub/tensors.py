@@ -34,6 +34,16 @@ def weight_files(folder: Path) -> list[str]:
     return files
 
 
+def require_files(folder: Path) -> list[str]:
+    for name in (files := weight_files(folder)):
+        if not (folder / name).is_file():
+            raise InputError(
+                f"There is no {name}. Only safetensors are read, since pytorch_model.bin can "
+                "run code: load the model in transformers, and call save_pretrained."
+            )
+    return files
+
+
 def plain(name: str) -> str:
     """A tensor's name, less what a task head puts before it, and in today's spelling."""
     name = re.sub(r"^((bert|distilbert|roberta|transformer|model)\.)+", "", name)
@@ -73,12 +83,7 @@ class Tensors:
 
         self.family, left = family, []
         self.places: dict[str, tuple[Path, str]] = {}
-        for name in weight_files(folder):
-            if not (folder / name).is_file():
-                raise InputError(
-                    f"There is no {name}. Only safetensors are read, since pytorch_model.bin can "
-                    "run code: load the model in transformers, and call save_pretrained."
-                )
+        for name in require_files(folder):
             try:
                 file = safe_open(folder / name, "numpy")
             except (SafetensorError, OSError) as error:

@@ -8,6 +8,7 @@ from tokenizers import AddedToken, Tokenizer, models, processors
 from viz_attn.errors import InputError
 from viz_attn.hub.config import Config, TokenizerClass, read_json, small
 from viz_attn.hub.families import AS_SAVED, TOKENIZERS, family_of
+from viz_attn.hub.foreign import is_foreign
 from viz_attn.text.tokens import TransformerSubwords, failing_as
 
 VOCABULARIES = (("tokenizer.json",), ("vocab.txt",), ("vocab.json", "merges.txt"))  # best first
@@ -16,8 +17,10 @@ ROLES = [f"{role}_token" for role in ("bos", "eos", "unk", "sep", "pad", "cls", 
 FLAGS = ("content", "single_word", "lstrip", "rstrip", "normalized", "special")
 
 
-def vocabulary_files(present: list[str]) -> tuple[str, ...]:
-    for files in VOCABULARIES:
+def vocabulary_files(present: list[str], config: Config) -> tuple[str, ...]:
+    """transformers can also convert SentencePiece's model."""
+    pieces = [(name,) for name in present if name.endswith(".model") and is_foreign(config)]
+    for files in (*VOCABULARIES, *pieces):
         if set(files) <= set(present):
             return files
     raise InputError(
@@ -28,7 +31,7 @@ def vocabulary_files(present: list[str]) -> tuple[str, ...]:
 
 def read_tokenizer(folder: Path, config: Config) -> TransformerSubwords:
     """`config` is the model's, which has been checked."""
-    files = vocabulary_files([path.name for path in folder.iterdir()])
+    files = vocabulary_files([path.name for path in folder.iterdir()], config)
     paths = [folder / name for name in SETTINGS]
     given, special, added = (read_json(path) if path.exists() else {} for path in paths)
     old = files != VOCABULARIES[0]

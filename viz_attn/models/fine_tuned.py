@@ -19,8 +19,8 @@ from viz_attn.text.tokens import Tokens, shares
 
 BIRNN_PARAMETERS = 400_000  # that cost as much time, for each token, as a bundled BiRNN
 DESCRIPTION = """
-A transformer of {layers} layers with {heads} heads each, whose answer is read from its {end} token.
-**Attention** is where that token looks in the last layer, as a mean over the heads.
+A transformer of {layers} layers with {heads} heads each, whose answer is read from {read}.
+**Attention** is where {looks} in the last layer, as a mean over the heads.
 **Contribution** is weight × ∂margin/∂weight, summed over every layer, head and query that looks at
 a word. In a deep model it doesn't add up to the margin.
 """
@@ -41,7 +41,12 @@ class FineTuned(Model):
         self.tokenizer = MarkedSubwords(self.transformer.tokenizer, b.vocab_size)
         self.outputs, self.activation, self.layers = len(b.labels), b.last_activation, b.layers
         self.cost = max(1, self.transformer.forward.block_parameters / BIRNN_PARAMETERS)
-        self.description = DESCRIPTION.format(layers=b.layers, heads=b.heads, end=b.reads)
+        read, looks = f"its {b.reads} token", "that token looks"
+        if b.reads == "every":
+            read, looks = "every token", "they look on average"
+        self.description = DESCRIPTION.format(
+            layers=b.layers, heads=b.heads, read=read, looks=looks
+        )
 
     def logits(self, rows: Sequence[IntArray]) -> FloatArray:
         """Equal rows run once. One with no token is a toss-up."""
@@ -108,8 +113,8 @@ class FineTuned(Model):
         maps = self.transformer.attend(replace(tokens, ids=unmarked(tokens.ids).ids, unread=unread))
         if not self.even:
             return maps
-        even = (maps.visible / maps.visible.sum(1, keepdims=True)).astype(np.float32)
-        return replace(maps, weights=np.broadcast_to(even, maps.weights.shape))
+        even = (maps.visibles / maps.visibles.sum(-1, keepdims=True)).astype(np.float32)
+        return replace(maps, weights=np.broadcast_to(even[:, None], maps.weights.shape))
 
     def coloured_by(self, layer: int) -> "FineTuned":
         return replace(self, layer=layer)

@@ -99,7 +99,8 @@ class TaskHead:
                 )
             return Question(inputs, int(masked.argmax()))
         last = np.flatnonzero(ids != b.trailing_id).max(initial=0)
-        return Question(inputs, int(last) if b.reads == "last" else 0)
+        reads: dict[str, int | slice] = {"first": 0, "last": int(last), "every": slice(None)}
+        return Question(inputs, reads[b.reads])
 
     def _probabilities(self, logits: FloatArray) -> FloatArray:
         return OUTPUTS[self.blueprint.last_activation](self.class_names).probabilities(logits)

@@ -40,7 +40,8 @@ class Transformer(TaskHead):
 
     @property
     def max_tokens(self) -> int:
-        fit = math.isqrt(limit("maps_mb") * 10**6 // (4 * self.layers * self.heads))
+        parts = 3 if self.translates else 1
+        fit = math.isqrt(limit("maps_mb") * 10**6 // (4 * self.layers * self.heads * parts))
         return min(
             limit("transformer_tokens"), self.blueprint.positions, self.tokenizer.longest, fit
         )
@@ -55,8 +56,14 @@ class Transformer(TaskHead):
     @property
     def position_table(self) -> FloatArray | None:
         """The learned vector of each position (positions, width). A rotary model has none."""
+        if self.rotary or "positions" in self.lacks:
+            return None
         every = np.arange(self.blueprint.positions) + self.blueprint.first_position
-        return None if self.rotary else self.forward.rows("positions", every)
+        return self.forward.rows("positions", every)
+
+    def need(self, *features: str) -> None:
+        if reasons := [self.lacks[name] for name in features if name in self.lacks]:
+            raise InputError(reasons[0])
 
     def tokenize(
         self,
@@ -85,10 +92,13 @@ class Transformer(TaskHead):
             first = self.tokenizer.roles["start"]
             labels = (self.tokenizer.backend.id_to_token(first) or "[START]", *tokens.labels)
             tokens = replace(tokens.padded(1, 0, first), labels=labels)
+        return self.known(tokens).padded(left, right, self.tokenizer.roles["pad"])
+
+    def known(self, tokens: Tokens) -> Tokens:
         if (outside := tokens.ids >= self.blueprint.vocab_size).any():
             label = tokens.labels[outside.argmax()]
             raise InputError(f"The tokenizer knows {label!r}, but the model has no vector for it.")
-        return tokens.padded(left, right, self.tokenizer.roles["pad"])
+        return tokens
 
     def attend(
         self,
@@ -98,24 +108,32 @@ class Transformer(TaskHead):
         v_mask: ArrayLike | None = None,
         q_mask: ArrayLike | None = None,
         off: Iterable[tuple[int, int]] = (),
+        part: str | None = None,
+        target: str | None = None,
     ) -> AttentionMaps:
         """Every head's weights. The masks act inside every layer.
 
         `mask` replaces the model's own: "causal", "none", or a 0/1 matrix (tokens, tokens).
         `v_mask` (tokens,) hides keys, and `q_mask` (tokens,) zeroes attention's output rows.
-        `off` lists the (layer, head) pairs whose output is dropped.
+        `off` lists the (layer, head) pairs whose output is dropped. `part` and `target` are for an
+        encoder-decoder.
         """
+        if part is not None or target is not None:
+            raise InputError(f"{self.name} is no encoder-decoder, so it takes no part or target.")
         tokens, fed = self._inputs(text, mask, v_mask, q_mask, off)
         weights, visible = self.forward.weights(fed)
         read = tokens.text, tokens.labels, tokens.spans
-        return AttentionMaps(*read, weights, visible, tokens.unknown, notes=tokens.notes)
+        notes = (*tokens.notes, *self.blueprint.notes)
+        return AttentionMaps(*read, weights, visible, tokens.unknown, notes=notes)
 
     def head_vectors(self, text: Text | Tokens, layer: int, head: int, **how: Any) -> HeadVectors:
+        self.need("vectors")
         self._check(layer, head)
         return self.forward.vectors(self._inputs(text, **how)[1], layer, head)
 
     def attention_output(self, text: Text | Tokens, layer: int, **how: Any) -> FloatArray:
         """What one layer's attention returns, after its output layer: (tokens, width)."""
+        self.need("mask")
         self._check(layer, 0)
         return self.forward.output(self._inputs(text, **how)[1], layer)
 
@@ -152,6 +170,7 @@ class Transformer(TaskHead):
         Each is a label, one token or an id: by default the likeliest and the runner-up. An
         independent label or a score needs no rival.
         """
+        self.need("off")
         question = self.question(self._inputs(text, **how)[1])
         if not question.inputs.all_speak:
             raise InputError("Head effects need every query to see a key, and take no q_mask.")

@@ -83,7 +83,7 @@ class Forward:
         attention = self.network.blocks[layer].attention
         return attention.mix(weights, values, fed.q_mask[None], fed.head_mask[layer]).numpy()[0]
 
-    def features(self, fed: Inputs, position: int) -> FloatArray:
+    def features(self, fed: Inputs, position: int | slice) -> FloatArray:
         return self.network.features(self._stream(fed, len(self.parameters))[:, position]).numpy()
 
     def rows(self, path: str, numbers: IntArray) -> FloatArray:

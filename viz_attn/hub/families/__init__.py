@@ -74,9 +74,14 @@ def require(config: Config, values: Config) -> None:
 
 
 def affordable(blueprint: Blueprint) -> Blueprint:
-    if (mb := blueprint.megabytes) > (most := limit("transformers_mb")):
+    within_limit(blueprint.megabytes)
+    return blueprint
+
+
+def within_limit(mb: float) -> float:
+    if mb > (most := limit("transformers_mb")):
         raise InputError(
             f"This model needs {megabytes(mb)} of memory, and the limit is {most:,} MB. "
             "Choose a smaller one, or raise VIZ_ATTN_MAX_TRANSFORMERS_MB."
         )
-    return blueprint
+    return mb

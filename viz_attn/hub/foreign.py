@@ -1,0 +1,48 @@
+"""Which models are left to transformers, and the door to it, since PyTorch is optional."""
+
+import sys
+import threading
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+from viz_attn.errors import InputError
+from viz_attn.hub.config import Config
+from viz_attn.hub.families import FAMILIES, ONLY, blueprint_of, require
+
+NO_TORCH = (
+    "This model is run by PyTorch and transformers, which aren't installed. Add them with "
+    "./run --torch, or with pip install 'viz-attn[torch]'."
+)
+NEVER = ("auto_map", "quantization_config", "transformers_weights")  # code, or other files
+IMPORTING = threading.Lock()  # transformers loads its parts lazily, and not safely in two threads
+
+
+def is_torch(source: object) -> bool:
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(source, torch.nn.Module)
+
+
+def is_foreign(config: Config) -> bool:
+    """Of a family that we don't compute."""
+    return isinstance(family := config.get("model_type"), str) and family not in FAMILIES
+
+
+def missing() -> str:
+    return "" if find_spec("torch") and find_spec("transformers") else NO_TORCH
+
+
+def pytorch(config: Config | None = None) -> Any:
+    """`hub.pytorch`, unless a model with this config is not to be opened."""
+    require(config or {}, {option: ONLY[option] for option in NEVER})
+    if problem := missing():
+        raise InputError(problem)
+    with IMPORTING:
+        return import_module("viz_attn.hub.pytorch")
+
+
+def megabytes_of(config: Config) -> float:
+    """A model that can't be opened, by either route, is refused here."""
+    if is_foreign(config):
+        return pytorch(config).planned(config)[2]
+    return blueprint_of(config).megabytes

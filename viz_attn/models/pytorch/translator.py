@@ -1,0 +1,133 @@
+"""An encoder-decoder: from a source to its output, and the attention of all three parts."""
+
+import copy
+from dataclasses import dataclass, field, replace
+from os.path import commonprefix
+from typing import Any
+
+import numpy as np
+from cachetools import LRUCache
+
+from viz_attn.arrays import BoolArray, FloatArray, IntArray
+from viz_attn.errors import InputError
+from viz_attn.models.pytorch.tap import Tap
+from viz_attn.models.pytorch.twin import Stack
+from viz_attn.models.transformer import Transformer
+from viz_attn.results.maps import AttentionMaps
+from viz_attn.text.tokens import Text, Tokens, TransformerSubwords
+
+KEPT_MB, SPARE_TOKENS = 100, 40  # an output may have twice its source's tokens, and these
+LACKS = {
+    "mask": "An encoder-decoder runs only under its own masks.",
+    "off": "An encoder-decoder writes a whole text, so no one answer measures a head.",
+    "vectors": "Step by step follows one text, and an encoder-decoder has two.",
+}
+
+
+@dataclass
+class Encoded:
+    output: Any  # the encoder's
+    weights: FloatArray
+    visible: BoolArray
+    greedy: IntArray | None = None
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Translator(Transformer):
+    encoder: Stack
+    decoder: Stack  # the whole model, given the encoder's output
+    targets: TransformerSubwords  # which may add other tokens than a source's tokenizer
+    start: int
+    encoded: LRUCache[Any, Encoded] = field(
+        default_factory=lambda: LRUCache(KEPT_MB * 10**6, size_of)
+    )
+
+    translates = True
+
+    def attend(  # type: ignore[override]
+        self, text: Text | Tokens, *, part: str = "cross", target: str | None = None, **how: Any
+    ) -> AttentionMaps:
+        """The "cross", "encoder" or "decoder" part, which carries the other two.
+
+        The output is the `target`, or else the model's own, token by likeliest token.
+        """
+        if how:
+            raise InputError(f"{self.name} takes a part and a target, not {', '.join(how)}.")
+        source = text if isinstance(text, Tokens) else self.tokenize(text)
+        encoded, notes = self.encode(source.ids), []
+        if target is None:
+            written = self.spelled(self.write(source.ids, encoded))
+            ends = np.atleast_1d(self.decoder.module.generation_config.eos_token_id)
+            if len(written) == self.most_written(source.ids) or written.ids[-1] not in ends:
+                notes.append(f"the output was stopped after {len(written):,} tokens")
+        else:
+            written = self.known(self.targets.encode(target, self.max_tokens))
+        fed = written.padded(1, 0, self.start).take(np.arange(len(written)))
+        fed = replace(fed, labels=(self.name_of(self.start), *fed.labels[1:]))
+        tap = Tap(places := self.decoder.places, until=places[max(places)])
+        self.decoder.run(
+            tap, **self.given(source.ids, encoded), decoder_input_ids=self.row(fed.ids)
+        )
+        parts = {"cross": self.decoder.maps(tap, "cross"), "decoder": self.decoder.maps(tap)}
+        parts["encoder"] = encoded.weights, encoded.visible
+        weights, visible = ({name: maps[i] for name, maps in parts.items()} for i in (0, 1))
+        return AttentionMaps.of_parts(part, source, fed, weights, visible, notes)
+
+    def encode(self, ids: IntArray) -> Encoded:
+        """Once for each source, unless its owner has trained or moved the model since."""
+        parameters = self.decoder.module.parameters()
+        state = [(p.data_ptr(), p.is_inference() or p._version) for p in parameters]
+        key = ids.tobytes(), hash(tuple(state))
+        with self.decoder.lock:
+            encoded = self.encoded.get(key)
+        if encoded is None:
+            output = self.encoder.run(tap := Tap(self.encoder.places), **self.encoder.reading(ids))
+            encoded = Encoded(output, *self.encoder.maps(tap))
+            encoded.weights.flags.writeable = False  # every caller gets the same array
+            with self.decoder.lock:
+                self.encoded[key] = encoded
+        return encoded
+
+    def write(self, ids: IntArray, encoded: Encoded) -> IntArray:
+        if encoded.greedy is None:
+            plain = {"do_sample": False, "num_beams": 1, "num_return_sequences": 1}
+            most = {"max_length": 1 + self.most_written(ids), "max_new_tokens": None}
+            settings = copy.deepcopy(self.decoder.module.generation_config)
+            settings.update(**plain, **most, return_dict_in_generate=False)
+            with self.decoder.turn():
+                rows = self.decoder.module.generate(None, settings, **self.given(ids, encoded))
+            encoded.greedy = rows[0, 1:].cpu().numpy().astype(np.int32)
+        return encoded.greedy
+
+    def most_written(self, source: IntArray) -> int:
+        return min(self.max_tokens - 1, 2 * len(source) + SPARE_TOKENS)
+
+    def given(self, ids: IntArray, encoded: Encoded) -> dict[str, Any]:
+        """`generate` writes into the encoder's output, so each run has its own."""
+        everything = self.encoder.reading(ids)["attention_mask"]
+        return {"encoder_outputs": copy.copy(encoded.output), "attention_mask": everything}
+
+    def row(self, ids: IntArray) -> Any:
+        return self.decoder.reading(ids)["input_ids"]
+
+    def spelled(self, ids: IntArray) -> Tokens:
+        """The ids as they were written, since their text may be split in another way."""
+        backend, each = self.targets.backend, ids.tolist()
+        *beginnings, text = backend.decode_batch([each[:n] for n in range(len(each) + 1)])
+        ends = [len(commonprefix([begun, text])) for begun in [*beginnings, text]]  # noqa: RUF071
+        added = {i for i, token in backend.get_added_tokens_decoder().items() if token.special}
+        found = (  # a token that ends no character shares the next
+            ((start, min(max(end, start + 1), len(text))), i in added or start == len(text), name)
+            for start, end, i, name in zip(
+                ends, ends[1:], each, map(self.name_of, each), strict=False
+            )
+        )
+        return self.targets.tied(text, ids, found)
+
+    def name_of(self, token_id: int) -> str:
+        return self.targets.backend.id_to_token(token_id) or f"<{token_id}>"
+
+
+def size_of(encoded: Encoded) -> int:
+    """A larger one than all the room still stays, alone."""
+    return min(encoded.weights.nbytes + encoded.output[0].nbytes + 10_000, KEPT_MB * 10**6)

@@ -1,0 +1,127 @@
+"""A model that is ours to set up and run, with no copy of its owner's weights."""
+
+import copy
+import inspect
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from viz_attn.arrays import FloatArray, IntArray
+from viz_attn.errors import InputError
+from viz_attn.models.pytorch.tap import SOFTMAXES, Enough, Place, Tap
+from viz_attn.text.tokens import failing_as
+
+REPORTED = {"attentions": "self", "decoder_attentions": "self", "cross_attentions": "cross"}
+
+
+def twin_of(model: Any) -> Any:
+    """New modules and configs, in eager evaluation, around the same tensors and hooks.
+
+    The original is never changed, so there is nothing to put back after an error.
+    """
+    shared = []
+    for module in model.modules():
+        shared += [module._parameters, module._buffers]
+        shared += [*module._forward_hooks.values(), *module._forward_pre_hooks.values()]
+        shared += [value for value in vars(module).values() if isinstance(value, Tensor)]
+    twin = copy.deepcopy(model, {id(part): part for part in shared}).eval()
+    for module in twin.modules():
+        if hasattr(config := getattr(module, "config", None), "_attn_implementation"):
+            config._attn_implementation = "eager"  # type: ignore[union-attr]
+    return twin
+
+
+class Stack:
+    """A model, or its encoder, and which of its softmaxes are attention. It runs one at a time."""
+
+    def __init__(self, module: Any, **trial: Any) -> None:
+        """They are those that give the weights which transformers itself reports."""
+        self.module, self.lock = module, threading.Lock()
+        self.takes = set(inspect.signature(module.forward).parameters)
+        with Softmaxes() as recorded:
+            self.trial = self.run(None, output_attentions=True, **trial)
+        self.places: dict[int, Place] = {}
+        for name, part in REPORTED.items():
+            reported = [w for w in self.trial.get(name) or () if isinstance(w, Tensor)]
+            for layer, weights in enumerate(reported):
+                found = (i for i, own in enumerate(recorded.results) if holds(own, weights))
+                if (number := next((i for i in found if i not in self.places), None)) is None:
+                    raise InputError(
+                        "This model's attention isn't one softmax of every query over every key, "
+                        "so it has no maps to draw."
+                    )
+                self.places[number] = Place(part, layer)
+        if not self.places:
+            raise InputError("This model has no attention, so there is nothing to see.")
+
+    @property
+    def words(self) -> Any:
+        return self.module.get_input_embeddings()
+
+    def tensor(self, values: Any) -> Tensor:
+        return torch.tensor(np.asarray(values), device=next(self.words.parameters()).device)
+
+    def reading(self, ids: IntArray | list[IntArray], side: str = "") -> dict[str, Tensor]:
+        """The arguments for one text, or several of one length."""
+        rows = self.tensor(np.atleast_2d(ids)).long()
+        return {f"{side}input_ids": rows, f"{side}attention_mask": torch.ones_like(rows)}
+
+    @contextmanager
+    def turn(self, gradients: bool = False) -> Iterator[None]:
+        with (
+            self.lock,
+            torch.inference_mode(False),
+            torch.set_grad_enabled(gradients),
+            failing_as("The model fails on this text"),
+        ):
+            yield
+
+    def run(self, tap: Tap | None, gradients: bool = False, **given: Any) -> Any:
+        """None if the tap ends it early."""
+        usual = {"use_cache": False} if "use_cache" in self.takes else {}
+        with self.turn(gradients), suppress(Enough), tap or nullcontext():
+            return self.module(**usual, return_dict=True, **given)
+        return None
+
+    def maps(self, tap: Tap, part: str = "self") -> tuple[FloatArray, Any]:
+        """One text's weights (layers, heads, queries, keys), and what each layer could see."""
+        seen = [each for place, each in tap.seen.items() if place.part == part]
+        weights = np.empty((len(seen), *seen[0].weights.shape[1:]), np.float32)
+        precision = next(self.words.parameters()).dtype  # to which the model rounds them
+        for layer, each in enumerate(seen):
+            weights[layer] = numbers(each.weights[0].to(precision))
+        return weights, np.stack([each.visible[0].cpu().numpy() for each in seen])
+
+
+class Softmaxes(torch.overrides.TorchFunctionMode):
+    def __init__(self) -> None:
+        self.results: list[Tensor] = []
+
+    def __torch_function__(
+        self, function: Any, types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        result = function(*args, **kwargs or {})
+        self.results += [result.clone()] if function in SOFTMAXES else []
+        return result
+
+
+def holds(softmax: Tensor, weights: Tensor) -> bool:
+    """Its heads may lie along the batch, and it may have sinks after its keys."""
+    own = softmax[..., : weights.shape[-1]].to(weights)
+    alike = weights.ndim == 4 and own.shape in (weights.shape, weights.shape[1:])
+    return alike and torch.allclose(own, weights, 0, 0, equal_nan=True)
+
+
+def numbers(tensor: Tensor) -> FloatArray:
+    values = tensor.detach().float().cpu().numpy()
+    if not np.isfinite(values).all():
+        raise InputError(
+            "The model computes NaN or infinity for this text. If it is in float16, use bfloat16 "
+            "or float32."
+        )
+    return values
