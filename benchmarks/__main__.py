@@ -6,6 +6,8 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
+from benchmarks.peers import VIEWERS
+
 PARTS = {  # each with the option that it can't do without
     "classifier": None,
     "commands": None,
@@ -13,7 +15,8 @@ PARTS = {  # each with the option that it can't do without
     "keystrokes": None,
     "following": "captum",
     "pages": None,
-    "heads": "texts",
+    "heads": None,
+    "translation": None,
     "growth": None,
     "upload": None,
     "graphs": None,
@@ -23,6 +26,7 @@ PARTS = {  # each with the option that it can't do without
     "room": None,
     "memory": None,
 }
+SIZES = (32, 128, 512)
 
 
 def main() -> None:
@@ -30,13 +34,9 @@ def main() -> None:
     add = parser.add_argument
     add("--only", nargs="+", choices=PARTS, default=list(PARTS), metavar="PART", help="%(choices)s")
     add("--captum", metavar="PYTHON", help="an interpreter with torch, transformers and captum")
-    add("--texts", type=Path, help="holds 32.txt, 128.txt and 512.txt, that many GPT-2 tokens long")
-    add(
-        "--peers",
-        type=Path,
-        help="other viewers' times on those texts and this computer: JSON with `results`, rows of"
-        " peer, tokens, python_s, first_picture_s, switch_s and payload_mb",
-    )
+    add("--peers", type=Path, metavar="DIR", help="where benchmarks/peers/setup put other viewers")
+    add("--viewers", nargs="+", choices=VIEWERS, default=VIEWERS, help="which of those to time")
+    add("--tokens", nargs="+", type=int, choices=SIZES, default=SIZES, help="in heads, translation")
     add("--data", type=Path, help="holds the corpora, as <corpus>/<split>.tsv.gz")
     add("--repeats", type=int, default=3, choices=range(1, 10), help="of the slower measurements")
     add("--minutes", type=int, default=10, help="of 30 visitors typing")

@@ -23,7 +23,7 @@ function find(key, selector) {
 /** What is drawn, or nothing while the enlarged head is still a stand-in made from its thumbnail. */
 function picture() {
   if (find("explorer", ".stage").ariaBusy === "true") return null;
-  return ["figcaption", ".attends p"].map((part) => find("explorer", part).textContent).join();
+  return ["figcaption", ".attends p", ".attended p"].map((part) => find("explorer", part).textContent).join();
 }
 
 /** The frame that first shows a new picture gets a dot, and Element Timing says when it was shown. */
@@ -47,8 +47,8 @@ window.timeToPaint = (act) =>
     requestAnimationFrame(check);
   });
 
-window.enter = (text) => {
-  const box = find("text_box", "textarea");
+window.enter = (text, key = "text_box") => {
+  const box = find(key, "textarea");
   box.value = text;
   box.dispatchEvent(new Event("input"));
 };

@@ -1,21 +1,23 @@
 """The Heads page on distilgpt2, from new text to painted picture, beside other viewers."""
 
-import json
 import statistics
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from urllib.parse import urlencode
 
 from playwright.sync_api import Page, sync_playwright
+from tokenizers import Tokenizer
 
-from benchmarks import harness
+from benchmarks import harness, peers
 from viz_attn.hub import download
 
 MODEL = "distilbert/distilgpt2"
 # One token each. A new first word changes every map, so that no cache can answer.
 OPENINGS = ("A", "One", "Our", "That", "This", "My", "Her", "His", "Each", "Some")
 # How many times less than the fastest peer: text to picture, switching, bytes.
-TARGETS = {32: (2, 1, None), 128: (4, 2, None), 512: (20, 10, 20)}
+TARGETS = {32: (3, 1, None), 128: (7, 2, None), 512: (35, 10, 20)}
 
 
 def settle(page: Page) -> None:
@@ -48,41 +50,44 @@ def measure(page: Page, text: str, tokens: int, repeat: int) -> list[float]:
     return [statistics.median(column) for column in zip(*runs[1:], strict=True)]
 
 
-def compare(tokens: int, ours: list[float], rows: list[dict[str, Any]]) -> None:
-    drew = [
-        row
-        for row in rows
-        if row["tokens"] == tokens and None not in (row["python_s"], row["first_picture_s"])
-    ]
-    if not drew:
+def compare(tokens: int, ours: list[float], peer: tuple[str, list[float]] | None) -> None:
+    if not peer:
         first, switch, sent = ours
         print(f"{tokens} tokens: {first:.0f} ms to paint, {switch:.0f} to switch, {sent:.1f} MB")
         return
-    peer = min(drew, key=lambda row: row["python_s"] + row["first_picture_s"])
-    wait = 1000 * (peer["python_s"] + peer["first_picture_s"])
-    theirs = (wait, peer["switch_s"] and 1000 * peer["switch_s"], peer["payload_mb"])
     names = (("text to picture", "ms"), ("switch layer", "ms"), ("sent", "MB"))
-    for (name, unit), mine, other, target in zip(names, ours, theirs, TARGETS[tokens], strict=True):
+    for (name, unit), mine, other, target in zip(
+        names, ours, peer[1], TARGETS[tokens], strict=True
+    ):
         wanted = f" (target {target}x)" if target else ""
-        label = f"{tokens} tokens, {name}{wanted}"
-        harness.report(label, mine, other or float("inf"), peer["peer"], unit)
+        harness.report(f"{tokens} tokens, {name}{wanted}", mine, other, peer[0], unit)
+
+
+def cut(model: str, text: str, tokens: int) -> str:
+    """The start of the text that the model reads as so many tokens, added ones included."""
+    folder = download.on_disk(model) or download.plan(model).run()
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    typed = tokens - tokenizer.num_special_tokens_to_add(False)
+    return text[: tokenizer.encode(text).offsets[typed - 1][1]]
+
+
+@contextmanager
+def opened(**query: object) -> Iterator[Page]:
+    """Heads at this link, in the browser and window that the peers are measured in."""
+    with harness.serve() as address, sync_playwright() as playwright:
+        page = playwright.chromium.launch(**peers.BROWSER).new_page(viewport=peers.VIEWPORT)
+        page.set_default_timeout(180_000)
+        page.add_init_script(path=Path(__file__).with_suffix(".js"))
+        page.goto(f"{address}/heads?{urlencode(query)}")
+        page.locator(".attends p span").first.wait_for()
+        settle(page)
+        yield page
 
 
 def run(options: Namespace) -> None:
-    rows = json.loads(options.peers.read_text())["results"] if options.peers else []
-    if not download.on_disk(MODEL):
-        download.plan(MODEL).run()
-    with harness.serve() as address, sync_playwright() as playwright:
-        # The browser and window that the peers are measured in.
-        browser = playwright.chromium.launch(
-            executable_path=harness.CHROMIUM, args=["--disable-gpu"]
-        )
-        page = browser.new_page(viewport={"width": 1400, "height": 950})
-        page.set_default_timeout(180_000)
-        page.add_init_script(path=Path(__file__).with_suffix(".js"))
-        page.goto(f"{address}/heads?model={MODEL}&layer=0&head=0")
-        page.locator(".attends p span").first.wait_for()
-        settle(page)
-        for tokens in TARGETS:
-            text = (options.texts / f"{tokens}.txt").read_text("utf-8")
-            compare(tokens, measure(page, text, tokens, options.repeats), rows)
+    texts = {tokens: cut(MODEL, peers.PASSAGE, tokens) for tokens in options.tokens}
+    with opened(model=MODEL, layer=0, head=0) as page:
+        ours = {n: measure(page, text, n, options.repeats) for n, text in texts.items()}
+    for n, text in texts.items():
+        job = {"model": MODEL, "text": text, "output": "", "tokens": n}
+        compare(n, ours[n], peers.fastest(options, peers.VIEWERS, **job))
