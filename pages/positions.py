@@ -13,7 +13,7 @@ view = view_of(controls.PositionsView)
 kinds = controls.kind_picker(view)
 if len(kinds) != 1:
     st.markdown(panels.NUMBERS if kinds else "Pick an encoding above.")
-verdicts, places = {}, panels.places(kinds, view.across)
+verdicts, pictures, places = {}, {}, panels.places(kinds, view.across)
 controls.settings_picker(view)
 
 st.markdown(order.QUESTION)
@@ -28,10 +28,9 @@ results = st.container(gap="xsmall")
 
 # The formulas need no model, so they are drawn before it is waited for.
 for kind, place in places.items():
-    with place:
-        panels.show_meaning(kind, alone=len(kinds) == 1)
-        verdicts[kind] = st.container(key=f"verdict-{kind}")
-        if kind != "learned":
+    pictures[kind], verdicts[kind] = panels.lay_out(kind, place, alone=len(kinds) == 1)
+    if kind != "learned":
+        with pictures[kind]:
             panels.show_encoding(kind, view)
 panels.show_ratio(view)
 if (how := widgets.expander(view, "how", "How this works")).open:
@@ -44,7 +43,7 @@ usable = [kind for kind in kinds if kind != "learned" or table is not None]
 panels.offer_figures(usable, view, table)
 if model:
     if "learned" in kinds:
-        with places["learned"]:
+        with pictures["learned"]:
             panels.show_learned(model, table, view)
     try:
         pair = order.pair_of(model, text, other)

@@ -8,6 +8,7 @@ import pytest
 
 import viz_attn
 from tests.ui.sheets import shown
+from viz_attn.ui import export
 
 TEXT = "The unbelievable cat sat on the mat"
 
@@ -39,6 +40,14 @@ def test_it_starts_from_matches_and_shares_with_no_vector(open_link, tiny):
     np.testing.assert_allclose(rows["match"][rows["visible"]], scores, atol=1e-4)
     np.testing.assert_allclose(rows["share"][:5], np.exp(scores) / np.exp(scores).sum(), atol=1e-4)
     assert not [each for each in tab.app.get("bidi_component") if each.key.startswith("step_")]
+
+
+def test_the_idea_is_exported_as_its_shares(open_link, tiny, monkeypatch):
+    offered = {}
+    monkeypatch.setattr(export, "offer", lambda name, make, ask=None: offered.update({name: make}))
+    open_link("heads", text=TEXT, steps="true", layer=1, head=3, query=4)
+    shares = offered["Step by step: The idea"]().numbers()["share"]
+    np.testing.assert_allclose(shares, tiny.attend(TEXT).weights[1, 3, 4], atol=1e-6)
 
 
 def test_every_number_on_the_way_to_a_weight_is_shown(steps, tiny):

@@ -34,7 +34,7 @@ class Surface {
     if (JSON.stringify(data) === this.given) return;
     this.given = JSON.stringify(data);
     const [levels, values] = [new Uint16Array(fromBase64(data.levels).buffer), new Float32Array(fromBase64(data.values).buffer)];
-    this.map = { ...data, levels, values };
+    this.map = { ...data, levels, values, tallest: data.height };
     this.stage.ariaLabel = `${data.title}, as a surface. Arrow keys turn it.`;
     this.draw();
   }
@@ -66,13 +66,13 @@ class Surface {
   draw() {
     const { root, map } = this, width = root.clientWidth;
     if (!width) return;
+    map.height = Math.min(map.tallest, Math.round(0.85 * width));
     const look = lookOf(root), context = blank(this.canvas, width, map.height), project = this.projection(width);
     const fine = this.held || this.spin ? 1 : Math.max(devicePixelRatio, 1.5); // dots in a pixel
     map.colours = look.colours;
     this.painted = paintSurface(map, project, look, width, fine);
-    drawAxes(context, map, project, look);
-    context.globalAlpha = 1;
     context.drawImage(scratch.canvas, 0, 0, width, map.height);
+    drawAxes(context, map, project, look);
     writeLegend(root.querySelector(".legend"), map, "");
     this.point(null);
   }
@@ -152,22 +152,23 @@ function drawAxes(context, { rows, columns, bands, scale, range: [low, high] }, 
   Object.assign(context, { strokeStyle: ink, fillStyle: ink, font: `12px ${font}`, textAlign: "center", textBaseline: "middle" });
   const floor = (x, y) => project(x, y, low), corners = [[-1, -1], [1, -1], [1, 1], [-1, 1]];
   const [, post] = corners.toSorted((a, b) => floor(...b)[1] - floor(...a)[1]), outward = Math.sign(floor(...post)[0] - floor(0, 0)[0]);
-  context.globalAlpha = 0.22;
+  Object.assign(context, { globalAlpha: 0.22, globalCompositeOperation: "destination-over" });
   for (const [x, y] of [...corners, corners[0]].map((corner) => floor(...corner))) context.lineTo(x, y);
   context.moveTo(...floor(...post));
   context.lineTo(...project(...post, high));
   context.stroke();
 
-  context.globalAlpha = 0.72;
+  Object.assign(context, { globalAlpha: 0.72, globalCompositeOperation: "source-over" });
   const write = (text, [x, y], right = 0, down = 0) => {
     const half = context.measureText(text).width / 2;
     context.fillText(text, clamp(x + right, half, context.canvas.clientWidth - half), y + down);
   };
+  const roomy = context.canvas.clientWidth > 600;
   const edge = (name, numbers, at) => {
-    const last = numbers.length - 1, ticks = new Set([0.1, 0.5, 0.9].map((share) => Math.round(share * last)));
+    const last = numbers.length - 1, ticks = new Set((roomy ? [0.1, 0.5, 0.9] : [0.2, 0.8]).map((share) => Math.round(share * last)));
     for (const i of ticks) write(`${numbers[i]}`, at(i), 0, 11);
     const [x, y] = at(last / 2);
-    write(MEANINGS[name] ?? name, [x, y], Math.sign(x - floor(0, 0)[0]) * Math.min(context.canvas.clientWidth / 20, 56), 27);
+    write((roomy && MEANINGS[name]) || name, [x, y], Math.sign(x - floor(0, 0)[0]) * (roomy ? 40 : 18), 28);
   };
   const [side, front] = [[1, 0], [0, 1]].map((way) => Math.sign(floor(...way)[2] - floor(0, 0)[2]) || 1);
   edge(rows.name, rows.positions, (i) => floor(side * 1.03, along(i, rows.positions.length)));
@@ -175,5 +176,5 @@ function drawAxes(context, { rows, columns, bands, scale, range: [low, high] }, 
     edge(name, own.map((i) => columns.positions[i]), (i) => floor(along(i, own.length, band, bands.length), front * 1.03));
   });
   for (const value of [low, (low + high) / 2, high]) write(`${+value.toPrecision(3)}`.replace("-", "−"), project(...post, value), 20 * outward);
-  write(scale.name, project(...post, high), 0, -17);
+  write(scale.name, project(...post, high), 12 * outward, -17);
 }

@@ -12,7 +12,7 @@ from viz_attn.ui.masks.recipe import MaskRecipe
 from viz_attn.ui.view import View
 
 MOST_TOKENS, MOST_PADDING = 64, 8
-ORDERS = {"none": "All words", "causal": "Earlier words", "prefix": "Earlier, and the opening"}
+ORDERS = {"none": "All words", "causal": "Earlier words", "prefix": "The opening too"}
 WINDOWS = {"off": "Any distance", "on": "Nearby"}
 SIDES = {"none": "None", "left": "Left", "right": "Right"}
 USES = ("v_mask", "q_mask")

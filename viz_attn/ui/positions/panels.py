@@ -48,10 +48,16 @@ def places(kinds: Sequence[str], across: int) -> dict[str, DeltaGenerator]:
     return dict(zip(kinds, columns, strict=False))
 
 
-def show_meaning(kind: str, alone: bool) -> None:
+def lay_out(kind: str, place: DeltaGenerator, alone: bool) -> tuple[DeltaGenerator, DeltaGenerator]:
+    """Places for its pictures and its verdict. Side by side, words go below the pictures."""
     title, meaning = KINDS[kind]
-    sentence = f"**{title}** {meaning}"
-    st.markdown(f"{NUMBERS} {sentence}" if alone else sentence)
+    place.markdown(f"{NUMBERS} **{title}** {meaning}" if alone else f"**{title}**")
+    if alone:
+        verdict = place.container(key=f"verdict-{kind}")
+        return place.container(), verdict
+    pictures = place.container()
+    place.markdown(f"It {meaning}")
+    return pictures, place.container(key=f"verdict-{kind}")
 
 
 def picture(name: str, kind: str, view: PositionsView, table: FloatArray | None) -> Heatmap:

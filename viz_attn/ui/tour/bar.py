@@ -1,6 +1,7 @@
 """The tour on the screen: the way in, and a step's caption with its buttons."""
 
 from functools import partial
+from pathlib import Path
 
 import streamlit as st
 
@@ -16,6 +17,7 @@ def invite(tour: Tour) -> None:
 
 def show_step(tour: Tour) -> None:
     step, last = STEPS[tour.step - 1], tour.step == len(STEPS)
+    st.html(Path(__file__).with_suffix(".css"))
     button = partial(st.button, size="medium")
     with st.container(horizontal=True, vertical_alignment="center", key="tour"):
         st.markdown(

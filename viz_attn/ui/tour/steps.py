@@ -36,7 +36,7 @@ STEPS = (
         "",
         {"model": "english-raffel", "text": REVIEW.replace("wonderful", "awful"), "more": []},
         "Can you trust attention?",
-        "Not always: this older model rightly says negative, yet most of its attention goes to"
+        "Not always: here an older model rightly says negative, yet most of its attention goes to"
         " *padding*, the blanks that fill up a short text. The page takes words away for you, and"
         " reports under the text that attention misses “awful”.",
         "Press “Leave-one-out”, to colour the words by how much the answer needs them.",
@@ -54,8 +54,8 @@ STEPS = (
         "heads",
         {"model": "tiny", "text": STORY, "layer": 2, "head": 0, "pin": [14, 6]},
         "A head that remembers.",
-        "In this head the last “his” looks back at “car”, the word that followed “his” the first"
-        " time. That helps the model to guess that “car” comes next.",
+        "In this head the last “his” looks back at “car” (the outlined cell), the word that"
+        " followed “his” the first time. That helps the model to guess that “car” comes next.",
         "Change “car” to “house”, and watch the next word.",
     ),
     Step(
