@@ -48,6 +48,7 @@ class Switches:
     mean: bool = False
     sort: str = "layer"  # or one of SCORES or BY_EFFECT, or "pin"
     effect: bool = False  # the thumbnails are coloured by it
+    part: str = ""  # of an encoder-decoder, if not the one that the maps are
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,7 @@ class Explorer:
         off: Collection[tuple[int, int]] = (),
         effects: Effects | None = None,
     ) -> None:
+        maps = maps.as_part(options.part) if options.part else maps
         self.id, self.original, self.name, self.options = secrets.token_hex(4), maps, name, options
         self.notes, maps = notes, replace(maps, others=())
         maps = maps.by_word() if options.words else maps
@@ -156,7 +158,7 @@ class Explorer:
             (self, view)
             if maps.part == self.maps.part
             else (
-                Explorer(maps, self.name, replace(self.options, sort="layer"), self.notes),
+                Explorer(maps, self.name, replace(self.options, sort="layer", part=""), self.notes),
                 replace(opening_view(maps), style=view.style),
             )
             for maps in self.original.parts.values() or [self.original]

@@ -39,7 +39,7 @@ class Host {
 
   async fetch(question) {
     // Its own line, as it may be mounted before the post.
-    const response = await ask(this.page.key, { view: this.view, ...question }, this.page.line);
+    const response = await ask(this.page.key, { view: this.view, target: live.target, ...question }, this.page.line);
     return response && new Uint8Array(await response.arrayBuffer());
   }
 
@@ -60,6 +60,7 @@ class Host {
   draw(payload) {
     this.turn += 1;
     this.explorer.show(payload, this.view);
+    if (this.typed !== undefined) live.wrote?.(this.explorer.data.output);
     this.complete();
   }
 

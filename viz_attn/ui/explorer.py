@@ -8,7 +8,13 @@ from typing import Any
 import streamlit as st
 
 from viz_attn.charts.explorer import HTML, SCRIPT, STYLE, Explorer, Gaze, Switches, opening_view
-from viz_attn.charts.export.heads import MOST_HEADS, head_figure, name_of, overview_figure
+from viz_attn.charts.export.heads import (
+    MOST_HEADS,
+    head_figure,
+    name_of,
+    overview_figure,
+    parts_figure,
+)
 from viz_attn.charts.ordering import Effects
 from viz_attn.results.maps import AttentionMaps
 from viz_attn.ui import export, link, live
@@ -36,6 +42,11 @@ class Place(View):
         self.update(**{name: link.frozen(value) for name, value in gaze.items()})
 
 
+def place_in(model: str, part: str = "") -> Place:
+    """Each part of an encoder-decoder has its own."""
+    return view_of(Place, f"{model} {part}".rstrip())
+
+
 def explorer_of(
     maps: AttentionMaps,
     name: str,
@@ -54,17 +65,19 @@ def show_heads(
 ) -> Gaze:
     """Every head as a thumbnail and one enlarged. With `of_text`, they follow the keys.
 
-    Given no text, it makes this explorer again, so that nothing need hold the maps after the run.
+    It takes a text and an output. Given neither, it makes this explorer again, so that nothing
+    need hold the maps after the run.
     """
-    make = of_text or (lambda: explorer)
-    place = view_of(Place, explorer.name)
+    make: Callable[..., Explorer] = of_text or (lambda: explorer)
+    place = place_in(explorer.name, explorer.maps.part)
     view = settled(place, explorer)
 
     def again() -> Explorer:
         return make().pinned_at(view.pin)
 
     def answer(question: dict[str, Any]) -> bytes | None:
-        asked = of_text(asked_text(question)) if of_text and "text" in question else make()
+        typed = of_text and "text" in question
+        asked = make(asked_text(question), question.get("target", "")) if typed else make()
         gaze = Gaze(**question.get("view", {}))
         if gaze.layer not in range(len(asked.maps.weights)):  # of the model before this one
             return None
@@ -83,6 +96,8 @@ def show_heads(
             ask=lambda: choose_heads(again(), view),
         )
         export.offer("All heads", lambda: overview_figure(again(), view))
+    if explorer.original.others:
+        export.offer("A head of each part", lambda: parts_figure(again(), view))
     export.offer_html("heads", lambda: again().page(view))
     return view
 

@@ -86,7 +86,7 @@ def control() -> None:
         buttons("Picture", figure.stem, make, PICTURES)
         buttons("Numbers", figure.stem, make, NUMBERS, figure.refusal)
         if figure.arrays:
-            buttons("All heads", "attention", make, {"npz": "application/zip"})
+            buttons("Arrays", "attention", make, {"npz": "application/zip"})
         html_button("export_html")
 
 

@@ -58,6 +58,7 @@ export default function ({ data, parentElement }) {
   const box = parentElement.querySelector("textarea"), second = secondBox(box, data.second !== null);
   if (data.heard >= live.edit) live.hold(data.text, data.own, data.aside); // unless it has not heard the last
   if (data.heard >= live.edit || !second || live.second === null) live.second = data.second;
+  live.follow = follow; // for an encoder-decoder's output box
   attach(box, "text", (text) => live.hold(text, true));
   if (second) attach(second, "second", (text) => (live.second = text));
 }

@@ -21,7 +21,7 @@ BOX = component(
     ' spellcheck="false" placeholder="Type or paste a text"></textarea></div></div>',
 )
 # In a link, these hold only for its own text.
-PLACES = ("second", "struck", "pin", "zoom", "query", "key")
+PLACES = ("second", "target", "struck", "pin", "zoom", "query", "key")
 
 
 def text_box(example: str) -> str:

@@ -26,7 +26,7 @@ class Grid {
       this.drawn = drawn;
       const inRows = data.order || data.mean;
       this.layout = (inRows ? flowLayout : tableLayout)(data, width - 2 * GRID.margin);
-      this.section.querySelector(".hint").textContent = data.sorted ?? "The model reads in rounds: layers (L).";
+      this.section.querySelector(".hint").textContent = data.sorted ?? "They work in rounds, called layers (L).";
       this.section.querySelector(".scroll").classList.toggle("sorted", !!data.order);
       const legend = Object.assign(this.section.querySelector(".tints"), { hidden: !data.tints });
       if (data.tints) writeLegend(legend, { ...data.tints, keyed: [], colours: data.colours }, data.tints.leaders);

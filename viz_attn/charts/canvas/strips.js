@@ -16,7 +16,10 @@ class Strip {
   write({ labels, gaps, added, unknown, unread }) {
     this.spans = labels.map((label) => element("span", label));
     this.kinds = labels.map(() => "");
-    for (const i of added) this.kinds[i] += " added";
+    for (const i of added) {
+      this.kinds[i] += " added";
+      this.spans[i].title = "Not typed: a mark that the model needs, as for the start or the end";
+    }
     for (const i of unknown) {
       this.kinds[i] += " unknown";
       this.spans[i].title = "Unknown to the model";

@@ -116,7 +116,7 @@ def parts_figure(explorer: Explorer, view: Gaze) -> Figure:
         title = f"{PARTS[each.maps.part].capitalize()}, {matrix.title.lower()}"
         matrices.append(replace(matrix, title=title))
     caption = caption_of(explorer.name, *explorer.header["notes"][1:], "one scale for all")
-    figure = heatmap.heatmap_figure("All three parts", caption, matrices)
+    figure = heatmap.heatmap_figure("A head of each part", caption, matrices)
     return replace(
         figure,
         about=texts_of(explorer),

@@ -5,6 +5,7 @@ from itertools import product
 from viz_attn.charts.explorer import Switches
 from viz_attn.models.transformer import Transformer
 from viz_attn.results.head_scores import SCORES
+from viz_attn.results.maps import PARTS
 from viz_attn.text.tokens import Text
 from viz_attn.ui import link, widgets
 from viz_attn.ui.explorer import Place
@@ -32,6 +33,11 @@ def switches(view: HeadsView, with_effects: bool) -> Switches:
     return Switches(sort=sort, **chosen)
 
 
+def part_picker(view: HeadsView) -> str:
+    titles = {part: PARTS[part].capitalize() for part in ("encoder", "decoder", "cross")}
+    return widgets.choice(view, "part", "Part", titles, label_visibility="collapsed")
+
+
 def effect_switch(view: HeadsView) -> bool:
     hint = "A head's effect is how much weaker the answer gets when that head is switched off."
     hint = "A layer's mean has no effect of its own." if view.mean else hint
@@ -41,8 +47,13 @@ def effect_switch(view: HeadsView) -> bool:
 def chosen_run(model: Transformer, text: Text) -> Run:
     """Each model opens on its own mask and start, with every head on."""
     changes, own = view_of(Changes, model.name), "causal" if model.causal else "none"
-    widgets.switch(changes, "mask", "Causal mask", "none", "causal", own)
-    heads = {*product(range(model.layers), range(model.heads))}
+    if model.translates:
+        return Run(model, text, own, (), target=link.settle(changes, "target"))
+    if "mask" in model.lacks:
+        link.settle(changes, "mask", [own], own)
+    else:
+        widgets.switch(changes, "mask", "Causal mask", "none", "causal", own)
+    heads = set() if "off" in model.lacks else {*product(range(model.layers), range(model.heads))}
     link.settle(changes, "off", heads.issuperset)
     start = None if model.starts is None else start_switch(model, changes)
     return Run(model, text, changes.mask, tuple(sorted({*changes.off})), start)

@@ -8,12 +8,18 @@ import streamlit as st
 
 from viz_attn.charts.ordering import Effects, signed
 from viz_attn.hub import offered
+from viz_attn.hub.names import T5
+from viz_attn.text.tokens import as_one
 from viz_attn.ui import link, live
 from viz_attn.ui.explorer import Place
 from viz_attn.ui.heads.run import Run
 from viz_attn.ui.heads.view import Changes, HeadsView
 from viz_attn.ui.view import view_of, visitor
 
+T5_TASKS = (
+    "T5 does the task that its text begins with: “translate English to French:”, “… to German:”, "
+    "“… to Romanian:” or “summarize:”."
+)
 MODEL = "openai-community/gpt2"
 TEXT = "When Mary and John went to the store, John gave a drink to"
 CIRCUIT = {
@@ -68,6 +74,11 @@ EXAMPLES = {
         "Blue heads push the model toward “seen”, and orange ones away from it.",
         view={"effect": True},
     ),
+    "translation": Example(
+        T5,
+        "translate English to French: She bought a red car and a blue house.",
+        "French puts the colour after the thing. Point at “rouge”, and see where it came from.",
+    ),
     "Mary and John": Example(
         MODEL,
         TEXT,
@@ -80,7 +91,16 @@ EXAMPLES = {
 
 
 def opening_text(model: str) -> str:
-    return next(iter(EXAMPLES.values())).text
+    return EXAMPLES["translation" if is_t5(model) else "the word before"].text
+
+
+def is_t5(model: str) -> bool:
+    return model.startswith("google-t5/")
+
+
+def task_hint(run: Run) -> str:
+    """For a text that names none."""
+    return T5_TASKS * (is_t5(run.model.name) and ":" not in as_one(run.text))
 
 
 def example_buttons(view: HeadsView) -> None:
@@ -90,11 +110,12 @@ def example_buttons(view: HeadsView) -> None:
         example = list(EXAMPLES.values())[int(number)]
         visitor().update(transformer=example.model, text=example.text)
         link.current().unread.clear()
-        view.reset("sort", "aside", "words", "mean", "effect")
+        view.reset("part", "sort", "aside", "words", "mean", "effect")
         view.update(file=None, **example.view)
-        for kind, fields in (Changes, example.changes), (Place, example.place):
-            visitor().views.pop((kind, example.model), None)
-            view_of(kind, example.model).update(**fields)
+        for key in [key for key in visitor().views if key[1].partition(" ")[0] == example.model]:
+            del visitor().views[key]  # what was done to that model, and the place in each part
+        view_of(Changes, example.model).update(**example.changes)
+        view_of(Place, example.model).update(**example.place)
 
     live.on("example", show)
     with st.container(

@@ -16,7 +16,7 @@ numpy.savez(
     tokens=["the", "cat"],
     key_tokens=["die", "Katze"],  # only for cross-attention
     visible=[[1, 0], [1, 1]],  # optional: 1 = seen
-)"""
+)  # an encoder-decoder: cross=, encoder=, decoder="""
 
 
 def uploader(view: HeadsView) -> None:

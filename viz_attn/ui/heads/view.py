@@ -11,6 +11,7 @@ class HeadsView(View):
     file: Thing | None = None  # maps that were computed elsewhere, in place of the model's
     given: str = "tiny"  # the model that they last got without choosing it here
     sort: str = "layer"
+    part: str = "cross"  # of an encoder-decoder
     aside: bool = False
     words: bool = False
     mean: bool = False
@@ -32,6 +33,7 @@ class Changes(View):
     off: tuple[tuple[int, int], ...] = ()  # (layer, head)
     start: bool = False
     started: bool | None = None  # that, in the last run
+    target: str = ""  # an encoder-decoder's output; none is the one that it writes itself
     answer: str = ""  # a label or a token; none is the likeliest
     rival: str = ""
     contest: tuple[str, ...] = ()  # those two in the last run, to tell a new choice by
