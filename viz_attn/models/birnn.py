@@ -1,7 +1,7 @@
 """The BiRNN with attention pooling, as a kind of model. Id 0 is its padding."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
@@ -14,6 +14,7 @@ from viz_attn.files.saved import FORMAT, write_keras
 from viz_attn.formulas import FORMULAS, applied, typeset
 from viz_attn.models.padded import EVEN, PaddedModel, Side, tanh_limit
 from viz_attn.models.protocol import Aim, Attended
+from viz_attn.results.stages import Stages
 from viz_attn.text.keras_words import KerasWords
 from viz_attn.text.tokens import Subwords, Tokenizer
 
@@ -43,6 +44,8 @@ class BiRNNModel(PaddedModel):
     truncating: Side = "post"
     trained_to_agree: bool = False
     even: bool = False  # a mean takes the place of its attention
+
+    staged = True
 
     def __post_init__(self) -> None:
         self.architecture = a = self.network.architecture
@@ -111,6 +114,12 @@ class BiRNNModel(PaddedModel):
         self.runner.follows_keys = True
         self.runner.attend(self.pad([np.ones(1, np.int32)]))
 
+    def stages(self, row: IntArray) -> Stages:
+        a, arrays = self.architecture, self.run_in_stages(self.pad([row]))
+        cells = [cell.split("_")[0].upper() for cell in a.each("cell")]
+        facts = cells, a.attention_skips_padding, FORMULAS[a.pooling].sums_keys, self.even
+        return Stages(*arrays, *facts)
+
     def parameters(self) -> list[FloatArray]:
         return self.network.get_weights()
 
@@ -137,6 +146,12 @@ class BiRNNModel(PaddedModel):
         from viz_attn.nn.runner import Runner
 
         return Runner(self.network, self.even)
+
+    @cached_property
+    def run_in_stages(self) -> Callable[..., tuple[Any, Any, Any, Any, Any]]:
+        from viz_attn.nn.stages import staged
+
+        return staged(self.network, self.even)
 
     def batches(self, rows: Sequence[IntArray]) -> Iterator[IntArray]:
         """Row numbers, grouped by length so that little is padding."""

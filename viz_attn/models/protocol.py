@@ -10,6 +10,7 @@ import numpy as np
 from viz_attn.arrays import FloatArray, IntArray
 from viz_attn.errors import InputError
 from viz_attn.results.maps import AttentionMaps
+from viz_attn.results.stages import Stages
 from viz_attn.settings import limit
 from viz_attn.text.tokens import Tokenizer, Tokens
 
@@ -41,6 +42,7 @@ class Model(Protocol):
     self_attention: bool = False  # whether its `maps` have a query for each token
     trained_to_agree: bool = False  # its attention was trained toward leave-one-out
     pairs: bool = False  # whether it reads a pair of texts
+    staged: bool = False  # whether it has `stages`
     cost: float = 1  # of a token, in time, beside a bundled BiRNN's
     baseline: str = "its value at zero embeddings"  # where `path_gradients` starts
     path_steps: tuple[int, int] = (32, 512)  # along that path: at a time, and at most
@@ -102,6 +104,10 @@ class Model(Protocol):
     def maps(self, tokens: Tokens) -> AttentionMaps:
         """Every layer's and head's weights."""
         raise InputError("This model has one row of attention, which `explain` gives.")
+
+    def stages(self, row: IntArray) -> Stages:
+        """What each stage of a recurrent network made of this row, for its diagram."""
+        raise InputError("This kind of model has no diagram.")
 
     def coloured_by(self, layer: int) -> "Model":
         """The same model, with this one of its `layers` in the place of the last."""
