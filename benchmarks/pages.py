@@ -11,9 +11,9 @@ CONTROLS = {  # on each page, one that needs no new run of a model
     "Heads": "Switch heads off",
     "Masks": "How this works",
     "Positions": "How this works",
-    "Dataset": "Contribution",
+    "Dataset": "For or against",
     "Your model": "Train on a table",
-    "Classifier": "Contribution",
+    "Classifier": "For or against",
 }
 WATCH = """() => {
   const end = () => (window.ended = performance.now());

@@ -12,9 +12,9 @@ from viz_attn.ui.view import view_of
 
 view = view_of(ClassifierView)
 st.html(heatmap.STYLE)
-with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="bottom"):
+with st.container(horizontal=True, vertical_alignment="bottom", gap="medium", key="choosing"):
     name = classifier_picker()
-    examples.example_buttons(view)
+    examples.example_buttons(view, name)
 text = text_boxes(examples.opening_text(name), takes_pairs(name))
 heatmap.settle_struck(view, text)
 
@@ -31,7 +31,7 @@ if classifier := get_classifier(name):
     with st.container(
         horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"
     ):
-        details.part_picker(view)
+        details.part_picker(view, classifier)
         with st.container(horizontal=True, vertical_alignment="center", width="content"):
             controls.what_if(view)
             export.place()
@@ -44,6 +44,7 @@ if classifier := get_classifier(name):
         measure = heatmap.show_heatmap(scene, shown)
     answered()
     with sentences:
+        examples.show_truth(name, shown)
         drawn = details.Drawn(shown, measure, notes.show_notes(view, name, shown.study))
     exports.offer_texts(drawn.texts)
     details.show_parts(view, drawn)

@@ -28,7 +28,8 @@ from viz_attn.models.attention_layer import AttentionLayer
 from viz_attn.models.birnn import BiRNNModel
 
 BUNDLED = Path(__file__).parent / "bundled"
-CLASSIFIERS = ("english", "english-raffel", "chinese")
+CLASSIFIERS = {"english": "English", "english-raffel": "English", "chinese": "Chinese"}
+CLEAR_FROM = 0.7  # the confidence below which these find "no clear sentiment"
 
 Source = str | PathLike[str] | Iterable[str | PathLike[str]]
 Opened = Classifier | ImportedClassifier | ImportedLayer
@@ -78,7 +79,8 @@ def open_source(source: Any, tokenizer: Any, settings: dict[str, Any]) -> Opened
     paths = as_paths(source)
     name = str(source if isinstance(source, str) else paths[0]) if len(paths) == 1 else ""
     if name in CLASSIFIERS and not isinstance(source, PathLike):
-        return Classifier.restore(*bundled(name))
+        classifier = Classifier.restore(*bundled(name))
+        return replace(classifier, language=CLASSIFIERS[name], clear_from=CLEAR_FROM)
     if not name or any(map(exists, (name, f"{name}.index"))):
         return open_files(paths)
     if is_id(full_name(name)) and not isinstance(source, PathLike):

@@ -1,5 +1,6 @@
 """Reading and working the parts that several pages have."""
 
+import re
 from urllib.parse import parse_qsl, urlsplit
 
 from playwright.sync_api import expect
@@ -36,8 +37,10 @@ def slow_down(page):
 def expect_study(page, study, measure="attention"):
     result, values = study.explanation, study.scores(measure).tolist()
     expect(words(page)).to_have_text(list(result.words))
-    headline = page.locator(".st-key-headline strong").first
-    expect(headline).to_have_text(f"{result.prediction} {percent(result.confidence)}")
+    said = f"{re.escape(result.prediction)}:? {percent(result.confidence)}"
+    start = "no clear sentiment ?leans " if result.unclear else ""
+    headline = page.locator(".st-key-headline .va-prediction").first
+    expect(headline).to_have_text(re.compile(f"^{start}{said}"))
     page.wait_for_function(
         """values => [...document.querySelectorAll(".va-root .va-word")]
              .every((word, i) => Math.abs(word.dataset.value - values[i]) < 6e-4)""",

@@ -36,5 +36,5 @@ def upload_model(page, path):
 
 
 def expect_prediction(page, explanation):
-    words = f"{explanation.prediction} {percent(explanation.confidence)}"
-    expect(page.locator(".va-prediction strong").first).to_have_text(words)
+    words = re.compile(f"{explanation.prediction}:? {percent(explanation.confidence)}")
+    expect(page.locator(".va-prediction").first).to_contain_text(words)

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 import viz_attn
 from tests.browser.screen import box, expect_study, words
+from tests.browser.waiting import at_rest
 from viz_attn.text.wording import percent
 from viz_attn.ui.classifier.examples import OPENING
 
@@ -26,11 +27,10 @@ def test_typing_shows_the_numbers_of_the_python_api(visit, english):
     assert parse_qs(urlparse(page.url).query)["text"] == [TEXT]
 
 
-def test_striking_a_word_flips_the_answer_and_survives_a_reload(visit, english):
+def test_striking_a_word_changes_the_answer_and_survives_a_reload(visit, english):
     page = visit("/")
     page.get_by_role("button", name="wonderful", exact=True).click()
     after = english.study(OPENING.replace("wonderful", " "))
-    assert after.explanation.prediction != english.explain(OPENING).prediction
     expect_study(page, after)
     expect(page.locator(".va-was")).to_be_visible()
     expect(page).to_have_url(re.compile("struck=%5B%5B"))
@@ -52,6 +52,32 @@ def test_every_part_unfolds_and_two_models_share_one_scale(visit, english):
     expect(page.get_by_text(f"τ = {english.check(TEXT).tau:.2f}")).to_be_visible()
     expect(page.get_by_text(f"margin of {english.explain(TEXT).margin:.2f}")).to_be_visible()
     expect(page.locator(".katex-display")).to_be_visible()
+
+
+@pytest.mark.slow
+def test_pointing_at_a_word_lights_its_path_through_the_diagram(visit, english):
+    page = visit("/", text="a dull and clumsy film", more='["inside"]')
+    result = english.explain("a dull and clumsy film")
+
+    def expect_lit(at):
+        expect(page.locator(".row.lit .word")).to_have_text(result.tokens[at])
+        expect(page.locator(".story:visible")).to_contain_text(f"“{result.tokens[at]}”")
+        expect(page.locator(".story:visible")).to_contain_text(percent(result.attention[at]))
+        expect(page.locator("path.lit")).to_have_attribute("data-row", str(at))
+
+    expect_lit(result.attention.argmax())
+    at_rest(page).locator(".row").nth(0).hover()
+    expect_lit(0)
+    words(page).nth(4).hover()
+    expect_lit(4)
+    page.mouse.move(0, 0)
+    page.locator(".row.lit").press("ArrowUp")
+    expect_lit(3)
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.wait_for_function(
+        "node => node.clientWidth < 390 && node.scrollWidth <= node.clientWidth",
+        arg=page.locator(".diagram").element_handle(),
+    )
 
 
 @pytest.mark.slow
@@ -91,7 +117,7 @@ def test_text_follows_its_visitor_alone_and_back_leaves_the_page(visit):
 @pytest.mark.slow
 def test_a_keystroke_in_the_same_instant_as_a_page_change_loses_neither(visit):
     page = visit("/")
-    expect(page.get_by_text("Attention points at")).to_be_visible()
+    expect(page.get_by_text("Can you believe its attention?")).to_be_visible()
     box(page).evaluate(
         """box => {
           box.value = "typed in haste";
@@ -105,7 +131,7 @@ def test_a_keystroke_in_the_same_instant_as_a_page_change_loses_neither(visit):
 
 def test_the_heatmap_follows_the_keys_without_a_run_of_the_page(visit, english):
     page = visit("/")
-    expect(page.get_by_text("Attention points at")).to_be_visible()
+    expect(page.get_by_text("Can you believe its attention?")).to_be_visible()
     page.evaluate("() => { WebSocket.prototype.send = () => {} }")  # Streamlit hears nothing more
     box(page).fill(TEXT)
     expect_study(page, english.study(TEXT))

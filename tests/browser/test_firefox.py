@@ -87,7 +87,7 @@ def test_every_page_draws_and_answers_in_firefox(firefox, server):
     find("textarea").send_keys(Keys.CONTROL, "a")
     find("textarea").send_keys(TEXT)
     find(".va-text", TEXT)
-    find(".va-prediction strong", f"{result.prediction} {result.confidence:.0%}")
+    find(".va-prediction", f"{result.prediction} {result.confidence:.0%}")
 
     turn_to("Heads")
     maps = tiny.attend(TEXT)

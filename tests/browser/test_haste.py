@@ -26,9 +26,9 @@ ROUNDS, STEPS = 6, 6
 WORDS = ["dull", "wonderful", "not", "plot", "sadly", "good"]
 PATHS = {"/": "Classifier", "/heads": "Heads", "/masks": "Masks"}
 MARKS = {"/": ".va-root .va-word", "/heads": ".attends p span", "/masks": '[class*="key-mask-"]'}
-MEASURES = {"attention": "Attention", "contribution": "Contribution"}
-MEASURES |= {"leave_one_out": "Leave-one-out"}
 ORDERS = {"none": "All words", "causal": "Earlier words"}
+MEASURES = {"attention": "Attention", "contribution": "For or against"}
+MEASURES |= {"leave_one_out": "Without each word"}
 BACK = """() => {
   const entry = navigation.entries()[navigation.currentEntry.index - 1];
   if (!entry?.sameDocument) return entry && "another document";

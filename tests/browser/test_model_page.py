@@ -38,7 +38,7 @@ def answer(page, **settings):
 def expect_prediction(page, example, names=("class 0", "class 1")):
     page.get_by_label("Text", exact=True).fill(example["text"])
     best = np.argmax(example["probabilities"])
-    expected = f"{names[best]} {percent(example['probabilities'][best])}"
+    expected = re.compile(f"^{names[best]}:? {percent(example['probabilities'][best])}$")
     expect(page.locator(".va-prediction strong").first).to_have_text(expected)
 
 
@@ -98,7 +98,7 @@ def test_the_sample_can_be_downloaded_and_uploaded(visit, tmp_path):
     shown = page.locator(".va-prediction strong").inner_text().split()[-1]
     upload(page, tmp_path / "sample.zip")
     answer(page, padding="post", truncating="pre", attention_skips_padding=False)
-    expect(page.locator(".va-prediction strong")).to_have_text(re.compile(rf"^class \d {shown}$"))
+    expect(page.locator(".va-prediction strong")).to_have_text(re.compile(rf"^class \d: {shown}$"))
 
 
 def test_a_bare_layer_runs_on_uploaded_vectors(visit, tmp_path):

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import pytest
@@ -5,8 +6,8 @@ from hypothesis import example, given
 from hypothesis import strategies as some
 
 import viz_attn
-from tests.classifiers import at_random
-from viz_attn.charts.text import heatmap, pieces
+from tests.classifiers import at_random, by_hand
+from viz_attn.charts.text import headline, heatmap, pieces
 
 
 class Shown(HTMLParser):
@@ -48,3 +49,14 @@ def test_a_struck_word_stays_in_its_place_on_either_side_of_the_cut(side, struck
     assert "".join(part.text for part in parts) == text
     assert [part.text for part in parts if part.kind == "struck"] == [struck]
     assert {part.kind for part in parts} == {"word", "space", "struck", "cut"}
+
+
+def test_a_headline_keeps_a_name_apart_from_its_number_and_takes_no_side_when_unsure():
+    classifier = by_hand({"good": (1, 1)})  # a logit of 1 is 73%
+    assert headline(classifier.explain("good")) == "positive 73%"
+    numbered = replace(classifier, class_names=("class 0", "class 1"))
+    assert headline(numbered.explain("good")) == "class 1: 73%"
+    unsure = replace(classifier, clear_from=0.8).explain("good")
+    assert headline(unsure) == "no clear sentiment (leans positive 73%)"
+    assert ">no clear sentiment<" in unsure._repr_html_()
+    assert unsure.notes == ["Below 80%, the model is too unsure to take a side."]

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from scipy.special import expit
 
@@ -54,10 +56,17 @@ def test_a_word_that_is_deleted_twice_is_named_so(classifier):
     )
 
 
-def test_attention_is_praised_only_where_it_passes(english):
-    assert english.check("The first hour drags, but it ends on a wonderful note.").remark
-    text = "The soup was cold and the waiter unapologetic, yet I'd happily come back for dessert."
-    assert (english.check(text).verdict, english.check(text).remark) == ("no", "")
+def test_attention_is_praised_only_where_it_passes(classifier):
+    trained = replace(classifier, model=replace(classifier.model, trained_to_agree=True))
+    assert trained.check("x x good x x").remark and not classifier.check("x x good x x").remark
+    assert not trained.check("x decoy quiet x x").remark
+
+
+def test_an_answer_that_is_too_unsure_gets_no_verdict(classifier):
+    text = "x x good x x"  # 88.08%, which is printed as 88%
+    assert replace(classifier, clear_from=0.88).check(text).verdict == "yes"
+    check = replace(classifier, clear_from=0.89).check(text)
+    assert check.verdict == "undecided" and "no clear sentiment" in check.sentence
 
 
 def test_even_attention_gets_no_verdict_from_the_order_of_its_words(classifier):
@@ -78,7 +87,7 @@ def test_four_words_are_too_short_to_tell(classifier):
 
 def test_near_certainty_the_fall_is_read_in_margin(classifier):
     sentence = classifier.check("superb quiet quiet quiet x").sentence  # 143.1 / 16, then 54 / 7
-    assert "the margin of positive falls from 8.9 to 7.7" in sentence
+    assert "positive is still nearly certain, but its lead falls by 14%" in sentence
 
 
 def test_tau_worked_by_hand(classifier):

@@ -2,12 +2,17 @@
 
 import json
 import re
+from dataclasses import replace
 
 import pytest
 from keras import layers, ops
 
+from tests.classifiers import by_hand
 from tests.models.test_keras_model import IDS, build, first_token, opened
+from viz_attn.loading import CLEAR_FROM
+from viz_attn.models.birnn import BiRNNModel
 from viz_attn.text.wording import percent
+from viz_attn.ui import classifiers
 from viz_attn.ui.classifier.examples import EXAMPLES, OPENING
 from viz_attn.ui.launch import LAUNCHED, Own
 
@@ -56,9 +61,62 @@ def test_one_word_has_to_stay(open_link):
 
 def test_a_text_in_another_script_is_offered_its_model(open_link):
     tab = open_link("classifier", text="这家店的服务非常好")
-    assert "Most of this text is unknown" in tab.words
+    assert "its answer means little" in tab.words and "believe" not in tab.words
     assert tab.click("Switch to 中文 reviews").address["model"] == "chinese"
-    assert "positive" in tab.data("prediction")["html"]
+    assert "positive" in tab.data("prediction")["html"] and "means little" not in tab.words
+    assert "its answer means little" in tab.type("The service here is very good.").words
+    assert tab.click("Switch to English reviews").address["model"] == "english"
+    assert "doesn't look like English" in tab.type("Ce film est vraiment très mauvais.").words
+    assert not [button for button in tab.app.button if button.label.startswith("Switch")]
+
+
+def test_an_unsure_bundled_model_takes_no_side_and_gets_no_verdict(open_link, monkeypatch):
+    unsure = replace(by_hand({"x": (0, 1), "good": (0.8, 4)}), clear_from=CLEAR_FROM)
+    monkeypatch.setattr(classifiers, "bundled", lambda name: (unsure, "weights"))
+    tab = open_link("classifier", text="x x good x x", more='["compare","trust","inside"]')
+    said = re.sub("<.*?>", " ", tab.data("prediction")["html"]).split()
+    assert " ".join(said) == "no clear sentiment leans positive 60%"  # the logit is 3.2 / 8
+    assert "too unsure to take a side" in tab.words and "believe" not in tab.words
+    assert tab.words.count(">no clear sentiment<") == 3  # with both sides of Compare
+    assert "no clear sentiment" in tab.data("inside")["html"]
+
+
+@pytest.mark.parametrize(
+    ("feeling", "example", "said"),
+    [
+        (4, "sarcasm", "The model is wrong:**] this example is really negative"),
+        (-4, "sarcasm", "The model is right:** this example is negative"),
+        (0.1, "sarcasm", "The model misses it:**] this example is really negative"),
+        (0.1, "no opinion", "The model is right:** this example is neither"),
+    ],
+)
+def test_an_example_has_its_true_label_and_keeps_a_visitors_own_model(
+    open_link, monkeypatch, feeling, example, said
+):
+    mine = replace(by_hand(dict.fromkeys(["great", "train"], (feeling, 1))), clear_from=CLEAR_FROM)
+    monkeypatch.setitem(LAUNCHED, "launched-1", Own("Mine", mine))
+    tab = open_link("classifier", model="launched-1", text="great")
+    assert "The model is" not in tab.words and "whether a review" not in tab.words
+    tab.tell(("example", list(EXAMPLES).index(example)))
+    assert tab.widget("Model").value == "launched-1" and said in tab.words
+
+
+def test_the_first_screen_says_what_is_judged_and_uses_no_unexplained_term(open_link):
+    tab = open_link("classifier")
+    screen = " ".join([tab.words, tab.data("heatmap")["html"], *tab.widget("Colour by").options])
+    assert "whether a review is positive or negative" in screen
+    assert "not whether the answer is right" in screen
+    visible = re.sub("<style>.*?</style>|<.*?>", " ", screen, flags=re.DOTALL)
+    assert not re.findall("(?i)τ|margin|token|logit|gradient|leave-one-out|padding", visible)
+
+
+def test_the_diagram_costs_nothing_while_folded_and_follows_a_struck_word(open_link, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(BiRNNModel, "stages", None)
+        tab = open_link("classifier", text=TEXT)
+    assert ">clumsy<" in tab.choose("More", ["inside"]).data("inside")["html"]
+    html = tab.tell(("word", CLUMSY)).data("inside")["html"]
+    assert ">clumsy<" not in html and 'data-word="[30,36]"' in html  # "ending" keeps its place
 
 
 def test_a_damaged_link_says_what_it_could_not_restore_and_stays_until_a_change(open_link, english):
@@ -116,3 +174,10 @@ def test_a_launched_model_s_attention_layer_can_be_picked(open_link, monkeypatch
     x = model.get_layer("words")(IDS)
     expected = layers.Attention()([x, x], return_attention_scores=True)[1].numpy()[0].mean(0)
     assert shown == pytest.approx(expected[:5], abs=6e-4) and "that of layer 0" in tab.words
+
+
+def test_a_kind_that_the_diagram_cannot_draw_is_not_offered_it(open_link, monkeypatch):
+    monkeypatch.setitem(LAUNCHED, "launched-1", Own("Mine", opened(build(first_token))))
+    tab = open_link("classifier", model="english", text="a h c", more='["inside","how"]')
+    assert tab.choose("Model", "launched-1").address["more"] == '["how"]'
+    assert "Inside the model" not in tab.widget("More").options

@@ -1,25 +1,25 @@
+"""The page says by itself whether a model gets an example right. These lessons need more."""
+
 import pytest
 
 import viz_attn
 from viz_attn.ui.classifier.examples import EXAMPLES
 
 
-@pytest.mark.parametrize(
-    ("name", "struck", "before", "after"),
-    [
-        ("contrast", "wonderful", "positive", "negative"),
-        ("negation", "not", "negative", "positive"),
-        ("sarcasm", "", "positive", "positive"),  # wrong, as its lesson says
-        ("中文", "", "positive", "positive"),
-    ],
-)
-def test_an_example_still_teaches_its_lesson(name, struck, before, after):
-    model, text, _ = EXAMPLES[name]
-    classifier = viz_attn.load_classifier(model)
-    assert classifier.explain(text).prediction == before
-    assert classifier.explain(text.replace(struck, "")).prediction == after
+@pytest.mark.parametrize(("name", "struck"), [("contrast", "wonderful"), ("negation", "not")])
+def test_striking_out_what_a_lesson_says_takes_the_answer_away(english, name, struck):
+    example = EXAMPLES[name]
+    before, after = (english.explain(example.text.replace(word, "")) for word in ("", struck))
+    assert before.prediction == example.truth and not before.unclear
+    assert after.prediction != example.truth or after.unclear
 
 
-def test_most_attention_goes_to_padding_in_its_example():
-    model, text, _ = EXAMPLES["padding"]
-    assert viz_attn.load_classifier(model).explain(text).padding_attention > 0.5
+def test_the_chinese_page_opens_on_a_right_answer():
+    example = EXAMPLES["中文"]
+    result = viz_attn.load_classifier(example.model).explain(example.text)
+    assert result.prediction == example.truth and not result.notes
+
+
+def test_most_of_the_flawed_models_attention_goes_to_padding():
+    example = EXAMPLES["flawed model"]
+    assert viz_attn.load_classifier(example.model).explain(example.text).padding_attention > 0.5

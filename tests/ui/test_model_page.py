@@ -1,6 +1,7 @@
 """The state of the "Your model" page, against what the original models gave."""
 
 import io
+import re
 
 import numpy as np
 import pytest
@@ -35,9 +36,8 @@ def search(tab, name, count=6):
 
 def predicts(tab, name, names=("class 0", "class 1")):
     text, probabilities = [*examples(name).items()][2]
-    return (
-        f"{names[np.argmax(probabilities)]} {percent(max(probabilities))}" in tab.type(text).words
-    )
+    said = f"{names[np.argmax(probabilities)]}:? {percent(max(probabilities))}"
+    return re.search(said, tab.type(text).words)
 
 
 def can_save(tab):

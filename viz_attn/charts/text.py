@@ -13,6 +13,7 @@ from viz_attn.charts.colours import DIVERGING, SEQUENTIAL, colour
 from viz_attn.results.explanation import Explanation
 from viz_attn.text.tokens import Span
 
+UNCLEAR = "no clear sentiment"
 OTHER_CLASSES = 4  # listed after the prediction
 CUT_OFF_SHOWN = 120  # characters
 DARK, BRIGHT = 0.94, -0.78  # past these, letters are white on blue and black on orange
@@ -37,22 +38,37 @@ class Before(NamedTuple):
     confidence: float  # in what is predicted now
 
 
+def rated(name: str, amount: str) -> str:
+    """“positive 95%”, but “class 0: 95%”."""
+    return f"{name}{':' * name[-1:].isdigit()} {amount}"
+
+
+def likeliest(explanation: Explanation) -> str:
+    return rated(explanation.prediction, explanation.amount(explanation.confidence))
+
+
 def headline(explanation: Explanation) -> str:
-    return f"{explanation.prediction} {explanation.amount(explanation.confidence)}"
+    said = likeliest(explanation)
+    return f"{UNCLEAR} (leans {said})" if explanation.unclear else said
 
 
 def prediction(explanation: Explanation, before: Before | None = None) -> str:
     """The class, its percentage and a bar, with a mark where the bar ended `before`."""
     names, probabilities = explanation.class_names, explanation.probabilities
     others = [i for i in np.argsort(-probabilities) if names[i] != explanation.prediction]
-    notes = [f"was {before.said}"] if before else []
+    said = likeliest(explanation)
+    said, notes = (UNCLEAR, [f"leans {said}"]) if explanation.unclear else (said, [])
+    notes += [f"was {before.said}"] if before else []
     if len(names) > 2 or not np.isclose(probabilities.sum(), 1):
         notes += [
-            f"{names[i]} {explanation.amount(probabilities[i])}" for i in others[:OTHER_CLASSES]
+            rated(names[i], explanation.amount(probabilities[i])) for i in others[:OTHER_CLASSES]
         ]
     mark = f'<i class="va-was" style="left:{before.confidence:.1%}"></i>' if before else ""
-    bar = f'<span class="va-bar"><i style="width:{explanation.confidence:.1%}"></i>{mark}</span>'
-    return answer(headline(explanation), notes, "" if explanation.is_score else bar)
+    bar = (
+        f'<span class="va-bar{" va-unclear" * bool(explanation.unclear)}">'
+        f'<i style="width:{explanation.confidence:.1%}"></i>{mark}</span>'
+    )
+    return answer(said, notes, "" if explanation.is_score else bar)
 
 
 def answer(said: str, notes: Sequence[str], bar: str = "", title: str = "") -> str:

@@ -43,6 +43,8 @@ class Classifier:
     class_names: tuple[str, ...]
     unchecked: bool = False  # it rests on settings that no example has confirmed
     learned: LearnedTexts = field(default_factory=LearnedTexts)
+    language: str = ""  # of a bundled model, which warns of a text in any other
+    clear_from: float = 0  # the confidence below which a bundled model takes no side
 
     def predict(self, texts: Iterable[Text]) -> FloatArray:
         """Probabilities (texts, classes)."""
@@ -186,12 +188,14 @@ class Classifier:
             contributions=contributions[fed],
             padding_contribution=float(contributions[~fed].sum()),
             bias=run.bias,
-            remarks=(
+            remarks=tuple(self._remarks(everything, kept, len(tokens))),
+            asides=(
                 *[PAIR] * (isinstance(given, str) and tokens.segments is not None),
-                *self._remarks(everything, kept, len(tokens)),
                 *(added_share(tokens, attention[fed]) if self.model.self_attention else ()),
             ),
             is_score=self.model.activation == "linear",
+            language=self.language,
+            clear_from=self.clear_from,
         )
 
     def _remarks(self, everything: Tokens, kept: IntArray, fed: int) -> Iterator[str]:

@@ -169,6 +169,7 @@ def adding_up(margin: float, parts: dict[str, Any]) -> str:
 @dataclass(frozen=True)
 class Measure:
     title: str
+    plain: str  # its name for a newcomer
     compute: Callable[[Study, Progress], Values]
     reading: str  # how to read its colours; {} is the prediction
     signed: bool = True  # positive supports the prediction
@@ -179,26 +180,30 @@ class Measure:
 MEASURES = {
     "attention": Measure(
         "Attention",
+        "Attention",
         lambda study, progress: Values(study.explanation.attention),
-        "Stronger colour is more weight: where the model looked, for or against.",
+        "Stronger colour is more attention: where the model looked.",
         signed=False,
     ),
     "contribution": Measure(
         "Contribution",
+        "For or against",
         contribution,
-        "What each word added to the margin: blue is for {}, orange against.",
+        "How hard each word pushed (its contribution): blue is for {}, orange against.",
     ),
     "leave_one_out": Measure(
         "Leave-one-out",
+        "Without each word",
         leave_one_out,
-        "How far {} falls without each word: blue is for it, orange against.",
+        "How far {} falls without each word (leave-one-out): blue is for it, orange against.",
         slow=True,
         of_words=True,
     ),
     "integrated_gradients": Measure(
         "Integrated gradients",
+        "Share of credit",
         integrated_gradients,
-        "Each word's part in the margin: blue is for {}, orange against.",
+        "Each word's share of the credit (integrated gradients): blue is for {}, orange against.",
         slow=True,
     ),
 }

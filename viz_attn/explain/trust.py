@@ -18,8 +18,8 @@ TESTED_SHARE = 0.2  # the one that the verdict rests on
 RANDOM_ORDERS = 12
 FEWEST_WORDS = 5
 AGREES = (
-    "This model was trained to make its attention agree with leave-one-out."
-    " Ordinary attention isn't this good."
+    "This model was trained to look at the words that matter."
+    " Most models' attention isn't this good."
 )
 SMALLEST_EFFECT = 0.1  # of the margin: deletions that differ by less decide nothing
 
@@ -93,6 +93,8 @@ def judge(
     before: Explanation, curves: dict[str, Deletion], at: int, orders: Orders
 ) -> tuple[Verdict, str]:
     """Place attention between random words and the best method. In margin, which can't saturate."""
+    if before.unclear:
+        return "undecided", "With no clear sentiment, there is no answer for attention to explain."
     if "attention" not in curves:
         return "undecided", "All tokens have the same attention, so it points at none."
     falls = {name: before.margin - curve.margins[at] for name, curve in curves.items()}
@@ -118,16 +120,16 @@ def judge(
 def effect(before: Explanation, curves: dict[str, Deletion], at: int) -> str:
     """Of deleting the most-attended words."""
     curve = curves["attention"]
-    was, now, subject = before.amount(before.confidence), before.amount(curve.probabilities[at]), ""
-    sure = min(before.confidence, curve.probabilities[at]) > 0.98 and not before.is_score
-    if sure:  # too sure to show a change
-        was, now, subject = f"{before.margin:.1f}", f"{curve.margins[at]:.1f}", "the margin of "
+    was, now = before.amount(before.confidence), before.amount(curve.probabilities[at])
     moves = "falls" if curve.margins[at] < before.margin else "rises"
     change = f"{moves} from {was} to {now}" if was != now else f"stays at {now}"
+    if min(before.confidence, curve.probabilities[at]) > 0.98 and not before.is_score:
+        share = abs(1 - curve.margins[at] / before.margin)  # the probability can't show a change
+        change = f"is still nearly certain, but its lead {moves} by {share:.0%}"
     words = curve.words[: curve.counts[at]]
     named = ["another " * (word in words[:i]) + listed([word]) for i, word in enumerate(words)]
     deleted = joined(named, most=3)
-    return f"without {deleted}, {subject}{before.prediction} {change}"
+    return f"without {deleted}, {before.prediction} {change}"
 
 
 def missed(words: Sequence[str], attended: list[int], deciding: list[int]) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 
 from viz_attn.arrays import BoolArray, FloatArray, IntArray
 from viz_attn.results.drawing import Drawn, figure_of
+from viz_attn.text.languages import is_foreign
 from viz_attn.text.tokens import Span, Text, word_numbers, word_spans
 from viz_attn.text.wording import percent
 
@@ -35,6 +36,9 @@ class Explanation(Drawn):
     bias: float | None  # None if the model is too deep for contributions to add up
     remarks: tuple[str, ...]  # the model's own, such as its faults
     is_score: bool = False  # a regression's: its "probabilities" are scores
+    asides: tuple[str, ...] = ()  # on how the text was read, where nothing is amiss
+    language: str = ""  # the only one that the model knows, if that is known
+    clear_from: float = 0  # a lower confidence is "no clear sentiment"
 
     def amount(self, confidence: float) -> str:
         """A probability or a score, as it is printed."""
@@ -76,15 +80,39 @@ class Explanation(Drawn):
         return bool(np.mean(letters or ~self.unknown) < 0.5)
 
     @cached_property
+    def doubt(self) -> str:
+        """Why the model can't read this text, if it can't."""
+        if self.mostly_unknown:
+            return "Most of this text is unknown to the model, so its answer means little."
+        whole = np.bincount(self.word_numbers, 1 + self.unknown) == 1
+        if self.language and is_foreign(self.language, self.words, whole.tolist()):
+            return (
+                f"This doesn't look like {self.language}, the only language that the model knows,"
+                " so its answer means little."
+            )
+        return ""
+
+    @property
+    def unclear(self) -> str:
+        """Why the model's answer doesn't count as one, if it doesn't. By the printed percentage."""
+        if not self.clear_from or round(self.confidence, 2) >= self.clear_from:
+            return ""
+        return f"Below {self.clear_from:.0%}, the model is too unsure to take a side."
+
+    @property
     def notes(self) -> list[str]:
         """What a reader must know before reading its heatmap."""
+        return [*filter(None, [self.doubt, *self.faults, *self.asides, self.unclear])]
+
+    @cached_property
+    def faults(self) -> list[str]:
+        """What bends the picture."""
         notes = []
-        if self.mostly_unknown:
-            notes.append("Most of this text is unknown to the model, so its answer means little.")
         if self.padding_attention > 0:
             share = percent(self.padding_attention)
             notes.append(
-                f"{share} of this text's attention went to padding, which the model doesn't mask."
+                f"{share} of this text's attention went to padding: blanks that fill it out to a"
+                " fixed length, which the model should ignore."
             )
         notes += self.remarks
         if abs(self.leftover or 0) > 0.005:

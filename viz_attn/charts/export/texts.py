@@ -47,7 +47,8 @@ class Shown:
         now, actual = self.explanation, self.actual
         if actual is None:
             return None
-        said = draw.headline(actual).removeprefix(f"{now.prediction} ")
+        same = actual.prediction == now.prediction
+        said = actual.amount(actual.confidence) if same else draw.likeliest(actual)
         return draw.Before(said, float(self.study.output.confidence(actual.logits, now.direction)))
 
     @property

@@ -6,14 +6,14 @@ from functools import partial
 import streamlit as st
 
 from viz_attn.explain.classifier import Classifier
-from viz_attn.explain.study import MEASURES, title_of
+from viz_attn.explain.study import MEASURES
 from viz_attn.ui import widgets
 from viz_attn.ui.classifier.view import ClassifierView
 from viz_attn.ui.view import View
 
 
 def measure_picker(view: View, offered: Collection[str] = MEASURES) -> str:
-    titles = {name: title_of(name) for name in offered}
+    titles = {name: MEASURES[name].plain for name in offered}
     return widgets.choice(
         view, "colour", "Colour by", titles, label_visibility="collapsed", wrap=True
     )
@@ -42,7 +42,8 @@ def layer_picker(view: ClassifierView, classifier: Classifier, name: str) -> Cla
 
 def what_if(view: ClassifierView) -> None:
     with st.container(horizontal=True, vertical_alignment="center", width="content"):
-        widgets.value(view, "even", "Spread attention evenly")
+        hint = "Make the model give every word the same weight, and see what it answers then."
+        widgets.value(view, "even", "Spread attention evenly", help=hint)
         if view.struck:
             restore = partial(view.reset, "struck")
             st.button("Restore words", icon=":material/undo:", type="tertiary", on_click=restore)

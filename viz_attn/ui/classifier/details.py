@@ -13,11 +13,13 @@ import streamlit as st
 from viz_attn.charts.export.figure import Figure
 from viz_attn.charts.export.texts import Shown, Texts
 from viz_attn.errors import InputError
+from viz_attn.explain.classifier import Classifier
 from viz_attn.explain.study import MEASURES, title_of
 from viz_attn.hub.names import SST2
 from viz_attn.results.trust_check import TrustCheck
 from viz_attn.ui import classifiers, export, link, widgets
 from viz_attn.ui.classifier.exports import offer_texts
+from viz_attn.ui.classifier.inside import show_diagram
 from viz_attn.ui.classifier.notes import verdict_of
 from viz_attn.ui.classifier.studies import get_check, get_study, ready_measure
 from viz_attn.ui.classifier.view import ClassifierView
@@ -44,7 +46,8 @@ def bar_chart(view: ClassifierView, drawn: Drawn) -> None:
 
     shown, row = drawn.shown, MEASURES[drawn.measure]
     e, values = shown.explanation, shown.study.measured(drawn.measure).values
-    labels, unit = (e.words, "Word") if row.of_words else (e.tokens, "Token")
+    labels = e.words if row.of_words else e.tokens
+    unit = "Word" if len(labels) == len(e.words) else "Word piece"
     chart, note = charts.bars(labels, values, unit, row.title)
     st.vega_lite_chart(spec=chart, width="stretch")
     if note:
@@ -72,7 +75,7 @@ def trust_check(view: ClassifierView, drawn: Drawn) -> None:
     from viz_attn.charts import classifier as charts
 
     shown, study, e = drawn.shown, drawn.shown.study, drawn.shown.explanation
-    if not (check := get_check(view, study) if e.mostly_unknown else drawn.check):
+    if not (check := get_check(view, study) if e.doubt or e.unclear else drawn.check):
         return
     if not check.curves:
         st.caption("The deletion test needs at least five words.")
@@ -96,7 +99,8 @@ def trust_check(view: ClassifierView, drawn: Drawn) -> None:
             else f", on {check.tau_words} words drawn at random"
         )
         note += (
-            f" Attention agrees with leave-one-out at τ = {check.tau:.2f}{sample}."
+            " Attention and leave-one-out rank the words alike at"
+            f" τ = {check.tau:.2f}{sample}, where 1 is the same order and 0 is chance."
             " On one short text that is mostly noise, so the verdict doesn't use it."
         )
     st.caption(note)
@@ -143,6 +147,7 @@ def how_this_works(view: ClassifierView, drawn: Drawn) -> None:
 
 
 PARTS: dict[str, tuple[str, Callable[[ClassifierView, Drawn], None]]] = {
+    "inside": ("Inside the model", lambda view, drawn: show_diagram(drawn.shown.study)),
     "bars": ("Bar chart", bar_chart),
     "words": ("Word by word", word_by_word),
     "trust": ("Trust check", trust_check),
@@ -151,9 +156,13 @@ PARTS: dict[str, tuple[str, Callable[[ClassifierView, Drawn], None]]] = {
 }
 
 
-def part_picker(view: ClassifierView) -> None:
+def part_picker(view: ClassifierView, classifier: Classifier) -> None:
     titles = {name: title for name, (title, _) in PARTS.items()}
-    widgets.choice(view, "more", "More", titles, st.pills, label_visibility="collapsed")
+    if not classifier.model.staged:
+        del titles["inside"]
+        if "inside" in view.more:
+            view.more = tuple(name for name in view.more if name in titles)
+    widgets.choice(view, "more", "More", titles, st.pills, label_visibility="collapsed", wrap=True)
 
 
 def show_parts(view: ClassifierView, drawn: Drawn) -> None:

@@ -7,9 +7,11 @@ from functools import partial
 import streamlit as st
 
 from viz_attn.errors import InputError
-from viz_attn.explain.study import Study, title_of
+from viz_attn.explain.study import MEASURES, Study
+from viz_attn.loading import CLASSIFIERS
+from viz_attn.results.explanation import Explanation
 from viz_attn.results.trust_check import TrustCheck
-from viz_attn.text.scripts import fitting_model
+from viz_attn.text.languages import by_script
 from viz_attn.ui import classifiers
 from viz_attn.ui.classifier.studies import get_check
 from viz_attn.ui.classifier.view import ClassifierView
@@ -17,6 +19,8 @@ from viz_attn.ui.escaping import plain
 
 WARNING = ":orange[:material/warning:]"
 NEUTRAL = ":gray[:material/info:]"
+QUESTION = "**Can you believe its attention?**"
+SCOPE = "This tests the attention, and not whether the answer is right."
 ICONS = {
     "yes": ":green[:material/check_circle:]",
     "partly": ":orange[:material/contrast:]",
@@ -29,12 +33,12 @@ def verdict_of(check: TrustCheck | None) -> list[str]:
 
 
 def show_notes(view: ClassifierView, name: str, study: Study) -> TrustCheck | None:
-    """The model's own notes don't wait for the verdict. It has none on a text it can't read."""
+    """The model's own notes don't wait for the verdict. There is none without a real answer."""
     explanation, first = study.explanation, st.container(key="verdict", gap=None)
-    if explanation.notes:
-        st.markdown(f"{WARNING} {plain(' '.join(explanation.notes))}")
-    if explanation.mostly_unknown:
+    show_remarks(explanation)
+    if explanation.doubt:
         offer_another_model(name, explanation.text)
+    if explanation.doubt or explanation.unclear:
         return None
     with first:
         check = get_check(view, study)
@@ -43,14 +47,21 @@ def show_notes(view: ClassifierView, name: str, study: Study) -> TrustCheck | No
     return check
 
 
+def show_remarks(e: Explanation) -> None:
+    for icon, notes in [(WARNING, [e.doubt, *e.faults]), (NEUTRAL, [*e.asides, e.unclear])]:
+        if any(notes):
+            st.markdown(f"{icon} {plain(' '.join(filter(None, notes)))}")
+
+
 def show_verdict(view: ClassifierView, check: TrustCheck | None) -> None:
     if check:
-        icon, remark = ICONS.get(check.verdict, NEUTRAL), check.remark
-        sentence = f"{icon} {plain(check.sentence)}" + (remark and f"  \n:small[{remark}]")
+        sentence = f"{QUESTION} {ICONS.get(check.verdict, NEUTRAL)} {plain(check.sentence)}"
+        if check.verdict in ICONS:
+            sentence += f"  \n:small[:gray[{f'{SCOPE} {check.remark}'.strip()}]]"
         st.markdown(sentence, width="content")
         if check.verdict in ("partly", "no") and view.colour != check.best:
             show = partial(view.update, colour=check.best)
-            label = f"Show {title_of(check.best).lower()}, which passed"
+            label = f"Show “{MEASURES[check.best].plain}”, which passed"
             st.button(label, type="tertiary", on_click=show)
     elif view.stopped:
         st.markdown(f"{NEUTRAL} The test of this attention was stopped.", width="content")
@@ -58,7 +69,8 @@ def show_verdict(view: ClassifierView, check: TrustCheck | None) -> None:
 
 
 def offer_another_model(name: str, text: str) -> None:
-    if (fitting := fitting_model(text)) and fitting != name:
+    if (language := by_script(text)) and language != CLASSIFIERS.get(name):
+        fitting = language.lower()
         st.button(
             f"Switch to {classifiers.TITLES[fitting]}", on_click=classifiers.choose, args=[fitting]
         )

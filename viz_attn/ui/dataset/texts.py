@@ -102,10 +102,10 @@ def cards(data: Dataset, rows: list[int], read: list[int], view: Texts) -> str:
     heatmaps, legend = view.drawn() if read else ([], "")
     for row, each, heatmap in zip(read, view.shown, heatmaps, strict=True):
         e = each.explanation
-        answer = f"predicted {draw.headline(e)}"
+        answer = f"predicted {draw.likeliest(e)}"
         if data.classifier.independent_labels and (e.probabilities > 0.5).sum() > 1:
             others = [*compress(e.class_names, e.probabilities > 0.5)]
             answer += f", with {joined([name for name in others if name != e.prediction])}"
-        about = caption_of(each.name, answer)
+        about = caption_of(each.name, answer, *[draw.UNCLEAR] * bool(e.unclear))
         parts[row] = charts.card(about, heatmap, row)
     return "".join(parts.values()) + legend
