@@ -86,7 +86,7 @@ def alignment(maps: AttentionMaps) -> FloatArray:
 
     A token counts once, however many queries stare at it. Added tokens don't count at all.
     """
-    keys = [start < end for start, end in maps.keys.spans] & maps.visible.any(axis=0)
+    keys = np.array([start < end for start, end in maps.keys.spans]) & maps.visible.any(axis=0)
     if not (maps.source and len(maps.tokens) > 1 and keys.any()):
         return np.full(maps.weights.shape[:2], np.nan)
     return maps.weights.max(axis=2)[..., keys].mean(axis=-1)

@@ -121,7 +121,8 @@ class Subwords:
         for span, added, name in found:
             start, reached = (reached, reached) if added else trimmed(text, span)
             spans.append((start, reached))
-            labels.append(name if added else text[start:reached])
+            # SentencePiece's lone space spans the letter after it, and so is a piece of that word.
+            labels.append(name if added else " " if name == "▁" else text[start:reached])
         return Tokens(text, ids, tuple(spans), tuple(labels), ids == self.unknown_id)
 
     def encode_many(self, texts: Sequence[str]) -> Encoded:

@@ -76,7 +76,7 @@ EXAMPLES = {
     ),
     "translation": Example(
         T5,
-        "translate English to French: She bought a red car and a blue house.",
+        "translate English to French: My sister bought the red car yesterday.",
         "French puts the colour after the thing. Point at “rouge”, and see where it came from.",
     ),
     "Mary and John": Example(

@@ -56,7 +56,8 @@ class Run:
         own = (self.mask == "causal") == self.model.causal
         start = "start token " + ("added" if self.start else "left out")
         mask = MASKS[self.mask] + ("" if own else " (not how it was trained)")
-        if (self.maps.visible != masks.visible(*self.maps.weights.shape[2:], self.mask)).any():
+        n = len(self.maps.tokens)
+        if (self.maps.visible != masks.visible(n, n, self.mask)).any():
             mask = "causal mask and " * (self.mask == "causal") + "its own windows"
         return [mask, *[start] * (self.start != self.model.starts)]
 
