@@ -6,7 +6,9 @@ import re
 class InputError(ValueError):
     """A text, file or setting can't be used. The message is written for whoever supplied it."""
 
-    def __init__(self, message: str) -> None:
-        """It may quote a damaged file, so it is made fit to print."""
-        shortened = re.sub(r"(?<!\S)(\S{400})\S+", r"\1…", message)
-        super().__init__(shortened.encode(errors="backslashreplace").decode())
+    def __init__(self, problem: str, advice: str = "", code: str = "") -> None:
+        """It may quote a damaged file, so it is made fit to print. `advice` leads to the `code`."""
+        shortened = re.sub(r"(?<!\S)(\S{400})\S+", r"\1…", problem)
+        self.problem = shortened.encode(errors="backslashreplace").decode()
+        self.advice, self.code = advice, code
+        super().__init__(f"{self.problem} {advice}\n\n{code}" if code else self.problem)

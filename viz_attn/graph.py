@@ -1,5 +1,6 @@
 """A Keras model as plain data: the calls that lead from its ids to its answer, in order."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -7,11 +8,44 @@ from typing import Any, Literal
 from viz_attn.arrays import FloatArray
 from viz_attn.errors import InputError
 
-FROM_MEMORY = """Open it from memory, where its own code runs:
-
-import viz_attn
+SNIPPET = """import viz_attn
 classifier = viz_attn.load_classifier(model, tokenizer=tokenizer)
 viz_attn.launch(classifier)"""
+FROM_MEMORY = "Open it from memory, where its own code runs:", SNIPPET
+FORM = "form_of_"
+LAYERS = {  # Keras's own that can be opened, besides the RNNs, and which of their options matter
+    "Embedding": "input_dim output_dim mask_zero",
+    "Dense": "units activation use_bias",
+    "Conv1D": "filters kernel_size strides padding data_format dilation_rate activation use_bias",
+    "LayerNormalization": "axis epsilon center scale rms_scaling",
+    "BatchNormalization": "axis epsilon center scale",
+    "GroupNormalization": "groups axis epsilon center scale",
+    "UnitNormalization": "axis",
+    "MultiHeadAttention": "num_heads key_dim value_dim use_bias output_shape attention_axes "
+    "dropout sliding_window",
+    "Attention": "use_scale score_mode causal",
+    "AdditiveAttention": "use_scale causal",
+    "Activation": "activation",
+    "Softmax": "axis",
+    "ReLU": "max_value negative_slope threshold",
+    "LeakyReLU": "negative_slope alpha",
+    "ELU": "alpha",
+    "PReLU": "shared_axes",
+    "Masking": "mask_value",
+    "Rescaling": "scale offset",
+    "Flatten": "data_format",
+    "Reshape": "target_shape",
+    "Permute": "dims",
+    "RepeatVector": "n",
+    "ZeroPadding1D": "padding",
+    "Cropping1D": "cropping",
+    "Concatenate": "axis",
+    "Dot": "axes normalize",
+    "Identity": "",
+    **dict.fromkeys(["Add", "Subtract", "Multiply", "Average", "Maximum", "Minimum"], ""),
+    **dict.fromkeys(["MaxPooling1D", "AveragePooling1D"], "pool_size strides padding data_format"),
+    **dict.fromkeys(["GlobalMaxPooling1D", "GlobalAveragePooling1D"], "data_format keepdims"),
+}
 
 
 @dataclass(frozen=True)
@@ -56,6 +90,13 @@ class Node:
     def inputs(self) -> list[Ref]:
         return list(leaves([self.args, self.kwargs], Ref))
 
+    @property
+    def setting(self) -> str:
+        """That which names its form. Layers of one class share their code, but Lambdas don't."""
+        words = re.sub("(?<=[a-z])(?=[A-Z])", "_", self.kind)
+        name = self.name if self.kind == "Lambda" else words
+        return self.config.get("setting") or FORM + re.sub(r"\W", "_", name.lower())[:60]
+
     def __str__(self) -> str:
         return f"{self.name[:60]} ({self.kind[:60]})"
 
@@ -88,6 +129,5 @@ def swapped(value: Any, kind: type, swap: Callable[[Any], Any]) -> Any:
 
 
 def in_the_way(layer: object, problem: str) -> InputError:
-    return InputError(
-        f"The layer {layer} {problem}, so this model can't be opened from its files. {FROM_MEMORY}"
-    )
+    reason = f"The layer {layer} {problem}, so this model can't be opened from its files."
+    return InputError(reason, *FROM_MEMORY)

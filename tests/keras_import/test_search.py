@@ -42,9 +42,8 @@ def test_a_model_found_from_examples_is_checked():
 
 
 def test_what_short_texts_cannot_decide_is_named():
-    with pytest.raises(InputError, match=r"can't decide:\n  truncating: .*\n.*longer") as caught:
+    with pytest.raises(InputError, match=r"can't decide:\n  truncating: .*\nTo settle.*longer"):
         complete(opened(*files(NAME)), {}, list(examples(NAME).items())[:1])
-    assert caught.value.missing == ("truncating",)
 
 
 def test_a_fit_that_could_be_luck_leaves_the_model_unchecked():

@@ -25,6 +25,10 @@ class Layer:
     scope: str = ""  # the path in Keras's own names, where a checkpoint has them
 
     @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    @property
     def arrays(self) -> list[FloatArray]:
         return list(self.tensors.values())
 

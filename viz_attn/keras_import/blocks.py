@@ -35,14 +35,13 @@ class Block:
 
 def is_called(layer: Layer, pattern: str) -> bool:
     """Whether its class, or a name that Keras made from its class, matches."""
-    names = [layer.path.rpartition("/")[2], layer.label, (layer.config or {}).get("class_name")]
+    names = [layer.name, layer.label, (layer.config or {}).get("class_name")]
     return any(re.match(pattern, str(name).replace("_", ""), re.IGNORECASE) for name in names)
 
 
 def role(layer: Layer) -> str | None:
     """Which projection of a multi-head layer it is, by its name."""
-    name = layer.path.rpartition("/")[2]
-    name = layer.label or name if re.fullmatch(r"dense(_\d+)?", name) else name
+    name = layer.label or layer.name if re.fullmatch(r"dense(_\d+)?", layer.name) else layer.name
     words = re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", name)
     found = [r for r, form in ROLES.items() if any(re.fullmatch(form, w.lower()) for w in words)]
     return found[0] if len(found) == 1 else None

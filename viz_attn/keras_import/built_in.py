@@ -1,6 +1,6 @@
-"""Keras's own layers that can be opened, and which of their options matter.
+"""Keras's own layers, with their options and tensors checked.
 
-A config only picks from this table. A layer with any other option in use is refused.
+A config only picks from the table `LAYERS`. A layer with any other option in use is refused.
 """
 
 import re
@@ -12,41 +12,9 @@ import numpy as np
 
 from viz_attn.errors import InputError
 from viz_attn.files.contents import Json, Layer
-from viz_attn.graph import Node, Weight, in_the_way, leaves
+from viz_attn.graph import LAYERS, Node, Weight, in_the_way, leaves
 from viz_attn.keras_import import blocks
 
-OPTIONS = {
-    "Embedding": "input_dim output_dim mask_zero",
-    "Dense": "units activation use_bias",
-    "Conv1D": "filters kernel_size strides padding data_format dilation_rate activation use_bias",
-    "LayerNormalization": "axis epsilon center scale rms_scaling",
-    "BatchNormalization": "axis epsilon center scale",
-    "GroupNormalization": "groups axis epsilon center scale",
-    "UnitNormalization": "axis",
-    "MultiHeadAttention": "num_heads key_dim value_dim use_bias output_shape attention_axes "
-    "dropout sliding_window",
-    "Attention": "use_scale score_mode causal",
-    "AdditiveAttention": "use_scale causal",
-    "Activation": "activation",
-    "Softmax": "axis",
-    "ReLU": "max_value negative_slope threshold",
-    "LeakyReLU": "negative_slope alpha",
-    "ELU": "alpha",
-    "PReLU": "shared_axes",
-    "Masking": "mask_value",
-    "Rescaling": "scale offset",
-    "Flatten": "data_format",
-    "Reshape": "target_shape",
-    "Permute": "dims",
-    "RepeatVector": "n",
-    "ZeroPadding1D": "padding",
-    "Cropping1D": "cropping",
-    "Concatenate": "axis",
-    "Dot": "axes normalize",
-    **dict.fromkeys(["Add", "Subtract", "Multiply", "Average", "Maximum", "Minimum"], ""),
-    **dict.fromkeys(["MaxPooling1D", "AveragePooling1D"], "pool_size strides padding data_format"),
-    **dict.fromkeys(["GlobalMaxPooling1D", "GlobalAveragePooling1D"], "data_format keepdims"),
-}
 CELLS = ("LSTM", "GRU", "SimpleRNN", "CuDNNLSTM", "CuDNNGRU")
 RECURRENT = (*CELLS, "RNN", "Bidirectional")
 CELL_OPTIONS = (
@@ -93,9 +61,9 @@ def is_built_in(layer: Json) -> bool:
         return bool(ours) and kind != "Lambda"
     if kind in TELLTALES:
         return TELLTALES[kind] in config and "step_dim" not in config
-    if always := set(OPTIONS.get(kind, "").split()) - {"data_format", "keepdims"}:
+    if always := set(LAYERS.get(kind, "").split()) - {"data_format", "keepdims"}:
         return not always.isdisjoint(config)
-    return "name" in config and bool(kind in (*OPTIONS, "InputLayer") or NO_EFFECT.fullmatch(kind))
+    return "name" in config and bool(kind in (*LAYERS, "InputLayer") or NO_EFFECT.fullmatch(kind))
 
 
 def prepared(node: Node, parts: Sequence[Layer], major: int) -> Node:
@@ -109,24 +77,22 @@ def prepared(node: Node, parts: Sequence[Layer], major: int) -> Node:
             raise in_the_way(node, "runs a layer or model of its own on each step")
         node = replace(node, kind=inner["class_name"], config=inner["config"] | {"each": True})
     if NO_EFFECT.fullmatch(node.kind):
-        check_none(parts)
-        return replace(node, kind="Identity", config={})
+        node = replace(node, kind="Identity", config={})
     if node.kind in RECURRENT:
         return recurrent(node, parts, major)
-    if node.kind not in OPTIONS:
+    if node.kind not in LAYERS:
         raise in_the_way(node, "is not among the layers of Keras that are known here")
     if node.kind == "BatchNormalization" and node.kwargs.get("training"):
         raise in_the_way(node, "is called with training=True, and so depends on the whole batch")
-    plain = {"groups": 1} if node.kind == "Conv1D" else {}
-    config = {key: value for key, value in node.config.items() if plain.get(key, ...) != value}
-    options = chosen(node, config, f"{OPTIONS[node.kind]} each", major)
+    ungrouped = {"groups": None} if (node.kind, node.config.get("groups")) == ("Conv1D", 1) else {}
+    options = chosen(node, node.config | ungrouped, f"{LAYERS[node.kind]} each", major)
     if node.kind == "MultiHeadAttention":
         parts = sorted(parts, key=blocks.role_order)
     arrays = [array for part in parts for array in part.arrays]
     if node.kind in ("Embedding", "Dense", "Conv1D", "MultiHeadAttention"):
         check_sizes(node, options, parts)
-    elif not re.search("Normalization|Attention|PReLU", node.kind):
-        check_none(parts)
+    elif parts and not re.search("Normalization|Attention|PReLU", node.kind):
+        raise misfit(parts[0])
     return replace(node, config=options, weights=[Weight(array) for array in arrays])
 
 
@@ -149,7 +115,7 @@ def function(value: Any, major: int) -> Any:
         if not is_built_in(value):
             return f"{value['class_name']!s:.40} of your own"
         kind = value["class_name"] if value["class_name"] in ("ReLU", "LeakyReLU", "ELU") else ""
-        names = OPTIONS.get(kind, "").split()
+        names = LAYERS.get(kind, "").split()
         return [value["class_name"], {k: v for k, v in value["config"].items() if k in names}]
     name = str(value["config"] if isinstance(value, dict) else value or "linear")[:60]
     same = {"swish": "silu", "softmax_v2": "softmax", "hard_sigmoid": f"hard_sigmoid_keras{major}"}
@@ -176,11 +142,6 @@ def check_sizes(node: Node, options: Json, parts: Sequence[Layer]) -> None:
     options |= sizes
 
 
-def check_none(parts: Sequence[Layer]) -> None:
-    if parts:
-        raise misfit(parts[0])
-
-
 def recurrent(node: Node, parts: Sequence[Layer], major: int) -> Node:
     """Every RNN becomes one kind, with the options of each direction under `cells`."""
     sides: list[Json] = [{"class_name": node.kind, "config": node.config}]
@@ -188,24 +149,21 @@ def recurrent(node: Node, parts: Sequence[Layer], major: int) -> Node:
         forward = node.config["layer"]
         turned = forward["config"] | {"go_backwards": not forward["config"].get("go_backwards")}
         sides = [forward, node.config.get("backward_layer") or forward | {"config": turned}]
-        parts = sorted(parts, key=lambda part: "backward" in direction(part))
+        parts = sorted(parts, key=lambda p: blocks.DIRECTION.sub(r"\2", p.path) == "backward")
     if len(parts) != len(sides):
         raise missing(node) if len(parts) < len(sides) else misfit(parts[-1])
     cells, weights = [], []
     for side, part in zip(sides, parts, strict=True):
         inner = side["config"].get("cell") or side
-        kind, config = (
-            str(inner["class_name"]).removesuffix("Cell"),
-            inner["config"] | side["config"],
-        )
+        kind = str(inner["class_name"]).removesuffix("Cell")
+        config = inner["config"] | side["config"]
         if kind not in CELLS or not is_built_in(inner | {"class_name": kind}):
             raise in_the_way(node, f"has a cell of its own, {kind:.60}")
         options, arrays = cell(kind, chosen(node, config, CELL_OPTIONS, major), part)
         cells.append(options)
         weights += [Weight(array, owner=str(len(cells))) for array in arrays]
     config = {"cells": cells, "merge_mode": node.config.get("merge_mode", "concat")}
-    node = replace(node, origin="layer")
-    return replace(node, kind="RNN", config=config, weights=weights)
+    return replace(node, kind="RNN", origin="layer", config=config, weights=weights)
 
 
 def as_bidirectional(node: Node, parts: Sequence[Layer]) -> tuple[Node, list[Layer]]:
@@ -216,10 +174,6 @@ def as_bidirectional(node: Node, parts: Sequence[Layer]) -> tuple[Node, list[Lay
     kind = "LSTM" if node.config["cell"] == "lstm" else "GRU"
     layer = {"class_name": kind, "config": config | {"return_sequences": True}}
     return replace(node, kind="Bidirectional", config={"layer": layer}), sides
-
-
-def direction(part: Layer) -> str:
-    return found[2] if (found := blocks.DIRECTION.fullmatch(part.path)) else ""
 
 
 def cell(kind: str, options: Json, part: Layer) -> tuple[Json, list[Any]]:

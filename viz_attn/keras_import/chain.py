@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import product
 
 from viz_attn.errors import InputError
@@ -13,7 +14,7 @@ from viz_attn.keras_import import blocks
 from viz_attn.keras_import.blocks import Block
 from viz_attn.keras_import.config import keras_version
 from viz_attn.keras_import.matching import custom_weights, is_norm
-from viz_attn.keras_import.structure import MIXES, SUPPORTED, in_order, order_names
+from viz_attn.keras_import.structure import MIXES, in_order, order_names, unsupported
 
 CONTAINERS = re.compile(r"layers|(sequential|functional|model)(_\d+)?")
 POOLS = ["mean", "max", "sum", "last", "first"]
@@ -24,23 +25,17 @@ MOST_TENSORS = 20  # of one custom layer; more are a list of them
 
 def chains(contents: Contents) -> Iterator[dict[str, Graph]]:
     """Each order of layers: first as they are, then with a pool over the tokens after attention."""
-
-    def refuse(problem: str) -> InputError:
-        return InputError(f"In {contents.source}, {problem}. {SUPPORTED}")
-
+    refuse = partial(unsupported, contents)
     rnns, rest = blocks.recurrent(contents.layers)
     one_way = [part for part in rest if is_cell(part)]
     rnns += map(blocks.cell, one_way)
     denses, custom = [], []
     for name, parts in units([part for part in rest if part not in one_way], 1):
         found = [block for block in map(blocks.dense, parts) if block]
-        if len(found) == len(parts) and not any(is_own(name, part) for part in parts):
+        own = any(is_own(name, part) for part in parts)
+        if len(found) == len(parts) and not own:
             denses += found
-        elif (
-            len(parts) == 1
-            and (is_norm(parts[0]) or parts[0].shapes[0][2:])
-            and not is_own(name, parts[0])
-        ):
+        elif len(parts) == 1 and not own and (is_norm(parts[0]) or parts[0].shapes[0][2:]):
             raise refuse(f"nothing says where the layer {name:.60} stands")
         else:
             custom.append((name, parts))
@@ -61,8 +56,7 @@ def chains(contents: Contents) -> Iterator[dict[str, Graph]]:
         sizes = dict(zip(("input_dim", "output_dim"), table.shape, strict=True))
         first[0] = Node(tables[0][0], "Embedding", "layer", sizes, weights=[Weight(table)])
     if not rnns and sum(len(parts) for _, parts in tables) == 1:  # sines leave no tensor behind
-        asked = {"forms": POSITIONS, "setting": "form_of_positions"}
-        first.append(Node("positions", "Lambda", "custom", asked))
+        first.append(Node("positions", "Lambda", "custom", {"forms": POSITIONS}))
     attention = [custom_node(*unit) for unit in custom if unit not in tables]
     stacks = in_order(table.shape[1], rnns, contents)
     heads = [h for w in {b.inputs for b in denses} for h in in_order(w, denses, contents)]
@@ -71,17 +65,12 @@ def chains(contents: Contents) -> Iterator[dict[str, Graph]]:
     if not (stacks and heads):
         raise refuse("the widths of the layers don't lead from one to the next")
     orders = list(product(stacks, heads))
+    names = order_names([stack + head for stack, head in orders])
     version = keras_version(contents.keras_version, {})
-    for pooled in [True] if mixing else [False, True]:
-        pool = Node("pool", "Lambda", "custom", {"forms": POOLS, "setting": "form_of_pool"})
-        yield {
-            name: linked(
-                [*first, *recurrent(stack), *attention, *[pool] * pooled, *dense(head)], version
-            )
-            for name, (stack, head) in zip(
-                order_names([s + h for s, h in orders]), orders, strict=True
-            )
-        }
+    pool = Node("pool", "Lambda", "custom", {"forms": POOLS})
+    for middle in [[*attention, pool]] if mixing else [attention, [*attention, pool]]:
+        lines = ([*first, *recurrent(stack), *middle, *dense(head)] for stack, head in orders)
+        yield {name: linked(line, version) for name, line in zip(names, lines, strict=True)}
 
 
 def units(parts: Sequence[Layer], depth: int) -> Iterator[tuple[str, list[Layer]]]:
@@ -106,9 +95,8 @@ def is_own(name: str, part: Layer) -> bool:
     """A custom layer may have the very shapes of a dense one."""
     keras_names = part.tensors.keys() <= {"kernel", "bias", "gamma", "beta", "vars/0", "vars/1"}
     by_class = re.search(r"(^|/)layers/(?!dense|conv|\w*normalization)[^/]*$", part.path)
-    return not keras_names or bool(
-        by_class or re.search("att|pool", f"{name} {part.label}".lower())
-    )
+    by_name = re.search("att|pool", f"{name} {part.label}".lower())
+    return bool(not keras_names or by_class or by_name)
 
 
 def custom_node(name: str, parts: list[Layer]) -> Node:
@@ -134,10 +122,8 @@ def recurrent(stack: Sequence[Block]) -> Iterator[Node]:
             for side, arrays in enumerate(sides)
             for array in blocks.in_keras_layout(arrays)
         ]
-        config: Json = {
-            "cells": [cell, cell | {"go_backwards": True}][: 1 + both],
-            "merge_mode": "concat",
-        }
+        cells = [cell, cell | {"go_backwards": True}] if both else [cell]
+        config: Json = {"cells": cells, "merge_mode": "concat"}
         config |= {} if block.cudnn else {"skips": Asked("rnn_skips_padding", i, len(stack))}
         yield Node(block.name, "RNN", "layer", config, weights=weights)
 

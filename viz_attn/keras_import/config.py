@@ -15,7 +15,7 @@ MOST_CALLS, MOST_NESTING = 1_000, 8
 OPERATOR_LAYERS = ("TFOpLambda", "SlicingOpLambda", "TensorFlowOpLayer")  # of Keras 2
 
 
-class Link(tuple[str, int, int]):
+class Wire(tuple[str, int, int]):
     """A tensor as a config names it: a layer, which of its calls, and which output."""
 
 
@@ -69,48 +69,38 @@ class Reader:
         layers = body["layers"]
         named = {name_of(layer): layer for layer in layers}
         made: dict[tuple[str, int], Ref | list[Ref]] = {}
-        for n, (name, *_) in enumerate(links(body["input_layers"])):
+        for n, (name, *_) in enumerate(wires(body["input_layers"])):
             source = Node(name, "InputLayer", "layer", named[name]["config"])
             made[name, 0] = given[n] if given else self.add(source)
 
-        def call_of(link: Link) -> tuple[str, int]:
-            name, number, _ = link
+        def call_of(wire: Wire) -> tuple[str, int]:
+            name, number, _ = wire
             if len(named[name].get("inbound_nodes") or []) < 2:
                 return name, 0
             # Some versions count the making of a nested model as its first call.
             return name, number - bool(layers_in(named[name]) and name not in from_zero)
 
-        def tensor(link: Link) -> Ref:
-            found = made[call_of(link)]
-            return found[link[2]] if isinstance(found, list) else replace(found, output=link[2])
+        def tensor(wire: Wire) -> Ref:
+            found = made[call_of(wire)]
+            return found[wire[2]] if isinstance(found, list) else replace(found, output=wire[2])
 
-        waiting = [
-            (i, number, node)
+        waiting = {
+            (i, number): arguments(node)
             for i, layer in enumerate(layers)
             for number, node in enumerate(layer.get("inbound_nodes") or [])
-        ]
+        }
         if len(waiting) > MOST_CALLS:
             raise too_large()
-        calls = [
-            (i, n, read := arguments(node), list(leaves(read, Link))) for i, n, node in waiting
-        ]
-        every = [*(link for *_, needed in calls for link in needed), *links(body["output_layers"])]
-        from_zero = {name for name, number, _ in every if number == 0}
-        while calls:  # a shared layer is listed once, so some calls wait for later ones
-            later = []
-            for call in calls:
-                i, number, read, needed = call
-                if all(call_of(link) in made for link in needed):
-                    args, kwargs = swapped(read, Link, tensor)
-                    made[name_of(layers[i]), number] = self.call(
-                        layers[i], args, kwargs, (*place, i)
-                    )
-                else:
-                    later.append(call)
-            if len(later) == len(calls):
-                raise ValueError(f"{name_of(layers[later[0][0]])} waits for its own result")
-            calls = later
-        return [tensor(link) for link in links(body["output_layers"])]
+        needs = {call: list(leaves(read, Wire)) for call, read in waiting.items()}
+        outputs = wires(body["output_layers"])
+        from_zero = {name for name, number, _ in leaves([needs, outputs], Wire) if number == 0}
+        while waiting:  # a shared layer is listed once, so some calls wait for later ones
+            ready = (call for call in waiting if all(call_of(wire) in made for wire in needs[call]))
+            if not (call := next(ready, None)):
+                raise ValueError(f"{name_of(layers[min(waiting)[0]])} waits for its own result")
+            (i, number), (args, kwargs) = call, swapped(waiting.pop(call), Wire, tensor)
+            made[name_of(layers[i]), number] = self.call(layers[i], args, kwargs, (*place, i))
+        return list(map(tensor, outputs))
 
     def call(self, layer: Json, args: Any, kwargs: Json, place: tuple[int, ...]) -> Ref | list[Ref]:
         self.calls += 1
@@ -121,14 +111,12 @@ class Reader:
         kind, config = kind_of(layer), dict(layer.get("config") or {})
         ours = f"viz_attn>{kind}" in (layer["class_name"], layer.get("registered_name"))
         node = Node(name_of(layer), kind, "custom", config, args, kwargs, place, ours=ours)
-        module = str(layer.get("module") or "")
         # An .h5 names no modules. There, only a layer has a dtype or says whether it trains.
         bare = "module" not in layer and node.inputs and not config.keys() & {"trainable", "dtype"}
+        bare = bare and "args" in str(layer.get("inbound_nodes"))  # as Keras 3 writes a call
         if kind in OPERATOR_LAYERS:
             node = keras2_operator(node)
-        elif module.startswith("keras.src.ops") or (
-            bare and "args" in str(layer.get("inbound_nodes"))
-        ):
+        elif bare or str(layer.get("module")).startswith("keras.src.ops"):
             options = {key: value for key, value in config.items() if key != "name"}
             node = replace(node, origin="operator", kwargs=swapped_values(options) | kwargs)
         elif is_built_in(layer):
@@ -177,7 +165,7 @@ def swapped_values(value: Any) -> Any:
         case ["_CONSTANT_VALUE", -1, constant]:
             return constant
         case [str(name), int(call), int(output)]:
-            return Link((name, call, output))
+            return Wire((name, call, output))
         case {"class_name": "__keras_tensor__", "config": {"keras_history": history}}:
             return swapped_values(history)
         case {"class_name": "__tensor__" | "__numpy__", "config": {"value": constant}}:
@@ -195,27 +183,23 @@ def swapped_values(value: Any) -> Any:
     return value
 
 
-def links(listed: Any) -> list[Link]:
-    return list(leaves(swapped_values(listed), Link))
+def wires(listed: Any) -> list[Wire]:
+    return list(leaves(swapped_values(listed), Wire))
 
 
-def leading_to(nodes: list[Node], outputs: list[Ref]) -> list[Node]:
-    """The calls that the answer needs, from the ids on. Attention may be an output beside it."""
+def leading_to(nodes: list[Node], outputs: list[Ref]) -> dict[int, Node]:
+    """The calls that the answer needs, by number. Attention may be an output beside it."""
     from_ids: list[bool] = []  # it comes from the input by no layer with weights, as a mask does
     nodes = list(nodes)
     for i, node in enumerate(nodes):
-        plain = node.origin == "operator" or node.kind in ("InputLayer", "Lambda")
-        plain = plain or node.kind == "TextVectorization"
-        from_ids.append(plain and all(from_ids[ref.node] for ref in node.inputs))
-        if node.origin == "custom" and not all(from_ids[ref.node] for ref in node.inputs):
+        others = [ref for ref in node.inputs if not from_ids[ref.node]]
+        plain = node.kind in ("InputLayer", "Lambda", "TextVectorization")
+        from_ids.append((plain or node.origin == "operator") and not others)
+        if node.origin == "custom" and node.kind != "Lambda" and others:
             # What it does with a mask is asked, wherever that comes from.
-            others = [
-                ref for ref in leaves([node.args, node.kwargs], Ref) if not from_ids[ref.node]
-            ]
             kwargs = {k: v for k, v in node.kwargs.items() if not list(leaves(v, Ref))}
             given = [ref for ref in others if ref != node.kwargs.get("mask")]
-            if node.kind != "Lambda":
-                nodes[i] = replace(node, args=given, kwargs=kwargs)
+            nodes[i] = replace(node, args=given, kwargs=kwargs)
 
     def needed(output: Ref) -> list[int]:
         found = {output.node}
@@ -228,20 +212,11 @@ def leading_to(nodes: list[Node], outputs: list[Ref]) -> list[Node]:
     for way in ways.values():
         if extra := [i for i in way if i not in ways[answer] and nodes[i].kind == "Dense"]:
             raise in_the_way(nodes[extra[-1]], "gives a second answer, beside the first")
-    numbers = {old: new for new, old in enumerate(ways[answer])}
-
-    def moved(value: Any) -> Any:
-        return swapped(value, Ref, lambda ref: replace(ref, node=numbers[ref.node]))
-
-    kept = [
-        replace(n, args=moved(n.args), kwargs=moved(n.kwargs))
-        for n in map(nodes.__getitem__, numbers)
-    ]
     if answer.output:
-        raise in_the_way(kept[-1], "has several outputs, and the answer is not its first")
-    if others := [node for node in kept[1:] if node.kind == "InputLayer"]:
-        raise in_the_way(others[0], "is a second input, beside the text")
-    return kept
+        raise in_the_way(nodes[answer.node], "has several outputs, and the answer is not its first")
+    if extra := [i for i in ways[answer][1:] if nodes[i].kind == "InputLayer"]:
+        raise in_the_way(nodes[extra[0]], "is a second input, beside the text")
+    return {i: nodes[i] for i in ways[answer]}
 
 
 def keras_version(written: str, model: Json) -> tuple[int, ...]:

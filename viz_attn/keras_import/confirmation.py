@@ -8,22 +8,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from viz_attn.keras_import import words
+from viz_attn.keras_import import search, words
 from viz_attn.keras_import.examples import Example, luck
 from viz_attn.keras_import.imported import ImportedClassifier
 from viz_attn.keras_import.network import Row
-from viz_attn.keras_import.search import (
-    BODY,
-    MOST_LUCK,
-    NEAR,
-    TIERS,
-    Candidates,
-    Fit,
-    are_twins,
-    framed,
-    head_keys,
-    probe,
-)
+from viz_attn.keras_import.search import BODY, MOST_LUCK, NEAR, TIERS, Candidates, Fit, framed
 from viz_attn.keras_import.settings import Settings
 
 
@@ -50,18 +39,19 @@ def confirm(
     doubted = [key for key in imported.needed(settings) if facts.get(key, ...) != settings[key]]
     changes = [{key: value} for key in doubted for value in rivals(imported, key, settings[key])]
     texts = [*(example.text for example in examples), awkward_text(imported.words)]
-    own, *others = [read(imported, texts, settings | change) for change in [{}, *changes]]
+    own, *others = [imported.words.reader(texts, settings | c)({}) for c in [{}, *changes]]
     used = {i for rows in [own, *others] for row in rows for i in row}
     trial = imported.network.trial(sorted({0, *used}))
 
     def stages(tried: Settings) -> tuple[Settings, list[Settings]]:
-        return {key: tried[key] for key in BODY}, [{k: tried[k] for k in head_keys(imported)}]
+        return {k: tried[k] for k in BODY}, [{k: tried[k] for k in search.head_keys(imported)}]
 
     def is_twin(tried: Settings) -> bool:
         ids = [i for row in own for i in row]
-        return bool(are_twins(*(probe(trial, ids, s, *stages(s)) for s in (settings, tried))))
+        both = (search.probe(trial, ids, each, *stages(each)) for each in (settings, tried))
+        return bool(search.are_twins(*both))
 
-    def fits(ids: list[Row], tried: Settings) -> bool:
+    def fits(ids: Sequence[Row], tried: Settings) -> bool:
         found = trial([framed(row, tried) for row in ids[:-1]], *stages(tried))[:, 0]
         return all(example.fits(row) for example, row in zip(examples, found, strict=True))
 
@@ -94,18 +84,8 @@ def rivals(imported: ImportedClassifier, key: str, answer: Any) -> Iterator[Any]
 
 def alike(value: Any, answer: Any) -> bool:
     if isinstance(answer, list):  # one for each layer
-        return answer == (
-            [True] + [False] * (len(answer) - 1) if value == "first" else [value] * len(answer)
-        )
+        value = [layer == 0 if value == "first" else value for layer in range(len(answer))]
     return bool(value == answer)
-
-
-def read(imported: ImportedClassifier, texts: Sequence[str], settings: Settings) -> list[Row]:
-    cutter = imported.words.tokenizer(settings, only=())
-    tokenizer = imported.words.tokenizer(
-        settings, {t for text in texts for t in cutter.tokens(text)}
-    )
-    return [tuple(row.tolist()) for row in tokenizer.encode_many(texts).rows]
 
 
 def awkward_text(vocabulary: words.Words) -> str:

@@ -11,6 +11,7 @@ import numpy as np
 
 from viz_attn.arrays import BoolArray, FloatArray
 from viz_attn.errors import InputError
+from viz_attn.models.output import OUTPUTS
 from viz_attn.text.tokens import checked
 
 MOST_EXAMPLES = 20
@@ -68,6 +69,11 @@ def decimals(given: Any) -> list[Decimal]:
         return [Decimal(str(number)) for number in np.ravel(given)]
     words = re.findall(r"[^\s,;\[\]()]+", re.sub(r"^\s*array|dtype=\w+|\s+(?=%)", "", given))
     return [Decimal(w[:-1]).scaleb(-2) if w.endswith("%") else Decimal(w) for w in words]
+
+
+def as_probabilities(logits: FloatArray, activation: str) -> FloatArray:
+    with np.errstate(all="ignore"):  # a wrong activation may overflow
+        return np.nan_to_num(OUTPUTS[activation](()).probabilities(logits), nan=np.inf)
 
 
 def luck(examples: Sequence[Example]) -> float:

@@ -8,23 +8,15 @@ from viz_attn.errors import InputError
 from viz_attn.explain.classifier import Classifier
 from viz_attn.files.contents import Contents, blame
 from viz_attn.keras_import import words
-from viz_attn.keras_import.finding import Found, find_network
+from viz_attn.keras_import.finding import find_network
 from viz_attn.keras_import.network import Network
-from viz_attn.keras_import.settings import (
-    GRAPH_SETTINGS,
-    LAYER_SETTINGS,
-    PRESETS,
-    SETTINGS,
-    Settings,
-    ask_for,
-    checked,
-)
+from viz_attn.keras_import.settings import PRESETS, QUESTIONS, SETTINGS, Settings, ask_for, checked
 from viz_attn.keras_import.words import Words
 
 OPTIONAL = ("class_names", "spare_rows", "num_words")
-QUESTIONS = [key for key in SETTINGS if key not in (*OPTIONAL, *LAYER_SETTINGS, *GRAPH_SETTINGS)]
 TEXT = ("maxlen", "padding", "truncating", "pad_id", *words.KEYS)  # every network has these
 OPEN_ENDED = ("maxlen", "filters", "index_offset", "start_id", "oov_id")
+FREE = ("norm_epsilon", "block_activation")  # of a network's extras: more fit than it suggests
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,16 +29,16 @@ class ImportedClassifier:
 
     @classmethod
     def of(cls, contents: Contents) -> "ImportedClassifier":
-        found = find_network(contents)
+        network = find_network(contents, {})
         with blame(f"The config of {contents.source}"):
-            vocabulary = words.read_words(contents, found.network.rows, found.vectorizer)
-        return cls.with_words(contents, found, vocabulary)
+            own = words.read_words(contents, network.rows, network.vectorizer)
+        return cls.with_words(contents, network, own)
 
     @classmethod
-    def with_words(cls, contents: Contents, found: Found, own: Words) -> "ImportedClassifier":
-        checked(found.recorded | found.bypassable, [*QUESTIONS, *found.network.extras], {})
+    def with_words(cls, contents: Contents, network: Network, own: Words) -> "ImportedClassifier":
+        checked(network.recorded | network.bypassable, [*QUESTIONS, *network.extras], {})
         loose, firm = (own.recorded, {}) if own.bypassable else ({}, own.recorded)
-        return cls(contents, found.network, own, firm | found.recorded, loose | found.bypassable)
+        return cls(contents, network, own, firm | network.recorded, loose | network.bypassable)
 
     @property
     def outputs(self) -> int:
@@ -67,20 +59,11 @@ class ImportedClassifier:
             if same and key in given and given[key] == plain.get(files.get(key, ""), ...):
                 given = given | {key: files[key]}
         settings = checked(given, [*self.keys, *OPTIONAL], self.recorded)
-        for key in {"layer_order", "pooling", *self.network.extras} - {
-            "norm_epsilon",
-            "block_activation",
-        }:
-            if key in (known := settings | self.recorded) and known[key] not in [
-                *self.choices(key)
-            ]:
-                raise InputError(
-                    f"For these tensors, {key} must be one of {list(self.choices(key))}."
-                )
-        if (
-            settings.get("split", files.get("split")) != files.get("split")
-            and self.words.bypassable
-        ):
+        for key, value in (settings | self.recorded).items():
+            closed = key in ("layer_order", "pooling", *self.network.extras) and key not in FREE
+            if closed and value not in (allowed := list(self.choices(key))):
+                raise InputError(f"For these tensors, {key} must be one of {allowed}.")
+        if self.words.bypassable and (files | settings).get("split") != files.get("split"):
             files.pop("filters", None)  # a Tokenizer filters only what it cuts itself
         return files | settings
 
@@ -88,13 +71,11 @@ class ImportedClassifier:
         """The settings that change the result, given the others."""
         whole = known.get("maxlen", 0) is None
         unpadded = whole and known.get("oov_id") != 0
-        moot = {
+        masks = ("rnn_skips_padding", "attention_skips_padding", "mask_passes_through")
+        moot = dict.fromkeys(masks, unpadded) | {
             "padding": whole or not self.network.minds_padding(known),
             "truncating": whole,
             "pad_id": whole or len(self.choices("pad_id")) == 1,
-            "rnn_skips_padding": unpadded,
-            "attention_skips_padding": unpadded,
-            "mask_passes_through": unpadded,
         }
         wanted = {*TEXT, *self.network.needed(known)}
         return [key for key in self.keys if key in wanted and not moot.get(key)]
@@ -106,11 +87,8 @@ class ImportedClassifier:
 
     def filled(self, known: Settings) -> Settings:
         """With some value for each setting that makes no difference."""
-        return (
-            {key: next(iter(self.choices(key)), "") for key in self.keys}
-            | {"padding": "post", "truncating": "post"}
-            | known
-        )
+        firsts = {key: next(iter(self.choices(key)), "") for key in self.keys}
+        return firsts | {"padding": "post", "truncating": "post"} | known
 
     def choices(self, key: str) -> dict[Any, str]:
         """The likely values of a setting for this model, each in plain words."""
@@ -132,9 +110,8 @@ class ImportedClassifier:
         """A preset's values for what the files neither record nor refute."""
         if not isinstance(name, str) or name not in PRESETS:
             raise InputError(f"There is no preset {name!r}. Choose from {', '.join(PRESETS)}.")
-        values = {
-            k: v for k, v in PRESETS[name].items() if not self.words.refutes(k, PRESETS[name])
-        }
+        usual = PRESETS[name]
+        values = {key: usual[key] for key in usual if not self.words.refutes(key, usual)}
         if values.get("index_offset") == 0 and self.words.unknown is not None:
             values.setdefault("oov_id", self.words.unknown)
         return {key: values[key] for key in self.missing({}) if key in values}
@@ -156,20 +133,16 @@ class ImportedClassifier:
                 "Give them, or examples: texts with the probabilities that your model gave.",
             )
         settings = self.filled(self.known(given))
-        self.check_reproducible(settings)
-        names = class_names(settings.get("class_names"), max(2, self.outputs))
-        model = self.network.model(settings, self.words.tokenizer(settings))
-        return Classifier(model, names, unchecked=bool(self.missing({}) or self.bypassable))
-
-    def check_reproducible(self, settings: Settings) -> None:
-        rows = self.words.rows
         for key in ("index_offset", "start_id", "oov_id"):
-            if (settings[key] or 0) >= rows:
+            if (settings[key] or 0) >= (rows := self.words.rows):
                 raise InputError(f"{key} is {settings[key]}, but the embedding has {rows:,} rows.")
         if settings["pad_id"]:
             raise InputError(
                 "Only a model whose texts were padded with id 0 can be reproduced here."
             )
+        names = class_names(settings.get("class_names"), max(2, self.outputs))
+        model = self.network.model(settings, self.words.tokenizer(settings))
+        return Classifier(model, names, unchecked=bool(self.missing({}) or self.bypassable))
 
 
 def class_names(given: Any, count: int) -> tuple[str, ...]:

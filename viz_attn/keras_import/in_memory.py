@@ -1,7 +1,7 @@
 """A Keras model in memory. Its own code runs, so only how texts become its ids is left to ask."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,22 +12,14 @@ from viz_attn.errors import InputError
 from viz_attn.files.contents import Contents
 from viz_attn.files.vocabulary import from_object
 from viz_attn.graph import Node
-from viz_attn.keras_import.finding import Found
+from viz_attn.keras_import.examples import as_probabilities
 from viz_attn.keras_import.imported import ImportedClassifier
-from viz_attn.keras_import.network import (
-    Network,
-    Row,
-    Trial,
-    as_probabilities,
-    batches,
-    check_length,
-)
+from viz_attn.keras_import.network import Network, Row, Trial, batches, check_length
 from viz_attn.keras_import.rewriting import write_by_catalogue
 from viz_attn.keras_import.settings import Settings, ask_for
 from viz_attn.keras_import.words import Words, read_words
 from viz_attn.models.keras_model import BATCH_TOKENS, TRIAL_LENGTH, KerasModel
 from viz_attn.text.keras_words import KerasWords
-from viz_attn.text.own_words import OwnWords
 
 
 def is_keras(source: object) -> bool:
@@ -58,19 +50,9 @@ def import_model(model: Any, tokenizer: Any, given: Settings) -> ImportedClassif
     words = read_words(contents, network.rows, vectorizer)
     if vectorizer and any(callable(config[step]) for step in ("standardize", "split")):
         plain = {"split": "whitespace", "lower": False, "filters": ""}
-        fields = vars(replace(words, recorded=words.recorded | plain))
-        words = ByOwnCode(**fields, pieces=live.pieces_by(tokenizer))
-    network.words = words
-    found = Found(network, {"maxlen": length} if length else {})
-    return ImportedClassifier.with_words(contents, found, words)
-
-
-@dataclass(frozen=True, eq=False)
-class ByOwnCode(Words):
-    pieces: Any = field(kw_only=True)
-
-    def tokenizer(self, settings: Settings, only: Any = None) -> KerasWords:
-        return OwnWords(self.numbers, oov_id=1, pieces=self.pieces)
+        words = replace(words, recorded=words.recorded | plain, pieces=live.pieces_by(tokenizer))
+    network.words, network.recorded = words, {"maxlen": length} if length else {}
+    return ImportedClassifier.with_words(contents, network, words)
 
 
 class InMemory(Network):
@@ -91,7 +73,7 @@ class InMemory(Network):
             if length:
                 raise InputError(reason) from error
             raise ask_for(reason, {"maxlen": ()}, "It may need inputs of one length.") from error
-        self.keras_model, self.network = model, network
+        self.keras_model, self.network, self.bypassable = model, network, {}
         self.outputs, self.rows = self.traced.outputs, self.traced.rows(ids)
 
     def needed(self, known: Settings) -> list[str]:
@@ -109,9 +91,8 @@ class InMemory(Network):
             traced, logits = self.traced, dict[Row, FloatArray]()
             for batch in batches(set(rows), lambda length: BATCH_TOKENS):
                 with suppress(InputError):  # it can't take this length
-                    logits.update(
-                        zip(batch, traced.run([traced.logits], np.array(batch))[0], strict=True)
-                    )
+                    [answers] = traced.run([traced.logits], np.array(batch))
+                    logits.update(zip(batch, answers, strict=True))
             found = np.array([logits.get(row, np.full(self.outputs, np.nan)) for row in rows])
             endings = [traced.activation or head["output_activation"] for head in heads]
             return np.stack([as_probabilities(found, ending) for ending in endings], 1)

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from posixpath import dirname
 from typing import Any
 
 from viz_attn.errors import InputError
@@ -54,9 +55,8 @@ def by_name(layers: list[Json], located: list[Located]) -> dict[str, int]:
     strays = dict.fromkeys(s for path, _ in located if index.keys().isdisjoint(path) for s in path)
     for i, kind in nameless.items():
         made = re.escape(kind.replace("_", "")) + r"\d*"
-        if name := next(
-            (s for s in strays if re.fullmatch(made, s.replace("_", ""), re.IGNORECASE)), None
-        ):
+        alike = (s for s in strays if re.fullmatch(made, s.replace("_", ""), re.IGNORECASE))
+        if name := next(alike, None):
             index[name] = i
             del strays[name]
     return index
@@ -82,20 +82,14 @@ def by_class(layers: list[Json], located: list[Located]) -> dict[str, int]:
 
 def custom_weights(parts: Sequence[Layer]) -> list[Weight]:
     """A custom layer's tensors in order of use, as far as their names tell, else of creation."""
-    roles = {blocks.role(part) for part in parts}
-    if roles >= {"query", "key", "value"}:
-        home = next(part for part in parts if blocks.role(part) == "query").path.rpartition("/")[0]
-        parts = sorted(
-            parts,
-            key=lambda p: (
-                (p.path.rpartition("/")[0] != home, blocks.role_order(p))
-                if p.path.rpartition("/")[0] == home and not is_norm(p)
-                else (True, 0)
-            ),
-        )
+    roles = {blocks.role(part): part for part in reversed(parts)}
+    if roles.keys() >= {"query", "key", "value"}:
+        home = dirname(roles["query"].path)
+        beside = [part for part in parts if dirname(part.path) == home and not is_norm(part)]
+        parts = sorted(beside, key=blocks.role_order) + [p for p in parts if p not in beside]
     # A .keras file lists layers by name, and a block's first norm is that of its attention.
-    parts = sorted(parts, key=lambda p: is_norm(p) and not re.search("att|mha", last_step(p)))
-    parts = sorted(parts, key=lambda part: "pos" in last_step(part))  # words, then positions
+    parts = sorted(parts, key=lambda p: is_norm(p) and not re.search("att|mha", p.name.lower()))
+    parts = sorted(parts, key=lambda part: "pos" in part.name.lower())  # words, then positions
     weights = []
     for part in parts:
         layer = len(parts) > 1 and len(part.tensors) <= 2
@@ -109,7 +103,3 @@ def custom_weights(parts: Sequence[Layer]) -> list[Weight]:
 
 def is_norm(part: Layer) -> bool:
     return [len(shape) for shape in part.shapes] == [1, 1] and len(set(part.shapes)) == 1
-
-
-def last_step(part: Layer) -> str:
-    return part.path.rpartition("/")[2].lower()

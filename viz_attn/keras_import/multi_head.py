@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from viz_attn.arrays import FloatArray
@@ -11,7 +11,6 @@ from viz_attn.files.contents import Contents, Layer, blame
 from viz_attn.files.saved import FORMAT, check_format, saved_config
 from viz_attn.graph import Node
 from viz_attn.keras_import.blocks import DIRECTION, ROLES, is_called, lacking, role
-from viz_attn.keras_import.built_in import function
 from viz_attn.keras_import.config import read_calls
 from viz_attn.keras_import.records import ACTIVATION_LAYERS, activation
 from viz_attn.keras_import.settings import LAYER_SETTINGS, SETTINGS, Settings, ask_for, checked
@@ -30,17 +29,12 @@ PLAIN: Settings = {"scaled": True, "causal": False, "activation": "linear"}
 def is_multi_head(contents: Contents) -> bool:
     """Projections, with no RNN among them."""
     layers = contents.layers
-    if any(
-        DIRECTION.fullmatch(x.path)
-        or is_called(x, "birnn")
-        or re.search("emb|cell", x.path.lower())
-        or is_called(x, "embedding")
-        for x in layers
-    ):
-        return False
-    return sum(role(layer) is not None for layer in layers) > 1 or (
-        len(layers) > 2 and all(len(layer.shapes) <= 2 for layer in layers)
-    )
+    for layer in layers:
+        named = DIRECTION.fullmatch(layer.path) or re.search("emb|cell", layer.path.lower())
+        if named or is_called(layer, "birnn|embedding"):
+            return False
+    plain = len(layers) > 2 and all(len(layer.shapes) <= 2 for layer in layers)
+    return plain or sum(role(layer) is not None for layer in layers) > 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,10 +47,9 @@ class ImportedLayer:
     @classmethod
     def of(cls, contents: Contents) -> "ImportedLayer":
         layers = projections(contents)
-        if odd := [
-            x for x in layers if x.shapes[1:] and x.shapes[1] != x.shapes[0][-len(x.shapes[1]) :]
-        ]:
-            raise InputError(f"In {contents.source}, {odd[0]} is not a kernel and its bias.")
+        for x in layers:
+            if x.shapes[1:] and x.shapes[1] != x.shapes[0][-len(x.shapes[1]) :]:
+                raise InputError(f"In {contents.source}, {x} is not a kernel and its bias.")
         if unbiased := [layer for layer in layers if len(layer.shapes) == 1]:
             configs = [step.config for step in read_calls(contents.config)[0]]
             if len(unbiased) < 4 or any(config.get("use_bias") for config in configs):
@@ -81,14 +74,12 @@ class ImportedLayer:
             found = checked(configured(contents, layers), LAYER_SETTINGS, {})
         if saved_config(contents, "LoneAttention"):
             return cls(contents, weights, found, {})
-        return cls(
-            contents, weights, recorded, {k: v for k, v in found.items() if k not in recorded}
-        )
+        loose = {key: value for key, value in found.items() if key not in recorded}
+        return cls(contents, weights, recorded, loose)
 
     def known(self, given: Settings) -> Settings:
-        return (
-            PLAIN | self.bypassable | checked(given, LAYER_SETTINGS, self.recorded) | self.recorded
-        )
+        answers = checked(given, LAYER_SETTINGS, self.recorded)
+        return PLAIN | self.bypassable | answers | self.recorded
 
     def missing(self, given: Settings) -> list[str]:
         return [] if "heads" in self.known(given) else ["heads"]
@@ -100,15 +91,13 @@ class ImportedLayer:
         return counts if key == "heads" else SETTINGS[key].choices
 
     def build(self, given: Settings) -> AttentionLayer:
-        counts = ", ".join(self.choices("heads").values())
-        if self.missing(given):
+        settings, counts = self.known(given), self.choices("heads")
+        if "heads" not in settings:
             reason = "The files don't record this setting, and it changes the result:"
-            raise ask_for(
-                reason, {"heads": self.choices("heads")}, "Give the one you trained with."
-            )
-        settings = self.known(given)
-        if (heads := settings["heads"]) not in self.choices("heads"):
-            raise InputError(f"heads is {heads}, but the layer's shapes allow only {counts}.")
+            raise ask_for(reason, {"heads": counts}, "Give the one you trained with.")
+        if (heads := settings["heads"]) not in counts:
+            allowed = ", ".join(counts.values())
+            raise InputError(f"heads is {heads}, but the layer's shapes allow only {allowed}.")
         q, k, v, output = (tensors[0] for tensors in self.weights)
         sizes = {"key_size": q.shape[1] // heads, "head_size": v.shape[1] // heads}
         sizes |= {"out_dim": output.shape[1], "use_bias": len(self.weights[0]) == 2}
@@ -169,10 +158,8 @@ def configured(contents: Contents, layers: list[Layer]) -> Settings:
         check_format(contents, config["format"])
         options = config["options"]
         saved = {"heads": options["heads"], "scaled": options["scaled"]}
-        return saved | {
-            "causal": config.get("causal", False),
-            "activation": options.get("activations", "linear"),
-        }
+        saved["causal"] = config.get("causal", False)
+        return saved | {"activation": options.get("activations", "linear")}
     found: Settings = {}
     steps = read_calls(contents.config)[0]
     for step in steps:
@@ -203,21 +190,17 @@ def activations(steps: list[Node], layers: list[Layer]) -> list[str]:
         if "activation" in (config := (layer.config or {}).get("config", {})):
             own.append(Node(str(config.get("name")), "Dense", "layer", config))
         else:
-            own.append(numbered.get(layer.path) or named.get(layer.path.rpartition("/")[2]))
+            own.append(numbered.get(layer.path) or named.get(layer.name))
     for step in steps:
         if step.ours and "activations" in step.config:
             return list(step.config["activations"])
-        acts = step.kind in ACTIVATION_LAYERS or step.config.get("activation") not in (
-            None,
-            "linear",
-        )
-        softmax = "softmax" in (step.kind.lower(), step.config.get("activation"))
+        given = step.config.get("activation")
+        acts = step.kind in ACTIVATION_LAYERS or given not in (None, "linear")
+        softmax = "softmax" in (step.kind.lower(), given)
         placed = any(step.config.get("name") == known.config.get("name") for known in own if known)
         if acts and not (softmax or placed):
             raise InputError(
                 f"The layer {step} has an activation, and nothing says on which projections. Save "
                 "only the weights, and give `activation`: one name, or one for each of the four."
             )
-    names = [function(step.config["activation"], 3) if step else "linear" for step in own]
-    pairs = zip(own, names, strict=True)
-    return [activation(replace(s, config={"activation": n})) if s else n for s, n in pairs]
+    return [activation(step) if step else "linear" for step in own]

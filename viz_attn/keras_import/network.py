@@ -5,12 +5,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-import numpy as np
-
 from viz_attn.arrays import FloatArray
 from viz_attn.errors import InputError
+from viz_attn.graph import Node
 from viz_attn.keras_import.settings import Settings
-from viz_attn.models.output import OUTPUTS
 from viz_attn.models.protocol import Model
 from viz_attn.settings import limit
 from viz_attn.text.keras_words import KerasWords
@@ -26,10 +24,19 @@ Trial = Callable[[list[Row], Settings, list[Settings]], FloatArray]
 class TooMuchWork(InputError):
     """The search would take minutes."""
 
+    def __init__(self) -> None:
+        super().__init__(
+            "There are too many combinations to try. Say to how many ids texts were padded "
+            "(maxlen), and add an example of one or two common words."
+        )
+
 
 class Network(ABC):
     outputs: int
     rows: int  # of its embedding
+    recorded: Settings
+    bypassable: Settings  # recorded too, but its owner's code may have done otherwise
+    vectorizer: Node | None = None  # the TextVectorization that comes before it
     likely_length: int | None = None  # the first that examples are tried with
     extras: Sequence[str] = ()  # settings that only some networks have
 
@@ -60,19 +67,12 @@ class Network(ABC):
 def check_work(network: Network, rows: list[Row], bodies: int, heads: int) -> None:
     work = sum(map(len, set(rows))) * network.work(heads) * bodies
     if work > MOST_WORK or len(rows) * heads * network.outputs > MOST_RESULTS:
-        raise too_much_work()
-
-
-def too_much_work() -> TooMuchWork:
-    return TooMuchWork(
-        "There are too many combinations to try. Say to how many ids texts were padded (maxlen), "
-        "and add an example of one or two common words."
-    )
+        raise TooMuchWork
 
 
 def check_length(maxlen: int | None) -> None:
-    if maxlen is not None and not 0 < maxlen <= limit("classifier_tokens"):
-        most = limit("classifier_tokens")
+    most = limit("classifier_tokens")
+    if maxlen is not None and not 0 < maxlen <= most:
         raise InputError(
             f"maxlen is {maxlen:,}, and must lie between 1 and {most:,}. "
             "VIZ_ATTN_MAX_CLASSIFIER_TOKENS raises the limit."
@@ -87,8 +87,3 @@ def batches(rows: set[Row], tokens: Callable[[int], int]) -> Iterator[list[Row]]
     for length, alike in by_length.items():
         size = max(1, tokens(length) // length)
         yield from (alike[start : start + size] for start in range(0, len(alike), size))
-
-
-def as_probabilities(logits: FloatArray, activation: str) -> FloatArray:
-    with np.errstate(all="ignore"):  # a wrong activation may overflow
-        return np.nan_to_num(OUTPUTS[activation](()).probabilities(logits), nan=np.inf)

@@ -1,6 +1,8 @@
 """What the files of a BiRNN record of its settings: in a graph, or layer by layer."""
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -8,69 +10,56 @@ from viz_attn.architecture import ACTIVATIONS
 from viz_attn.errors import InputError
 from viz_attn.files.contents import Contents, Layer
 from viz_attn.graph import Node, Ref, in_the_way
-from viz_attn.keras_import import blocks
-from viz_attn.keras_import.blocks import Block
-from viz_attn.keras_import.built_in import is_built_in, prepared
+from viz_attn.keras_import.built_in import function, is_built_in, prepared
 from viz_attn.keras_import.settings import SETTINGS, Settings
-from viz_attn.keras_import.structure import Structure
+from viz_attn.keras_import.structure import Structure, recognise
+from viz_attn.keras_import.template import Template
 from viz_attn.keras_import.wired import OUR_POOLINGS
 from viz_attn.keras_import.wiring import Wiring, input_length
 
 ACTIVATION_LAYERS = ("Activation", "Softmax", "ReLU", "LeakyReLU", "ELU")
+ENDINGS = {"softmax": "softmax", "sigmoid": "sigmoid", "linear": None}  # as output_activation
 
 
-def as_birnn(wiring: Wiring) -> tuple[Structure, Settings] | None:
+def as_birnn(wiring: Wiring) -> Template | None:
     """If the graph is an embedding, bidirectional RNNs, a pooling and dense layers, and no more."""
-    graph, parts = wiring.graph, wiring.parts
-    line = straight_line(graph.nodes)
-    rnns = [node for node in line if node.kind == "RNN" and node.origin == "layer"]
-    if not rnns or line[1 : len(rnns) + 1] != rnns or len(line) < len(rnns) + 3:
+    graph, line = wiring.graph, straight_line(wiring.graph.nodes)
+    kinds = " ".join(node.kind if node.origin == "layer" else node.origin for node in line)
+    if not re.fullmatch("Embedding( RNN)+ custom( Dense)+", kinds):
         return None
-    embedding, pooling, *denses = line[0], *line[len(rnns) + 1 :]
-    kinds = [(node.kind, node.origin) for node in (embedding, *denses)]
-    if kinds != [("Embedding", "layer"), *[("Dense", "layer")] * len(denses)]:
+    at = kinds.count("RNN") + 1
+    embedding, rnns, pooling, denses = line[0], line[1:at], line[at], line[at + 1 :]
+    hidden = [node.config.get("activation", "linear") for node in denses]
+    masked, last = bool(embedding.config.get("mask_zero")), hidden.pop()
+    usual = all(name in ACTIVATIONS for name in hidden) and str(last) in ENDINGS
+    if not usual or any(map(oddity, rnns)) or (masked and graph.standalone):
         return None
-    if pooling.origin != "custom" or len(parts[pooling.place]) != 1 or any(map(oddity, rnns)):
+    if not (structure := structure_along(line, wiring)):
         return None
-    cells = [blocks.recurrent(parts[node.place])[0] for node in rnns]
-    if not all(cells):
-        return None
-    stack = [laid_out(found[0], node) for found, node in zip(cells, rnns, strict=True)]
-    head = [block for node in denses if (block := blocks.dense(with_kernel(parts[node.place][0])))]
-    described = replace(parts[pooling.place][0], config={"class_name": pooling.kind})
-    poolings = blocks.poolings(described, stack[-1].outputs)
-    poolings = [block for block in poolings if head and block.outputs == head[0].inputs]
-    masked = bool(embedding.config.get("mask_zero"))
-    if not poolings or len(head) < len(denses) or (masked and graph.standalone):
-        return None
-    formulas = tuple(block.kind for block in poolings)
-    structure = Structure(
-        parts[embedding.place][0], tuple(stack), poolings[0], tuple(head), formulas
-    )
-    widths = [embedding.config["output_dim"], *(block.outputs for block in structure.blocks)]
-    hidden = [node.config.get("activation", "linear") for node in denses[:-1]]
-    last = denses[-1].config.get("activation", "linear")
-    if (
-        [block.inputs for block in structure.blocks] != widths[:-1]
-        or not all(name in ACTIVATIONS for name in hidden)
-        or last not in ("linear", "softmax", "sigmoid")
-        or (graph.length and structure.positions not in (None, graph.length))
-    ):
-        return None
-    skips: Any = masked and not all(block.cudnn for block in stack)
-    if skips and len(rnns) > 1 and not all(node.kwargs.get("mask") for node in rnns[1:]):
+    skips: Any = masked and not all(block.cudnn for block in structure.rnns)
+    if skips and not all(node.kwargs.get("mask") for node in rnns[1:]):
         skips = None if len(graph.version) == 1 else graph.version < (3, 16) or "first"
-    formula = (
-        pooling.config.get("formula", OUR_POOLINGS.get(pooling.kind)) if pooling.ours else None
-    )
-    found = cell_records(rnns) | {
-        "maxlen": structure.positions or graph.length,
-        "rnn_skips_padding": skips,
-        "pooling": formula or lone(formulas),
-        "dense_activation": for_all(hidden),
-        "output_activation": None if last == "linear" else last,
-    }
-    return structure, {key: value for key, value in found.items() if value is not None}
+    said = {"maxlen": graph.length, "rnn_skips_padding": skips, "dense_activation": for_all(hidden)}
+    if pooling.ours:
+        said["pooling"] = pooling.config.get("formula", OUR_POOLINGS.get(pooling.kind))
+    structure, recorded = with_records(structure, rnns, last, said)
+    return Template({"": structure}, recorded)
+
+
+def structure_along(line: Sequence[Node], wiring: Wiring) -> Structure | None:
+    """If the tensors of these nodes make one, in this order and for the graph's length."""
+    layers = [
+        replace(part, sequence="", config={"class_name": node.kind})
+        for node in line
+        for part in wiring.parts[node.place]
+    ]
+    with suppress(InputError):
+        for structure in recognise(Contents("", "", layers)):
+            places = [layers.index(block.layer) for block in (structure.pooling, *structure.denses)]
+            fits = wiring.graph.length is None or structure.positions in (None, wiring.graph.length)
+            if fits and places == sorted(places) and len(structure.blocks) == len(line) - 1:
+                return structure
+    return None
 
 
 def straight_line(nodes: Sequence[Node]) -> list[Node]:
@@ -86,11 +75,10 @@ def straight_line(nodes: Sequence[Node]) -> list[Node]:
             return []
         last = Ref(i)
         linear = line and line[-1].kind == "Dense" and line[-1].config.get("activation") == "linear"
-        if node.kind in ACTIVATION_LAYERS and node.origin == "layer" and linear:
+        flat = line and line[-1].origin == "custom" and node.kind == "Flatten"
+        if node.origin == "layer" and node.kind in ACTIVATION_LAYERS and linear:
             line[-1] = replace(line[-1], config=line[-1].config | {"activation": folded(node)})
-        elif node.origin != "layer" or not (
-            node.kind == "Flatten" and line and line[-1].origin == "custom"
-        ):
+        elif not (node.origin == "layer" and flat):
             line.append(node)
     return line
 
@@ -109,10 +97,6 @@ def folded(node: Node) -> Any:
     return config["activation"] if node.kind == "Activation" else same.get(shape, str(node))
 
 
-def with_kernel(part: Layer) -> Layer:
-    return replace(part, label="dense")
-
-
 def oddity(rnn: Node) -> str:
     """What our BiRNN can't do of this one."""
     cells = rnn.config["cells"]
@@ -126,23 +110,28 @@ def oddity(rnn: Node) -> str:
     gates = forward.get("recurrent_activation", "sigmoid")
     if not SETTINGS["recurrent_activation"].allows(gates):
         return f"has gates of {gates!s:.60}"
-    function = forward.get("activation", "tanh")
-    return "" if function in ACTIVATIONS else f"has the activation {function!s:.60}"
+    squash = forward.get("activation", "tanh")
+    return "" if squash in ACTIVATIONS else f"has the activation {squash!s:.60}"
 
 
-def laid_out(block: Block, rnn: Node) -> Block:
-    """With no bias, only the config tells the two kinds of GRU apart."""
-    if block.kind == "gru" and not rnn.config["cells"][0]["reset_after"]:
-        return replace(block, kind="gru_reset_before", weights=block.weights[:3])
-    return block
-
-
-def cell_records(rnns: Sequence[Node]) -> Settings:
-    cells = [rnn.config["cells"][0] for rnn in rnns]
-    return {
-        "recurrent_activation": for_all([c.get("recurrent_activation", "sigmoid") for c in cells]),
-        "cell_activation": for_all([cell.get("activation", "tanh") for cell in cells]),
-    }
+def with_records(
+    structure: Structure, rnns: Sequence[Node | None], last: str, others: Settings
+) -> tuple[Structure, Settings]:
+    """What the tensors, the RNNs' configs and the `last` activation settle. None is not known."""
+    stack, cells = list(structure.rnns), [rnn.config["cells"][0] if rnn else {} for rnn in rnns]
+    for i, cell in enumerate(cells):  # with no bias, only this tells the two kinds of GRU apart
+        if stack[i].kind == "gru" and cell and not cell["reset_after"]:
+            stack[i] = replace(stack[i], kind="gru_reset_before", weights=stack[i].weights[:3])
+    found: Settings = {"output_activation": ENDINGS[last]}
+    if all(cells) or all(block.cudnn for block in stack):  # whose functions are these defaults
+        gates = [cell.get("recurrent_activation", "sigmoid") for cell in cells]
+        found["recurrent_activation"] = for_all(gates)
+        found["cell_activation"] = for_all([cell.get("activation", "tanh") for cell in cells])
+    found |= others | {"maxlen": structure.positions or others.get("maxlen")}
+    if len(structure.formulas) == 1:
+        found["pooling"] = found.get("pooling") or structure.formulas[0]
+    known = {key: value for key, value in found.items() if value is not None}
+    return replace(structure, rnns=tuple(stack)), known
 
 
 def read_records(contents: Contents, structure: Structure) -> tuple[Structure, Settings]:
@@ -166,32 +155,25 @@ def read_records(contents: Contents, structure: Structure) -> tuple[Structure, S
     embedding = node(structure.embedding, "Embedding")
     rnns = [node(block.layer, "Bidirectional", block.lacks) for block in structure.rnns]
     denses = [node(block.layer, "Dense", block.lacks) for block in structure.denses]
-    found: Settings = {"maxlen": structure.positions, "pooling": lone(structure.formulas)}
-    if known := [rnn for rnn in rnns if rnn]:
-        if odd := next(filter(oddity, known), None):
-            raise in_the_way(odd, oddity(odd))
-        pairs = zip(structure.rnns, rnns, strict=True)
-        structure = replace(structure, rnns=tuple(laid_out(b, n) if n else b for b, n in pairs))
-        found |= cell_records(known) if len(known) == len(rnns) else {}
-    if all(block.cudnn for block in structure.rnns):  # its functions are fixed, and it has no mask
-        found |= {"recurrent_activation": "sigmoid", "cell_activation": "tanh"}
-        found["rnn_skips_padding"] = False
-    elif embedding:
-        found["rnn_skips_padding"] = bool(embedding.config.get("mask_zero"))
-    if embedding and not structure.positions:
+    if odd := next(filter(oddity, filter(None, rnns)), None):
+        raise in_the_way(odd, oddity(odd))
+    found: Settings = {}
+    if embedding:
         saved = (structure.embedding.config or {})["config"]
         found["maxlen"] = input_length([replace(embedding, config=saved)])
+        found["rnn_skips_padding"] = bool(saved.get("mask_zero"))
+    if all(block.cudnn for block in structure.rnns):  # it takes no mask
+        found["rnn_skips_padding"] = False
     # What follows a linear layer lies in its author's code.
     *hidden, last = (activation(dense) if dense else "linear" for dense in denses)
     found["dense_activation"] = None if "linear" in hidden else for_all(hidden)
-    if last not in ("linear", "softmax", "sigmoid"):
+    if last not in ENDINGS:
         raise in_the_way(denses[-1], f"comes last, and ends in {last}")
-    found["output_activation"] = None if last == "linear" else last
-    return structure, {key: value for key, value in found.items() if value is not None}
+    return with_records(structure, rnns, last, found)
 
 
 def activation(node: Node) -> str:
-    name = node.config.get("activation", "linear")
+    name = function(node.config.get("activation"), 3)
     if name not in (*ACTIVATIONS, "softmax"):
         raise InputError(
             f"The activation of {node} is {name!s:.60}, which can't be reproduced here. "
@@ -205,10 +187,6 @@ def first_length(contents: Contents) -> int | None:
     config = contents.config or {}
     shape = (config.get("build_config") or {}).get("input_shape") or []
     return shape[1] if len(shape) == 2 and type(shape[1]) is int and shape[1] > 1 else None
-
-
-def lone(formulas: Sequence[str]) -> str | None:
-    return formulas[0] if len(formulas) == 1 else None
 
 
 def for_all(values: list[str]) -> str | list[str] | None:

@@ -3,14 +3,11 @@
 import json
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from viz_attn.architecture import RULES, Architecture
 from viz_attn.errors import InputError
 from viz_attn.explain.classifier import Classifier
 from viz_attn.files.contents import Contents, Json, Layer, blame
-from viz_attn.keras_import.blocks import Block, poolings
-from viz_attn.keras_import.building import SHARED, network
 from viz_attn.keras_import.built_in import misfit
 from viz_attn.keras_import.confirmation import Confirmation, confirm
 from viz_attn.keras_import.examples import Example
@@ -18,12 +15,14 @@ from viz_attn.keras_import.finding import find_network
 from viz_attn.keras_import.imported import ImportedClassifier
 from viz_attn.keras_import.network import Network
 from viz_attn.keras_import.settings import STRIP, Settings
-from viz_attn.keras_import.structure import Structure, recognise
-from viz_attn.keras_import.template import Template
+from viz_attn.keras_import.structure import recognise
+from viz_attn.keras_import.template import SHARED, Template, network
 from viz_attn.keras_import.words import Words
 from viz_attn.keras_import.writing import Writer, original
 from viz_attn.models.birnn import BiRNNModel
 from viz_attn.text.keras_words import KerasWords
+
+NO_FILES = Contents("", "", [])
 
 
 def restore(contents: Contents, config: Json) -> Classifier:
@@ -31,7 +30,9 @@ def restore(contents: Contents, config: Json) -> Classifier:
     if "graph" in config:
         with blame(contents.source):
             return restore_graph(contents, config)
-    structure = max(recognise(contents), key=lambda s: s.denses[-1].name == "classifier")
+    if not (structures := recognise(contents)):
+        raise InputError(f"{contents.source} has lost its bidirectional RNN. Save the model again.")
+    structure = max(structures, key=lambda s: s.denses[-1].name == "classifier")
     if lacking := [block.lacks for block in structure.blocks if block.lacks]:
         raise InputError(f"The tensor {lacking[0]} is missing. Save the model again.")
     with blame(f"The config of {contents.source}"):
@@ -54,26 +55,26 @@ def restore_graph(contents: Contents, config: Json) -> Classifier:
     """It is read as the original files were, so it passes all the same checks."""
     answers, facts = config["graph"]["settings"], json.loads(config["metadata"])
     found = find_network(original(contents, config["graph"]), answers)
-    if (found.network.rows, found.network.outputs) != (config["vocab_size"], config["classes"]):
+    if (found.rows, found.outputs) != (config["vocab_size"], config["classes"]):
         raise misfit(contents.layers[0])
     cutter = KerasWords(**facts["tokenizer"]["KerasWords"])
-    imported, answers = as_imported(found.network, found.recorded, cutter, answers)
+    imported, answers = as_imported(found, cutter, answers)
     if missing := imported.missing(answers | {"pad_id": 0}):
         raise ValueError(f"it doesn't record {missing[0]}")
-    model = found.network.model(imported.filled(imported.known(answers)), cutter)
+    model = found.model(imported.filled(imported.known(answers)), cutter)
     own = ("format", "tokenizer", "padding", "truncating")
     return Classifier.restore(model, {k: v for k, v in facts.items() if k not in own})
 
 
 def as_imported(
-    network: Network, recorded: Settings, cutter: KerasWords, answers: Settings
+    found: Network, cutter: KerasWords, answers: Settings
 ) -> tuple[ImportedClassifier, Settings]:
     """A saved model as if it had just been uploaded, and every answer that it was given."""
     numbers = cutter.vocabulary
-    words = Words("", numbers, len(numbers), network.rows, {}, separator=cutter.separator)
+    words = Words("", numbers, len(numbers), found.rows, {}, separator=cutter.separator)
     reading = {key: getattr(cutter, key) for key in ("split", "lower", "start_id", "oov_id")}
     reading |= {"filters": STRIP if cutter.deleted else cutter.filters, "index_offset": 0}
-    return ImportedClassifier(Contents("", "", []), network, words, recorded, {}), answers | reading
+    return ImportedClassifier(NO_FILES, found, words, found.recorded, {}), answers | reading
 
 
 def confirm_saved(classifier: Classifier, examples: Sequence[Example]) -> Confirmation:
@@ -90,30 +91,14 @@ def confirm_saved(classifier: Classifier, examples: Sequence[Example]) -> Confir
         return Confirmation(True, not classifier.unchecked)
     if isinstance(writer, Writer):
         # It was opened with only its own forms, which examples must hold against the others.
-        found = find_network(writer.network.contents)
-        return confirm(
-            *as_imported(found.network, found.recorded, cutter, writer.answers), examples
-        )
+        found = find_network(writer.network.contents, {})
+        return confirm(*as_imported(found, cutter, writer.answers), examples)
     if not isinstance(model, BiRNNModel):
         return Confirmation(True)
-    structure = structure_of(model.network)
+    layers = [Layer(x.name, {w.name: w.numpy() for w in x.weights}) for x in model.network.layers]
+    [structure] = recognise(replace(NO_FILES, layers=[layer for layer in layers if layer.tensors]))
     answers = {key: getattr(model.architecture, key) for key in SHARED}
     answers |= {"padding": model.padding, "truncating": model.truncating}
     answers["output_activation"] = model.activation
     fixed = {"maxlen": structure.positions} if structure.positions else {}
-    return confirm(*as_imported(Template({"": structure}), fixed, cutter, answers), examples)
-
-
-def structure_of(model: Any) -> Structure:
-    def block(layer: Any, kind: str, outputs: int) -> Block:
-        return Block(Layer(layer.name, {}), layer.name, kind, 0, outputs, layer.get_weights())
-
-    rnns = tuple(block(rnn, rnn.cell, 2 * rnn.units) for rnn in model.rnns)
-    denses = tuple(
-        block(dense, "dense", dense.units) for dense in [*model.hidden, model.classifier]
-    )
-    tensors = {str(i): array for i, array in enumerate(model.pooling.get_weights())}
-    kinds = poolings(Layer("pooling", tensors), rnns[-1].outputs)
-    kinds = [kind for kind in kinds if kind.outputs == len(denses[0].weights[0])]
-    embedding = Layer("embedding", {"table": model.embedding.get_weights()[0]})
-    return Structure(embedding, rnns, kinds[0], denses, tuple(kind.kind for kind in kinds))
+    return confirm(*as_imported(Template({"": structure}, fixed), cutter, answers), examples)

@@ -10,7 +10,6 @@ import numpy as np
 from viz_attn.errors import InputError
 from viz_attn.explain.classifier import Classifier
 from viz_attn.files.isolated import read_files
-from viz_attn.graph import FROM_MEMORY
 from viz_attn.keras_import.examples import CLOSEST, Example
 from viz_attn.keras_import.finding import find_network
 from viz_attn.keras_import.imported import TEXT, ImportedClassifier
@@ -35,10 +34,8 @@ def write_by_catalogue(
     try:
         twin = twin_of(source, Classifier(model, facts["class_names"]), words, settings)
     except InputError as error:
-        reason = str(error).removesuffix(FROM_MEMORY).strip()
-        raise InputError(
-            f"This model can't be saved, since no file may hold code. {reason}"
-        ) from error
+        reason = "This model can't be saved, since no file may hold code."
+        raise InputError(f"{reason} {error.problem}") from error
     twin.model.save(path, facts)
 
 
@@ -52,7 +49,7 @@ def twin_of(source: Any, live: Classifier, words: Words, settings: Settings) -> 
         except Exception as error:  # from the owner's get_config, or for the lack of one
             raise InputError(f"Keras can't save it either: {str(error).strip()[:300]}") from error
         contents = read_files([file])
-    imported = ImportedClassifier.with_words(contents, find_network(contents), words)
+    imported = ImportedClassifier.with_words(contents, find_network(contents, {}), words)
     given = {key: settings[key] for key in (*TEXT, "num_words") if key in settings}
     given = {key: value for key, value in given.items() if key not in imported.recorded}
     given |= {"spare_rows": True, "class_names": list(live.class_names)}

@@ -107,11 +107,7 @@ def find_settings(
 
 def sparing(fit: Fit, records: Settings) -> Fit:
     """A record stands wherever the examples allow it."""
-    kept = {
-        key: records[key]
-        for key, values in fit.undecided.items()
-        if records.get(key, ...) in values
-    }
+    kept = {k: records[k] for k, values in fit.undecided.items() if records.get(k, ...) in values}
     left = {key: values for key, values in fit.undecided.items() if key not in kept}
     return Fit(fit.decided | kept, left, fit.convincing)
 
@@ -137,17 +133,14 @@ def search(
     trial = imported.network.trial(ids)
     bodies, heads = combinations(choices, BODY), combinations(choices, head_keys(imported))
     misses, tried = [], 0
-    for lengths in length_tiers(
-        choices["maxlen"], hunches.get("maxlen") if "maxlen" in unknown else None
-    ):
+    for lengths in length_tiers(choices["maxlen"], hunches.get("maxlen")):
         frames = combinations(choices | {"maxlen": lengths}, FRAME)
         feeds = [Feed(alike, frame, rows) for rows, alike in readings.items() for frame in frames]
         found = sift(imported.network, trial, feeds, bodies, heads, examples, progress)
         tried += len(feeds) * len(bodies) * len(heads)
         if not isinstance(found, Miss):
-            return Fit(
-                *summarise(imported, given, unknown, found), tried * luck(examples) < MOST_LUCK
-            )
+            convincing = tried * luck(examples) < MOST_LUCK
+            return Fit(*summarise(imported, given, unknown, found), convincing)
         misses.append(found)
     return min(misses)
 
@@ -221,9 +214,8 @@ def drop_twins(
         for other in np.flatnonzero(alive[:, sided].any((1, 2))):
             hs = np.flatnonzero(alive[other, sided].any(0))
             frame = feeds[f].frame | {"padding": side}
-            twins = hs[
-                are_twins(own, probe(trial, ids, frame, bodies[other], [heads[i] for i in hs]))
-            ]
+            others = probe(trial, ids, frame, bodies[other], [heads[i] for i in hs])
+            twins = hs[are_twins(own, others)]
             itself = (other, side) == (b, feeds[f].frame["padding"])
             alive[other][np.ix_(sided, twins[twins != h] if itself else twins)] = False
 
@@ -259,14 +251,12 @@ def read_every_way(
     vocabulary, readings = imported.words, defaultdict(list)
     texts = [example.text for example in examples]
     for cutting in combinations(choices, words.KEYS[:3]):
-        cutter = vocabulary.tokenizer(cutting | dict.fromkeys(words.KEYS[3:], 0), only=())
-        tokens = {token for text in texts for token in cutter.tokens(text)}
+        read = vocabulary.reader(texts, cutting)
         for numbering in combinations({"num_words": [None]} | choices, words.KEYS[3:]):
             free = [None, *vocabulary.free_ids(numbering["index_offset"])]
             allowed = {"start_id": free, "oov_id": [*free, 1, vocabulary.rows - 1]}
             if all(numbering[k] in [*ids, vouched.get(k)] for k, ids in allowed.items()):
-                tokenizer = vocabulary.tokenizer(cutting | numbering, tokens)
-                ids = tuple(tuple(row.tolist()) for row in tokenizer.encode_many(texts).rows)
+                ids = read(numbering)
                 if all(i < vocabulary.rows for row in ids for i in row):
                     readings[ids].append(cutting | numbering)
     return readings

@@ -3,7 +3,7 @@
 import json
 import string
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from textwrap import shorten
 from typing import Any
@@ -13,6 +13,7 @@ import numpy as np
 from viz_attn.architecture import ACTIVATIONS, COMMON
 from viz_attn.errors import InputError
 from viz_attn.formulas import FORMULAS
+from viz_attn.graph import FORM
 from viz_attn.text.keras_words import KERAS_FILTERS
 
 Settings = dict[str, Any]
@@ -36,9 +37,8 @@ class Setting:
         if self.per_layer and isinstance(value, list):
             return bool(value) and all(not isinstance(v, list) and self.allows(v) for v in value)
         listed = any(type(value) is type(v) and value == v for v in self.choices | self.rare)
-        return listed or (
-            type(value) is self.other and not (isinstance(value, int | float) and value < 0)
-        )
+        negative = isinstance(value, int | float) and value < 0
+        return listed or (type(value) is self.other and not negative)
 
     @property
     def allowed(self) -> str:
@@ -51,7 +51,15 @@ class Setting:
 
 SHORT = "a short text"
 UNSURE = "a text that the model is unsure of"
+LONG = "a text longer than the model takes"
 SIDES = {"pre": "Start (Keras's default)", "post": "End"}
+YES_OR_NO = {False: "No", True: "Yes"}
+
+
+def activation(question: str, *usual: str, **words: str) -> Setting:
+    choices = {name: (FUNCTIONS | words)[name] for name in usual}
+    rare = {name: label for name, label in FUNCTIONS.items() if name not in usual}
+    return Setting(question, choices, UNSURE, rare, per_layer=True)
 
 
 class Questions(dict[str, Setting]):
@@ -61,7 +69,6 @@ class Questions(dict[str, Setting]):
         return Setting(f"What does your layer {key.removeprefix(FORM)} compute?", {}, UNSURE)
 
 
-FORM = "form_of_"
 FIXED = {
     "pooling": Setting(
         "What does your attention layer compute from each state h?",
@@ -72,24 +79,20 @@ FIXED = {
     "maxlen": Setting(
         "To how many ids were texts padded or cut?",
         {length: str(length) for length in USUAL_LENGTHS} | {None: "Never padded or cut"},
-        "a text longer than the model takes",
+        LONG,
         other=int,
     ),
     "padding": Setting("Where were short texts padded?", SIDES, SHORT),
-    "truncating": Setting(
-        "Where were long texts cut?", SIDES, "a text longer than the model takes"
-    ),
+    "truncating": Setting("Where were long texts cut?", SIDES, LONG),
     "pad_id": Setting("What id were texts padded with?", {0: "0"}, SHORT, other=int),
     "rnn_skips_padding": Setting(
         "Does the RNN skip padding (mask_zero)?",
-        {False: "No", True: "Yes"},
+        YES_OR_NO,
         SHORT,
         rare={"first": "Only its first layer"},
         per_layer=True,
     ),
-    "attention_skips_padding": Setting(
-        "Does the attention skip padding?", {False: "No", True: "Yes"}, SHORT
-    ),
+    "attention_skips_padding": Setting("Does the attention skip padding?", YES_OR_NO, SHORT),
     "recurrent_activation": Setting(
         "What opens the RNN's gates?",
         {
@@ -100,30 +103,18 @@ FIXED = {
         UNSURE,
         per_layer=True,
     ),
-    "cell_activation": Setting(
-        "What activation does the RNN have?",
-        {"tanh": "tanh (Keras's default)", "relu": "relu"},
-        UNSURE,
-        rare={name: FUNCTIONS[name] for name in ACTIVATIONS if name not in ("tanh", "relu")},
-        per_layer=True,
+    "cell_activation": activation(
+        "What activation does the RNN have?", "tanh", "relu", tanh="tanh (Keras's default)"
     ),
-    "dense_activation": Setting(
-        "What activation do the hidden layers have?",
-        {name: FUNCTIONS[name] for name in COMMON},
-        UNSURE,
-        rare={name: name for name in ACTIVATIONS if name not in COMMON},
-        per_layer=True,
-    ),
+    "dense_activation": activation("What activation do the hidden layers have?", *COMMON),
     "output_activation": Setting(
         "What turns outputs into probabilities?",
         {"softmax": "Softmax", "sigmoid": "Sigmoid"},
         UNSURE,
     ),
-    "block_activation": Setting(
-        "What activation is inside the transformer block?",
-        {name: FUNCTIONS[name] for name in ("relu", "gelu")},
-        UNSURE,
-        rare={name: FUNCTIONS[name] for name in ACTIVATIONS if name not in ("relu", "gelu")},
+    "block_activation": replace(
+        activation("What activation is inside the transformer block?", "relu", "gelu"),
+        per_layer=False,
     ),
     "norm_epsilon": Setting(
         "What epsilon do its norms have?",
@@ -182,24 +173,21 @@ FIXED = {
         other=int,
     ),
     "num_words": Setting("Were rare words left out (num_words)?", {None: "No"}, "", other=int),
-    "spare_rows": Setting("", {False: "No", True: "Yes"}, ""),
+    "spare_rows": Setting("", YES_OR_NO, ""),
     "heads": Setting("How many heads does it have?", {}, UNSURE, other=int),
     "scaled": Setting("Are scores divided by √key size?", {True: "Yes", False: "No"}, ""),
-    "causal": Setting("Does it see only the past?", {False: "No", True: "Yes"}, ""),
+    "causal": Setting("Does it see only the past?", YES_OR_NO, ""),
     "activation": Setting(
         "What activation do its projections have?", FUNCTIONS, "", per_layer=True
     ),
 }
 SETTINGS = Questions(FIXED)
 
-GRAPH_SETTINGS = (
-    "heads",
-    "block_activation",
-    "norm_epsilon",
-    "mask_passes_through",
-    "keras_version",
-)
+BLOCK_SETTINGS = ("heads", "block_activation", "norm_epsilon")  # of a custom transformer block
+GRAPH_SETTINGS = (*BLOCK_SETTINGS, "mask_passes_through", "keras_version")
 LAYER_SETTINGS = ("heads", "scaled", "causal", "activation")  # of a bare multi-head layer
+SPECIAL = ("spare_rows", "num_words", *LAYER_SETTINGS, *GRAPH_SETTINGS)
+QUESTIONS = [key for key in SETTINGS if key not in SPECIAL]  # that any classifier may raise
 
 TOKENIZER: Settings = {"split": "separator", "lower": True, "filters": KERAS_FILTERS}
 VECTORIZER: Settings = {"split": "ascii_whitespace", "lower": "ascii", "filters": STRIP}
@@ -215,20 +203,12 @@ PRESETS: dict[str, Settings] = {  # only what the name settles, so nothing about
 }
 
 
-class MissingSettings(InputError):
-    """The files leave out settings that change the result. `missing` names them."""
-
-    def __init__(self, message: str, missing: Iterable[str] = ()) -> None:
-        super().__init__(message)
-        self.missing = tuple(missing)
-
-
-def ask_for(reason: str, values: Mapping[str, Iterable[Any]], advice: str) -> MissingSettings:
+def ask_for(reason: str, values: Mapping[str, Iterable[Any]], advice: str) -> InputError:
     """`values` narrows what a setting may be. If it is empty, all that it allows is named."""
     allowed = {k: " or ".join(map(repr, v)) or SETTINGS[k].allowed for k, v in values.items()}
     allowed = {key: shorten(text, 120, placeholder=" …") for key, text in allowed.items()}
     lines = [reason, *(f"  {key}: {text}" for key, text in allowed.items()), advice]
-    return MissingSettings("\n".join(lines), values)
+    return InputError("\n".join(lines))
 
 
 def checked(given: Mapping[str, Any], known: Iterable[str], recorded: Settings) -> Settings:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import combinations, product
 from typing import Any
 
@@ -16,7 +16,7 @@ from viz_attn.keras_import.blocks import Block
 
 SUPPORTED = (
     "Weights with no graph open only as a chain: an embedding, GRU or LSTM layers, attention "
-    f"and dense layers. If the model is functional or Sequential, upload all of it. {FROM_MEMORY}"
+    "and dense layers. If the model is functional or Sequential, upload all of it."
 )
 MIXES = re.compile(  # the names that Keras gives to layers that join or pool tensors
     r"(add|subtract|multiply|average|m(ax|in)imum|concatenate|dot|(\w+_)?(max|average)_pooling1d"
@@ -64,17 +64,22 @@ class Structure:
         }
 
 
+class OtherPooling(InputError):
+    """A graph may yet know it."""
+
+
+def unsupported(contents: Contents, problem: str, kind: type = InputError) -> InputError:
+    return kind(f"In {contents.source}, {problem}. {SUPPORTED}", *FROM_MEMORY)
+
+
 def recognise(contents: Contents) -> list[Structure]:
-    """The structure, or several if layers of one shape are in an order that nothing records."""
-
-    def refuse(problem: str) -> InputError:
-        return InputError(f"In {contents.source}, {problem}. {SUPPORTED}")
-
+    """None without a BiRNN, and several if nothing records the order of layers of one shape."""
+    refuse = partial(unsupported, contents)
     if empty := [layer for layer in contents.layers if any(0 in s for s in layer.shapes)]:
         raise refuse(f"a tensor is empty: {empty[0]}")
     rnns, rest = blocks.recurrent(contents.layers)
     if not rnns:
-        raise refuse(f"there is no bidirectional RNN. It holds {listing(rest) or 'no tensors'}")
+        return []
     widths = {(rnn.inputs,) for rnn in rnns}
     tables = [x for x in rest if len(x.shapes) == 1 and x.shapes[0][1:] in widths]
     if not (tables := [table for table in tables if not blocks.is_called(table, "dense")]):
@@ -91,10 +96,9 @@ def recognise(contents: Contents) -> list[Structure]:
     width = stacks[0][-1].outputs
     options = [found for layer in rest if (found := blocks.poolings(layer, width))]
     if not options:
-        raise refuse(
-            f"the attention pooling is missing or is of another kind: none for states {width} wide "
-            f"is among {listing(sorted(rest, key=lambda x: bool(blocks.dense(x)))) or 'none'}"
-        )
+        others = listing(sorted(rest, key=lambda layer: bool(blocks.dense(layer)))) or "none"
+        problem = "the attention pooling is missing or is of another kind"
+        raise refuse(f"{problem}: none for states {width} wide is among {others}", OtherPooling)
     # A lone kernel is likelier a dense layer that lost its bias.
     kinds = min(options, key=lambda found: blocks.dense(found[0].layer) is not None)
     rest.remove(kinds[0].layer)
@@ -108,9 +112,8 @@ def recognise(contents: Contents) -> list[Structure]:
     for pooling in kinds:
         if heads := in_order(pooling.outputs, denses, contents):
             formulas = tuple(kind.kind for kind in kinds if kind.outputs == pooling.outputs)
-            return [
-                Structure(embedding, s, pooling, h, formulas) for s, h in product(stacks, heads)
-            ]
+            orders = product(stacks, heads)
+            return [Structure(embedding, stack, pooling, head, formulas) for stack, head in orders]
     raise refuse(broken_link(kinds[0].outputs, denses))
 
 

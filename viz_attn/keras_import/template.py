@@ -1,27 +1,34 @@
 """A network that is exactly our BiRNN with attention pooling, and so takes its fast routes."""
 
 import re
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from viz_attn.architecture import RULES, Architecture
 from viz_attn.arrays import FloatArray
 from viz_attn.errors import InputError
 from viz_attn.formulas import FORMULAS
-from viz_attn.keras_import.building import architecture_of, network
-from viz_attn.keras_import.network import Network, Row, Trial, as_probabilities, batches
+from viz_attn.keras_import.examples import as_probabilities
+from viz_attn.keras_import.network import Network, Row, Trial, batches, check_length
 from viz_attn.keras_import.settings import SETTINGS, Settings
 from viz_attn.keras_import.structure import Structure
 from viz_attn.models.birnn import BiRNNModel
 from viz_attn.text.keras_words import KerasWords
 
+if TYPE_CHECKING:
+    from viz_attn.nn.classifier import BiRNNAttention
+
+SHARED = [key for key in SETTINGS if key in RULES]  # settings that are options too
 BATCH_NUMBERS = 2**21  # in the widest RNN's output, which bounds the memory of one run
 
 
 @dataclass(eq=False)
 class Template(Network):
     orders: dict[str, Structure]  # one, unless the files leave the order of some layers open
+    recorded: Settings
+    bypassable: Settings = field(default_factory=dict)
     keras_version: str = ""
 
     def __post_init__(self) -> None:
@@ -44,10 +51,8 @@ class Template(Network):
             layer = self.structure.pooling.layer
             names = " ".join([layer.path, layer.label, str((layer.config or {}).get("class_name"))])
             names = names.replace("_", "").lower()
-            likely = sorted(
-                self.structure.formulas,
-                key=lambda f: not re.search(FORMULAS[f].called or "^$", names),
-            )
+            fitting = self.structure.formulas
+            likely = sorted(fitting, key=lambda f: not re.search(FORMULAS[f].called or "^$", names))
             return {name: str(FORMULAS[name]) for name in likely}
         if key == "layer_order":
             return {order: order for order in self.orders}
@@ -102,3 +107,34 @@ class Template(Network):
             return np.stack(columns, 1)[[places[row] for row in rows]]
 
         return probabilities
+
+
+def architecture_of(structure: Structure, settings: Settings) -> Architecture:
+    options = {key: settings[key] for key in SHARED}
+    if options["rnn_skips_padding"] == "first":
+        options["rnn_skips_padding"] = [rnn is structure.rnns[0] for rnn in structure.rnns]
+    if options["maxlen"] is None and settings.get("oov_id") != 0:  # there is no padding to see
+        options |= {"rnn_skips_padding": True, "attention_skips_padding": True}
+    a = Architecture(**structure.sizes, **options, last_activation=settings["output_activation"])
+    for name, fixed in {"recurrent_activation": "sigmoid", "cell_activation": "tanh"}.items():
+        pairs = zip(structure.rnns, a.each(name), strict=True)
+        options[name] = [fixed if rnn.cudnn else function for rnn, function in pairs]
+    return replace(a, **options)
+
+
+def network(
+    structure: Structure, a: Architecture, table: FloatArray | None = None, metadata: str = ""
+) -> "BiRNNAttention":
+    """Our network, with the user's weights in it. `table` takes the embedding's place."""
+    check_length(a.maxlen)
+    from viz_attn.nn.classifier import BiRNNAttention
+    from viz_attn.nn.zero_copy import initializer_of
+
+    table = structure.embedding.arrays[0] if table is None else table
+    dtype = "float16" if table.dtype == np.float16 else "float32"
+    a = replace(a, vocab_size=len(table), embedding_dtype=dtype)
+    model = BiRNNAttention(metadata, initializer_of(table.astype(dtype, copy=False)), **vars(a))
+    layers: list[Any] = [*model.rnns, model.pooling, *model.hidden, model.classifier]
+    for layer, block in zip(layers, structure.blocks, strict=True):
+        layer.set_weights(block.weights)
+    return model

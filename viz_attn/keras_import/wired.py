@@ -12,14 +12,7 @@ from viz_attn.errors import InputError
 from viz_attn.files.contents import Contents, blame
 from viz_attn.formulas import FORMULAS
 from viz_attn.graph import Asked, Graph, Node, Ref, in_the_way, leaves
-from viz_attn.keras_import.network import (
-    Network,
-    Row,
-    Trial,
-    batches,
-    check_length,
-    too_much_work,
-)
+from viz_attn.keras_import.network import Network, Row, TooMuchWork, Trial, batches, check_length
 from viz_attn.keras_import.settings import GRAPH_SETTINGS, SETTINGS, Settings
 from viz_attn.keras_import.wiring import embedding_rows
 from viz_attn.keras_import.writing import Writer
@@ -32,6 +25,7 @@ if TYPE_CHECKING:
 
 ANY_LENGTHS = (61, 7)  # where none is recorded: one that pools can shorten, one for few positions
 BATCH_NUMBERS = 2**25
+SIZES = ("maxlen", "heads")  # the settings on which shapes depend
 USUAL: Settings = {  # while only shapes are looked at
     **{key: next(iter(SETTINGS[key].choices), 1) for key in SETTINGS},
     "attention_skips_padding": True,
@@ -54,7 +48,8 @@ class Wired(Network):
         self.graph = next(iter(self.networks.values())).graph
         self.rows = embedding_rows(self.graph)
         self.sketches: dict[int, list[Reading]] = {}
-        self.fixed, self.recorded = fixed, dict[str, Any]()
+        self.custom = [node for node in self.graph.nodes if node.origin == "custom"]
+        self.fixed, self.recorded, self.bypassable = fixed, {}, {}
         self.length = self.first_length()
         self.readings = self.sketches[self.length]
         self.outputs = self.readings[0].shapes[-1][-1]
@@ -67,21 +62,17 @@ class Wired(Network):
         asks = {key for reading in self.readings for key in reading.asks}
         asks |= {"keras_version"} if len(self.graph.version) == 1 else set()
         self.extras = [key for key in [*self.forms, *GRAPH_SETTINGS] if key in {*self.forms, *asks}]
-        for node in self.graph.nodes:
-            if node.ours and "forms" in node.config:
-                self.recorded[self.setting_of(node)] = node.config["forms"][0]
+        ours = [node for node in self.custom if node.ours and "forms" in node.config]
+        self.recorded |= {node.setting: node.config["forms"][0] for node in ours}
 
     def first_length(self) -> int:
         """The recorded length, or any, or else the one that a bias for each position needs."""
         check_length(self.graph.length)
-        custom = [node for node in self.graph.nodes if node.origin == "custom"]
-        sizes = [n for node in custom for w in node.weights[::-1] for n in w.array.shape]
-        sizes = [n for n in dict.fromkeys(sizes) if 1 < n <= limit("classifier_tokens")][:4]
+        biased = any(node.weights[1:] and Ref(0) not in node.inputs for node in self.custom)
+        sizes = [n for node in self.custom for w in node.weights[::-1] for n in w.array.shape]
+        sizes = [n for n in dict.fromkeys(sizes) if biased and 1 < n <= limit("classifier_tokens")]
         errors = []
-        sizes = (
-            sizes if any(0 not in inputs_of(node) and node.weights[1:] for node in custom) else []
-        )
-        for length in [self.graph.length] if self.graph.length else [*ANY_LENGTHS, *sizes]:
+        for length in [self.graph.length] if self.graph.length else [*ANY_LENGTHS, *sizes[:4]]:
             try:
                 self.sketches[length] = self.sketch(length, self.fixed)
                 return length
@@ -96,18 +87,12 @@ class Wired(Network):
                 for reading in network.readings(length, USUAL | settings, settings):
                     reading.forms["layer_order"] = order
                     found.append(reading)
+        if not found and self.custom:
+            problem = "has code of its own, and no form known here leads to one answer a text"
+            raise in_the_way(self.custom[-1], problem)
         if not found:
-            if custom := [node for node in self.graph.nodes if node.origin == "custom"]:
-                problem = "has code of its own, and no form known here leads to one answer a text"
-                raise in_the_way(custom[-1], problem)
             raise in_the_way(self.graph.nodes[-1], "doesn't give one row of numbers for each text")
         return found
-
-    @staticmethod
-    def setting_of(node: Node) -> str:
-        from viz_attn.nn.graph_network import setting_of
-
-        return setting_of(node)
 
     def fitting(self, known: Settings) -> list["Reading"]:
         return [r for r in self.readings if all(known.get(k, v) == v for k, v in r.forms.items())]
@@ -129,8 +114,7 @@ class Wired(Network):
             classes = next(iter(self.networks.values())).classes
             return SETTINGS[key].choices | {name: f"Up to {name[:60]}" for name in classes}
         if key == "heads":
-            custom = [node for node in self.graph.nodes if node.origin == "custom"]
-            widths = {w.array.shape[-1] for n in custom for w in n.weights if w.array.ndim == 2}
+            widths = {w.array.shape[1] for n in self.custom for w in n.weights if w.array.ndim == 2}
             return {n: str(n) for n in range(1, 33) if any(width % n == 0 for width in widths)}
         if key == "rnn_skips_padding" and sum(n.kind == "RNN" for n in self.graph.nodes) > 1:
             return SETTINGS[key].choices | SETTINGS[key].rare
@@ -154,9 +138,7 @@ class Wired(Network):
             try:
                 self.sketch(maxlen or limit("classifier_tokens"), settings)
             except InputError as error:
-                given = f"maxlen={maxlen}" + f", heads={settings.get('heads')}" * (
-                    "heads" in self.extras
-                )
+                given = ", ".join(f"{key}={settings[key]}" for key in SIZES if key in settings)
                 raise InputError(
                     f"The model's layers can't run with {given}. Give what it was trained with."
                 ) from error
@@ -167,22 +149,21 @@ class Wired(Network):
             return KerasModel(network, tokenizer, maxlen, *sides, write=write)
 
     def work(self, heads: int) -> float:
-        later = [node for node in self.graph.nodes if node.weights and 0 not in inputs_of(node)]
+        later = [node for node in self.graph.nodes if node.weights and Ref(0) not in node.inputs]
         sizes = {node: sum(w.array.size for w in node.weights) for node in later}
         once = sum(size for node, size in sizes.items() if node.kind == "RNN")
         return 20_000 + once + (sum(sizes.values()) - once) * min(heads, len(self.readings) * 4)
 
     def tokens_at_once(self, length: int) -> int:
         """The sketch of any greater length bounds what this one takes."""
-        if not any(n >= length and found for n, found in self.sketches.items()):
-            if length not in self.sketches:
-                self.sketches[length] = []
-                with suppress(InputError):
-                    self.sketches[length] = self.sketch(length, self.fixed)
-            if not self.sketches[length]:
-                return 0
-        bound = min(n for n, found in self.sketches.items() if n >= length and found)
-        return 1 + BATCH_NUMBERS * bound // max(r.numbers + 1 for r in self.sketches[bound])
+        greater = [n for n, found in self.sketches.items() if n >= length and found]
+        bound = min(greater, default=length)
+        if bound not in self.sketches:
+            self.sketches[bound] = []
+            with suppress(InputError):
+                self.sketches[bound] = self.sketch(bound, self.fixed)
+        sizes = (1 + BATCH_NUMBERS * bound // (r.numbers + 1) for r in self.sketches[bound])
+        return min(sizes, default=0)
 
     def trial(self, ids: list[int]) -> Trial:
         from viz_attn.nn.graph_trials import GraphTrial
@@ -191,7 +172,7 @@ class Wired(Network):
             found = np.full((len(rows), len(heads), max(2, self.outputs)), np.inf)
             possible = [h for h, head in enumerate(heads) if self.fitting(body | head)]
             if len(possible) > 5_000:
-                raise too_much_work()
+                raise TooMuchWork
             lengths = sorted({len(row) for row in rows}, reverse=True)
             sizes = {length: self.tokens_at_once(length) for length in lengths}
             groups = list(batches({row for row in rows if sizes[len(row)]}, sizes.__getitem__))
@@ -208,14 +189,10 @@ class Wired(Network):
         return probabilities
 
 
-def inputs_of(node: Node) -> list[int]:
-    return [ref.node for ref in node.inputs]
-
-
 def finished(graph: Graph) -> Graph:
     """It ends in probabilities, and a lone pooling is asked about as `pooling`."""
     nodes = list(graph.nodes)
-    custom = [n for n in nodes if n.origin == "custom" and n.weights and 0 not in inputs_of(n)]
+    custom = [n for n in nodes if n.origin == "custom" and n.weights and Ref(0) not in n.inputs]
     custom = [node for node in custom if not re.search("pos|emb|norm", node.kind.lower())]
     lone = len({node.kind for node in custom}) == 1 and len(custom[0].weights) <= 4
     for i, node in enumerate(nodes):
@@ -232,8 +209,6 @@ def finished(graph: Graph) -> Graph:
     elif ending == "linear" and last.kind == "Dense":
         config = {"activation": Asked("output_activation")}
         nodes.append(Node("output", "Activation", "layer", config, [Ref(len(nodes) - 1)]))
-    elif last.origin == "custom" or not (
-        ending in ("softmax", "sigmoid") or isinstance(ending, Asked)
-    ):
+    elif last.origin == "custom" or ending not in ("softmax", "sigmoid"):
         raise in_the_way(last, "comes last, and gives neither logits, a softmax nor sigmoids")
     return replace(graph, nodes=nodes)

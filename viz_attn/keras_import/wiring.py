@@ -27,7 +27,7 @@ def read_wiring(contents: Contents) -> Wiring | None:
     calls, outputs = read_calls(contents.config)
     if not contents.config or not calls:
         return None
-    nodes = leading_to(calls, outputs)
+    numbers, nodes = zip(*leading_to(calls, outputs).items(), strict=True)
     parts = owners(contents.config, contents.layers)
     version = keras_version(contents.keras_version, contents.config)
     vectorizer = next((node for node in nodes if node.kind == "TextVectorization"), None)
@@ -36,12 +36,12 @@ def read_wiring(contents: Contents) -> Wiring | None:
     first = nodes.index(vectorizer) if vectorizer else 0
     if before := [node for node in nodes[1:first] if not RESHAPES.fullmatch(node.kind)]:
         raise in_the_way(before[0], "works on the text before it is cut into tokens")
-    kept, moved = [replace(nodes[0], config={})], {i: Ref(0) for i in range(first + 1)}
+    kept, moved = [replace(nodes[0], config={})], dict.fromkeys(numbers[: first + 1], Ref(0))
 
     def renumbered(ref: Ref) -> Ref:
         return replace(moved[ref.node], output=moved[ref.node].output or ref.output)
 
-    for i, node in enumerate(nodes[first + 1 :], first + 1):
+    for i, node in zip(numbers[first + 1 :], nodes[first + 1 :], strict=True):
         args, kwargs = swapped((node.args, node.kwargs), Ref, renumbered)
         ready = completed(replace(node, args=args, kwargs=kwargs), parts[node.place], version[0])
         if ready.kind == "Identity" and ready.origin == "layer":
@@ -57,9 +57,7 @@ def read_wiring(contents: Contents) -> Wiring | None:
 
 
 def completed(node: Node, parts: Sequence[Layer], major: int) -> Node:
-    if node.ours and node.kind == "BiRNN":
-        return prepared(node, parts, major)
-    if node.origin == "layer":
+    if node.origin == "layer" or (node.ours and node.kind == "BiRNN"):
         return prepared(node, parts, major)
     if node.origin == "operator" and not parts:  # else it is a layer with a sparse config
         return node
@@ -76,12 +74,10 @@ def names_in(config: Json) -> list[str]:
         return list(map(str, config["names"]))
     function = config.get("function")
     while isinstance(function, dict | list) and function:
-        inner = (
-            function
-            if isinstance(function, list)
-            else [function.get("config", function.get("code", function.get("items")))]
-        )
-        function = inner[0]
+        if isinstance(function, list):
+            function = function[0]
+        else:
+            function = function.get("config", function.get("code", function.get("items")))
     if not isinstance(function, str) or function.isidentifier():
         return [function] if isinstance(function, str) else []
     code = base64.b64decode(function[:20_000].encode(errors="ignore") + b"==")
@@ -102,8 +98,7 @@ def input_length(nodes: Sequence[Node]) -> int | None:
 
 def embedding_rows(graph: Graph) -> int:
     """Of the smallest table that the ids are looked up in."""
-    ids = {0}
-    rows = []
+    ids, rows = {0}, []
     for i, node in enumerate(graph.nodes):
         if any(ref.node in ids for ref in node.inputs):
             if node.weights and node.weights[0].array.ndim == 2:

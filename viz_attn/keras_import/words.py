@@ -2,7 +2,7 @@
 
 import re
 import string
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,7 +11,9 @@ from viz_attn.files.contents import Contents, Vocabulary
 from viz_attn.graph import Node
 from viz_attn.keras_import.settings import STRIP, VECTORIZER, Settings
 from viz_attn.text.keras_words import KerasWords
+from viz_attn.text.own_words import OwnWords
 
+Rows = tuple[tuple[int, ...], ...]
 KEYS = ("split", "lower", "filters", "index_offset", "start_id", "oov_id", "num_words")
 RESERVED_ROWS = 4  # an embedding often has a few rows for padding, a start and unknown words
 SPECIAL = re.compile(r"|[<\[].+[>\]]|_.+_|_?(PAD|UNK|OOV|START|GO|BOS|EOS)")
@@ -28,6 +30,7 @@ class Words:
     explained: bool = False  # the files say why the embedding has this many rows
     separator: str = " "
     bypassable: bool = False  # the owner's code ran the tokenizer, and may have done more or less
+    pieces: Callable[[str], list[str]] | None = None  # the owner's own way to cut a text
 
     @cached_property
     def bottom(self) -> int:
@@ -57,16 +60,18 @@ class Words:
         return [token for token, n in self.numbers.items() if n not in self.special]
 
     @cached_property
-    def characters(self) -> set[str]:
-        return set("".join(self.ordinary))
+    def spelled(self) -> str:
+        """All the ordinary words, to be searched at once."""
+        return "\0".join(self.ordinary)
 
     def refutes(self, key: str, usual: Settings) -> bool:
         """Whether this vocabulary can't have been made, or used, with that usual value."""
         value = usual[key]
         if key == "lower":
-            return bool(value) and not self.characters.isdisjoint(string.ascii_uppercase)
+            return bool(value) and any(c in self.spelled for c in string.ascii_uppercase)
         if key == "filters":
-            return not self.characters.isdisjoint(string.punctuation if value == STRIP else value)
+            filters = string.punctuation if value == STRIP else value
+            return any(c in self.spelled for c in set(filters))
         if key == "split":  # into words, though none is longer than a character, or the reverse
             return ("character" in value) != all(len(word) == 1 for word in self.ordinary)
         if key == "index_offset":  # the words must begin just above the reserved ids
@@ -91,12 +96,12 @@ class Words:
 
     def tokenizer(self, settings: Settings, only: Iterable[str] | None = None) -> KerasWords:
         """With `only`, it knows just those tokens, and is quick to make."""
+        if self.pieces:
+            return OwnWords(self.numbers, oov_id=1, pieces=self.pieces)
         offset, numbers = settings["index_offset"], self.numbers
         pairs = numbers.items() if only is None else ((t, numbers[t]) for t in only if t in numbers)
-        strip, most = (
-            settings["filters"] == STRIP,
-            min(self.rows, settings.get("num_words") or self.rows),
-        )
+        strip = settings["filters"] == STRIP
+        most = min(self.rows, settings.get("num_words") or self.rows)
         return KerasWords(
             {token: n + offset for token, n in pairs if n + offset < most},
             settings["split"],
@@ -108,8 +113,19 @@ class Words:
             separator=self.separator if settings["split"] == "separator" else " ",
         )
 
+    def reader(self, texts: Sequence[str], cutting: Settings) -> Callable[[Settings], Rows]:
+        """From a way of numbering to the ids of these few texts."""
+        cutter = self.tokenizer(cutting | dict.fromkeys(KEYS[3:], 0), only=())
+        tokens = {token for text in texts for token in cutter.tokens(text)}
 
-def read_words(contents: Contents, rows: int, vectorizer: Node | None = None) -> Words:
+        def read(numbering: Settings) -> Rows:
+            rows = self.tokenizer(cutting | numbering, tokens).encode_many(texts).rows
+            return tuple(tuple(row.tolist()) for row in rows)
+
+        return read
+
+
+def read_words(contents: Contents, rows: int, vectorizer: Node | None) -> Words:
     vocabulary = contents.vocabulary
     if vectorizer:
         return from_vectorizer(vectorizer, contents, rows)
@@ -125,11 +141,13 @@ def read_words(contents: Contents, rows: int, vectorizer: Node | None = None) ->
 def from_tokenizer(vocabulary: Vocabulary, model: str, rows: int) -> Words:
     options = vocabulary.tokenizer or {}
     most, characters = options["num_words"], options["char_level"]
-    numbers = {word: n for word, n in vocabulary.numbers.items() if not most or n < most}
     oov = options["oov_token"]
     # Keras numbers it 1. JSON has turned True or 0 into a string, which a real word may share.
     oov_id = None if oov is None else vocabulary.numbers.get(oov) if isinstance(oov, str) else 1
-    numbers = {word: n for word, n in numbers.items() if n != oov_id or word == oov}
+    fitted = {word: n for word, n in vocabulary.numbers.items() if n != oov_id}
+    numbers = ({oov: oov_id} if isinstance(oov, str) and oov_id is not None else {}) | fitted
+    if most and max(numbers.values(), default=0) >= most:
+        numbers = {word: n for word, n in numbers.items() if n < most}
     if not numbers or (top := max(max(numbers.values()), oov_id or 0)) >= rows:
         raise mismatch(vocabulary.source, top if numbers else 0, model, rows)
     if not characters and not 0 < len(options["split"]) <= 16:
@@ -149,11 +167,9 @@ def from_tokenizer(vocabulary: Vocabulary, model: str, rows: int) -> Words:
     if oov is not None and oov_id is None:
         del recorded["oov_id"]
     # Lists of tokens go through a Tokenizer uncut and unfiltered. Its words give that away.
-    fitted = {word: n for word, n in vocabulary.numbers.items() if n != oov_id}
     made = Words(vocabulary.source, fitted or numbers, listed, rows, {})
-    if any(made.refutes(key, recorded) for key in ("split", "filters")) or (
-        not characters and any(separator in word for word in made.ordinary)
-    ):
+    uncut = not characters and separator in made.spelled
+    if uncut or any(made.refutes(key, recorded) for key in ("split", "filters")):
         del recorded["split"], recorded["filters"]
     return Words(vocabulary.source, numbers, listed, rows, recorded, explained, separator, True)
 

@@ -14,11 +14,7 @@ from viz_attn.text.keras_words import KerasWords
 if TYPE_CHECKING:
     from viz_attn.keras_import.wired import Wired
 
-PRIVATE = (
-    "compile_config",
-    "vocabulary",
-    "embeddings_initializer",
-)  # they may hold paths, or a table
+PRIVATE = ("compile_config", "vocabulary", "embeddings_initializer")  # may hold paths, or a table
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +69,6 @@ def without_code(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     if value.get("class_name") == "Lambda":
-        value = value | {
-            "config": {"name": value["config"].get("name"), "names": names_in(value["config"])}
-        }
+        config = value["config"]
+        value = value | {"config": {"name": config.get("name"), "names": names_in(config)}}
     return {key: without_code(item) for key, item in value.items() if key not in PRIVATE}

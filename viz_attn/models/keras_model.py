@@ -70,9 +70,8 @@ class KerasModel(PaddedModel):
         order = np.argsort([len(row) for row in rows], kind="stable")
         found = [np.empty((0, self.outputs), np.float32)]
         for _, ids in self.batches([rows[i] for i in order]):
-            found.append(
-                finite(self.traced.run([self.traced.logits], ids, *self.given(ids))[0], ids)
-            )
+            [logits] = self.traced.run([self.traced.logits], ids, *self.given(ids))
+            found.append(finite(logits, ids))
         return np.concatenate(found)[np.argsort(order)]
 
     def attend(self, rows: Sequence[IntArray], aim: Aim) -> Iterator[Attended]:

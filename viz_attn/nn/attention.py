@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import keras
-from keras import layers, ops
+from keras import initializers, layers, ops
 from keras.backend import result_type
 from tensorflow import Tensor
 
@@ -51,29 +52,18 @@ class MultiHeadAttention(layers.Layer):
         self.key_heads = key_heads or heads
         self.use_bias, self.scaled, self.rotary = use_bias, scaled, tuple(rotary)
         self.activations = tuple(activations)
-        self.kernel_initializer = keras.initializers.serialize(
-            keras.initializers.get(kernel_initializer)
-        )
+        self.kernel_initializer = initializers.serialize(initializers.get(kernel_initializer))
         if heads % self.key_heads:
             raise ValueError(f"{heads} heads can't share {key_heads} key heads equally.")
         if rotary and 2 * len(rotary) != self.key_size:
             raise ValueError(f"rotary needs an angle for each pair of {self.key_size} dimensions.")
 
-        def dense(units: int, name: str) -> layers.Dense:
-            activation = self.activations["qkvo".index(name[0])]
-            return layers.Dense(
-                units,
-                activation,
-                use_bias,
-                self.kernel_initializer,
-                dtype=self.dtype_policy,
-                name=name,
-            )
-
-        self.q_dense = dense(heads * self.key_size, "q_dense")
-        self.k_dense = dense(self.key_heads * self.key_size, "k_dense")
-        self.v_dense = dense(self.key_heads * head_size, "v_dense")
-        self.o_dense = dense(self.out_dim, "o_dense")
+        shared = {"kernel_initializer": self.kernel_initializer, "dtype": self.dtype_policy}
+        dense, (q, k, v, o) = partial(layers.Dense, use_bias=use_bias, **shared), activations
+        self.q_dense = dense(heads * self.key_size, q, name="q_dense")
+        self.k_dense = dense(self.key_heads * self.key_size, k, name="k_dense")
+        self.v_dense = dense(self.key_heads * head_size, v, name="v_dense")
+        self.o_dense = dense(self.out_dim, o, name="o_dense")
 
     def build(self, q_shape: Shape, k_shape: Shape, v_shape: Shape) -> None:
         self.q_dense.build(q_shape)
@@ -139,10 +129,8 @@ class MultiHeadAttention(layers.Layer):
         if head_mask is not None:
             mixed *= ops.cast(head_mask, mixed.dtype)[:, None, None]
         batch, _, length, _ = ops.shape(mixed)
-        joined = ops.reshape(
-            ops.swapaxes(mixed, 1, 2), (batch, length, self.heads * self.head_size)
-        )
-        output = self.o_dense(joined)
+        shape = batch, length, self.heads * self.head_size
+        output = self.o_dense(ops.reshape(ops.swapaxes(mixed, 1, 2), shape))
         return output if q_mask is None else ops.where(as_bool(q_mask)[..., None], output, 0)
 
     def turn(self, x: Tensor, positions: Tensor | None = None) -> Tensor:

@@ -2,42 +2,22 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial, reduce
 from itertools import groupby
 from typing import Any
 
-import keras
 import numpy as np
 import tensorflow as tf
 from keras import layers
 from tensorflow import Tensor
 
-from viz_attn.graph import Asked, Node, in_the_way, leaves, swapped
+from viz_attn.graph import LAYERS, Asked, Node, in_the_way, leaves, swapped
+from viz_attn.nn.forward import traced
 from viz_attn.nn.operators import FUNCTIONS
 from viz_attn.nn.zero_copy import initializer_of
 
-KEEP_MASK = (
-    *(layers.Dense, layers.Activation, layers.ReLU, layers.LeakyReLU, layers.ELU, layers.PReLU),
-    *(layers.LayerNormalization, layers.BatchNormalization, layers.GroupNormalization),
-    *(layers.UnitNormalization, layers.Identity, layers.Softmax),
-)
-DROP_MASK = (
-    *(layers.Conv1D, layers.MaxPooling1D, layers.AveragePooling1D, layers.GlobalMaxPooling1D),
-    *(layers.GlobalAveragePooling1D, layers.Flatten, layers.Reshape, layers.Permute, layers.Dot),
-    *(layers.RepeatVector, layers.ZeroPadding1D, layers.Cropping1D, layers.Rescaling),
-)
-MERGES = (
-    *(layers.Add, layers.Subtract, layers.Multiply, layers.Average, layers.Maximum),
-    *(layers.Minimum, layers.Concatenate),
-)
-MAKE_MASK = (layers.Embedding, layers.Masking)
+CLASSES = {name: getattr(layers, name) for name in (*LAYERS, "LSTM", "GRU", "SimpleRNN")}
 CELLS = (layers.LSTM, layers.GRU, layers.SimpleRNN)
-ATTENTION = (layers.Attention, layers.AdditiveAttention)
-CLASSES = {
-    kind.__name__: kind
-    for kind in (
-        *KEEP_MASK, *DROP_MASK, *MERGES, *MAKE_MASK, *CELLS, *ATTENTION, layers.MultiHeadAttention
-    )
-}  # fmt: skip
 WIDTH_AXIS = {layers.Dense: 0, layers.Conv1D: 1} | dict.fromkeys(CELLS, 0)  # of the kernel
 JOINS: dict[Any, Callable[[Tensor, Tensor], Tensor]] = {
     "concat": lambda a, b: tf.concat([a, b], -1),
@@ -87,36 +67,34 @@ class BuiltIn:
         if kind is layers.MultiHeadAttention:
             return self.multi_head(context, options, *args, **kwargs)
         [given] = args
-        values = [v if isinstance(v, Value) else constant(v) for v in listed(given)]
+        values = list(map(as_value, each_of(given)))
         masks = [value.mask for value in values]
-        if "mask" in kwargs and any(recorded := listed(kwargs.pop("mask"))):
+        if "mask" in kwargs and any(recorded := each_of(kwargs.pop("mask"))):
             masks = [mask and mask.tensor for mask in recorded]
         tensors = [tf.identity(value.tensor) for value in values]  # Keras ties masks to tensors
         x = tensors if isinstance(given, list) else tensors[0]
         each, causal = options.pop("each", False), options.pop("causal", False)
         layer = self.layer(kind, options, x)
-        if kind in ATTENTION:
+        if isinstance(layer, layers.Attention):
             kwargs["use_causal_mask"] = causal or kwargs.get("use_causal_mask", False)
-            result, *scores = listed(layer.call(x, mask=masks, **kwargs))
+            result, *scores = each_of(layer.call(x, mask=masks, **kwargs))
             return [Value(result, masks[0]), *map(Value, scores)]
         if kwargs:
             raise in_the_way(self.node, f"is called with {next(iter(kwargs)):.40}")
-        if kind in MERGES:
+        if isinstance(given, list):
             return [merged(context, layer, tensors, masks)]
-        if kind in MAKE_MASK:
-            return [Value(layer.call(x), layer.compute_mask(x))]
         reads = kind in (layers.GlobalAveragePooling1D, layers.Softmax)
         result = layer.call(x, mask=masks[0]) if reads else layer.call(x)
-        keeps = kind in KEEP_MASK and masks[0] is not None
-        return [Value(result, masks[0] if keeps and (not each or hands_on(context)) else None)]
+        keeps = layer.supports_masking and kind is not layers.Rescaling
+        mask = layer.compute_mask(x, masks[0]) if keeps else None
+        stops = each and mask is not None and not hands_on(context)
+        return [Value(result, None if stops else mask)]
 
     def layer(self, kind: Any, options: dict[str, Any], *inputs: Any, side: int = 0) -> Any:
         shapes = [tf.nest.map_structure(lambda x: x.shape, each) for each in inputs]
         widths = [shape[-1] for shape in tf.nest.flatten(shapes)]
-        key = repr(
-            [options, side, widths if self.node.weights and kind is not layers.Embedding else 0]
-        )
-        key += "" if self.node.weights else repr([s[1:] for s in tf.nest.flatten(shapes)])
+        sizes = widths if self.node.weights else [shape[1:] for shape in tf.nest.flatten(shapes)]
+        key = repr([options, side, kind is layers.Embedding or sizes])
         if key not in self.made:
             groups = [list(group) for _, group in groupby(self.node.weights, lambda w: w.owner)]
             arrays = [weight.array for weight in groups[side]] if groups else []
@@ -149,16 +127,13 @@ class BuiltIn:
             share = len(starts) // len(cells)
             start = [value.tensor for value in starts[side * share :][:share]]
             if context.sketch:  # tracing a loop is slow
-                (texts, steps), units = x.tensor.shape[:2], own["units"]
-                y = tf.zeros(
-                    (texts, steps, units) if own.get("return_sequences") else (texts, units)
-                )
-                count = (1 + (cell["kind"] == "LSTM")) * bool(own.get("return_state"))
-                last = [tf.zeros((texts, units))] * count
+                state = tf.zeros((x.tensor.shape[0], own["units"]))
+                steps = tf.zeros((*x.tensor.shape[:2], own["units"]))
+                y = steps if own.get("return_sequences") else state
+                last = [state] * (1 + (cell["kind"] == "LSTM")) * bool(own.get("return_state"))
             else:
-                y, *last = listed(
-                    looped(layer, x.tensor, start, None if cell.get("cudnn") else seen)
-                )
+                skipped = None if cell.get("cudnn") else seen
+                y, *last = each_of(looped(layer, x.tensor, start, skipped))
             sequences.append(tf.reverse(y, [1]) if side and own["return_sequences"] else y)
             states += last
         if len(cells) == 2 and options["merge_mode"]:
@@ -183,46 +158,35 @@ class BuiltIn:
         known = known if known and context.version() >= (2, 10) else {}
         visible = [m[:, :, None] if name == "query" else m[:, None] for name, m in known.items()]
         if (given := kwargs.pop("attention_mask", None)) is not None:
-            visible.append(
-                tf.cast((given if isinstance(given, Value) else constant(given)).tensor, bool)
-            )
+            visible.append(tf.cast(as_value(given).tensor, bool))
         if visible and visible[-1].shape.rank == 4:
             visible = [mask[:, None] if mask.shape.rank == 3 else mask for mask in visible]
-        while len(visible) > 1:
-            visible.append(visible.pop() & visible.pop())
         # A query that sees nothing gets even weights, or since 3.10 none if the layer has dropout
         # or returns its scores.
         scores = bool(kwargs.pop("return_attention_scores", False))
-        zeros = (
-            bool(visible) and context.version() >= (3, 10) and (scores or options.get("dropout"))
-        )
+        zeros = visible and context.version() >= (3, 10) and (scores or options.get("dropout"))
         tensors = [tf.identity(given.tensor) for given in inputs.values()]
         kernels = [w.array for w in self.node.weights if w.array.ndim == 3]
         if [x.shape[-1] for x in tensors] != [len(kernels[i]) for i in (0, 2, 1)]:
             raise ValueError("its tensors don't fit its inputs")
         layer = self.layer(layers.MultiHeadAttention, options | {"dropout": 0.0}, *tensors)
-        kwargs["attention_mask"] = visible[0] if visible else None
-        found: Any = (
-            layer.call(*tensors, return_attention_scores=True, **kwargs) if zeros or scores else ()
-        )
-        result = found[0] if zeros or (scores and not visible) else layer.call(*tensors, **kwargs)
-        outputs = [Value(result, known.get("query"))]
-        if scores:
-            weights = found[1]
+        mask = reduce(tf.logical_and, visible) if visible else None
+        attend = partial(layer.call, *tensors, attention_mask=mask, **kwargs)
+        result, weights = attend(return_attention_scores=True) if zeros or scores else (None, None)
+        if result is None or (visible and not zeros):
+            result = attend()
+        if scores and visible and not zeros:
             blind = tf.reduce_sum(weights, -1, keepdims=True) == 0
-            even = 1 / tf.cast(tf.shape(weights)[-1], tf.float32)
-            outputs.append(
-                Value(tf.where(blind, even, weights) if visible and not zeros else weights)
-            )
-        return outputs
+            weights = tf.where(blind, 1 / tf.cast(tf.shape(weights)[-1], tf.float32), weights)
+        return [Value(result, known.get("query")), *[Value(weights)] * scores]
 
 
-def listed(value: Any) -> list[Any]:
+def each_of(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple) else [value]
 
 
-def constant(value: Any) -> Value:
-    return Value(tf.constant(np.asarray(value, np.float32)))
+def as_value(given: Any) -> Value:
+    return given if isinstance(given, Value) else Value(tf.constant(np.asarray(given, np.float32)))
 
 
 def hands_on(context: Context) -> bool:
@@ -232,7 +196,7 @@ def hands_on(context: Context) -> bool:
 
 def merged(context: Context, layer: Any, tensors: list[Tensor], masks: list[Any]) -> Value:
     given = [mask for mask in masks if mask is not None]
-    if not given:
+    if not given or isinstance(layer, layers.Dot):
         return Value(layer.call(tensors))
     if isinstance(layer, layers.Concatenate):
         return Value(layer.call(tensors), layer.compute_mask(tensors, masks))
@@ -252,8 +216,7 @@ def looped(layer: Any, x: Tensor, start: list[Tensor], mask: Tensor | None) -> A
         shape = tf.TensorSpec([None, None, x.shape[-1]])
         states = [tf.TensorSpec([None, state.shape[-1]]) for state in start]
         masks = None if mask is None else tf.TensorSpec([None, None], bool)
-        traced = tf.function(lambda *inputs: looped(layer, *inputs), autograph=False)
-        graphs[key] = traced.get_concrete_function(shape, states, masks)
+        graphs[key] = traced(partial(looped, layer), shape, states, masks)
     return graphs[key](x, start, mask)
 
 
@@ -282,8 +245,7 @@ def built(
 
 def activation(node: Node, name: Any) -> Callable[[Tensor], Tensor]:
     if isinstance(name, list) and name[0] in ("ReLU", "LeakyReLU", "ELU"):
-        layer: keras.Layer = built(node, CLASSES[name[0]], name[1], (), [(None, None)])
-        return lambda x: layer.call(x)
+        return built(node, CLASSES[name[0]], name[1], (), [(None, None)]).call
     if not isinstance(name, str) or name not in FUNCTIONS:
         raise in_the_way(node, f"has the activation {name!s:.60}, which can't be reproduced here")
     return FUNCTIONS[name]

@@ -105,7 +105,7 @@ def slots(form: Form, weights: Sequence[Weight], sizes: Sizes) -> Slots | None:
                 if weight.role not in (role, "") or foreign or (shape, exactly) in tried:
                     continue
                 tried.add((shape, exactly))
-                for bound, laid_out in readings(patterns, shape, sizes, exactly):
+                for bound, laid_out in layouts(patterns, shape, sizes, exactly):
                     for rest in fill(n + 1, [j for j in left if j != i], bound, weight.owner):
                         yield {name.rstrip("?"): (i, laid_out)} | rest
         if name.endswith("?"):
@@ -114,7 +114,7 @@ def slots(form: Form, weights: Sequence[Weight], sizes: Sizes) -> Slots | None:
     return next(fill(0, list(range(len(weights))), sizes, ""), None)
 
 
-def readings(
+def layouts(
     patterns: str, shape: tuple[int, ...], sizes: Sizes, exactly: bool
 ) -> Iterator[tuple[Sizes, tuple[int, ...]]]:
     """Unless `exactly`, it is a shape that differs from a pattern in its axes of size 1."""

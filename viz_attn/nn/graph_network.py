@@ -11,9 +11,10 @@ from tensorflow import Tensor
 
 from viz_attn.errors import InputError
 from viz_attn.graph import Graph, Node, Ref, in_the_way, leaves, swapped
-from viz_attn.nn.built_in import BuiltIn, Context, Value, listed
+from viz_attn.nn.built_in import BuiltIn, Context, Value, each_of
 from viz_attn.nn.catalogue import CATALOGUE, SMALL
 from viz_attn.nn.forms import Call, arranged, slots
+from viz_attn.nn.forward import traced
 from viz_attn.nn.operators import operator
 from viz_attn.nn.traced import TRACING
 
@@ -25,10 +26,6 @@ TEXTS = 3  # in a sketch
 READS_MASK = re.compile("RNN|.*Attention|GlobalAveragePooling1D|Multiply|M..imum|Softmax")
 
 
-class TooLarge(InputError):
-    """One text would take more memory than it may."""
-
-
 @dataclass
 class Reading:
     """One form for each custom layer, under which all shapes fit."""
@@ -37,12 +34,6 @@ class Reading:
     asks: set[str] = field(default_factory=set)  # the other settings that it depends on
     shapes: list[tuple[int, ...]] = field(default_factory=list)  # of each node's result, for a text
     numbers: int = 0
-
-
-def setting_of(node: Node) -> str:
-    """Layers of one class share their code, unless it is a Lambda."""
-    name = node.name if node.kind == "Lambda" else re.sub("(?<=[a-z])(?=[A-Z])", "_", node.kind)
-    return node.config.get("setting") or "form_of_" + re.sub(r"\W", "_", name.lower())[:60]
 
 
 def offered(node: Node) -> list[str]:
@@ -106,7 +97,7 @@ class GraphNetwork:
 
     def custom(self, i: int, context: Context, given: Outputs) -> Outputs:
         node = self.nodes[i]
-        form = CATALOGUE[context.ask(setting_of(node))]
+        form = CATALOGUE[context.ask(node.setting)]
         if not (inputs := arranged(form, given)):
             raise ValueError("it takes other inputs")
         shapes = [value.tensor.shape for value in inputs]
@@ -117,14 +108,12 @@ class GraphNetwork:
                 raise ValueError("it has other tensors")
             self.filled[key] = {name: self.tensor(i, *slot) for name, slot in filled.items()}
         weights = self.filled[key]
-        result, *attention = listed(form.compute(Call(node, context, inputs, weights)))
+        result, *attention = each_of(form.compute(Call(node, context, inputs, weights)))
         mask = context.ids != 0 if form.takes == "ids" else inputs[0].mask
         steps = result.shape.rank == 3 and result.shape[1] == shapes[0][1]
-        if mask is not None and steps and node.kind != "Lambda" and i < self.last_reader:
-            last = context.ask("mask_passes_through")
-            passes = last is not None and self.classes.index(node.kind) <= self.classes.index(last)
-        else:
-            passes = False
+        matters = mask is not None and steps and node.kind != "Lambda" and i < self.last_reader
+        last = context.ask("mask_passes_through") if matters else None
+        passes = last is not None and self.classes.index(node.kind) <= self.classes.index(last)
         outputs = [Value(result, mask if passes else None), *map(Value, attention)]
         # Where one output is used, that is the result, wherever it stands among the others.
         return outputs if len(self.used[i]) > 1 else outputs[:1] * 4
@@ -139,29 +128,23 @@ class GraphNetwork:
     def readings(self, length: int, usual: Settings, fixed: Settings) -> list[Reading]:
         """Found on shapes alone, so nothing is computed or allocated."""
         found: list[Reading] = []
-        sketch = tf.function(
-            lambda ids: found.extend(self.sketch(ids, usual, fixed)), autograph=False
-        )
+        ids = tf.TensorSpec((TEXTS, length), tf.int32)
         with TRACING:
-            sketch.get_concrete_function(tf.TensorSpec((TEXTS, length), tf.int32))
+            traced(lambda ids: found.extend(self.sketch(ids, usual, fixed)), ids)
         return found
 
     def sketch(self, ids: Tensor, usual: Settings, fixed: Settings) -> Iterator[Reading]:
         states = [(Reading(shapes=[tuple(ids.shape[1:])]), [[Value(ids)]])]
         doubted = None  # the latest custom layer
         for i, node in enumerate(self.nodes[1:], 1):
-            key = setting_of(node) if node.origin == "custom" else ""
+            key = node.setting if node.origin == "custom" else ""
             doubted = node if key else doubted
             forms = [fixed[key]] if key in fixed else offered(node) if key else [""]
-            forms = [
-                f for f in forms if not key or slots(CATALOGUE[f], node.weights, {}) is not None
-            ]
+            forms = [f for f in forms if not f or slots(CATALOGUE[f], node.weights, {}) is not None]
             tried: dict[Any, Any] = {}
             later = []
             for reading, values in states:
-                given = [
-                    value for ref in node.inputs for value in values[ref.node][ref.output :][:1]
-                ]
+                given = [v for ref in node.inputs for v in values[ref.node][ref.output :][:1]]
                 for form in [reading.forms[key]] if key in reading.forms else forms:
                     if (case := (form, *map(signature, given))) not in tried:
                         tried[case] = self.attempt(i, values, {**usual, key: form}, given)
@@ -180,7 +163,7 @@ class GraphNetwork:
                 raise in_the_way(node, "is one of too many custom layers and Lambdas")
             states = [state for state in later if state[0].numbers <= MOST_NUMBERS]
             if not states:
-                raise TooLarge(
+                raise InputError(
                     f"At {ids.shape[1]:,} ids, the layers up to {node} would take gigabytes for "
                     "one text. If texts were shorter, give maxlen."
                 )

@@ -134,10 +134,8 @@ def windows_among(tensors: Iterable[Tensor], length: int) -> dict[int, FloatArra
             before, after = op.inputs[0].shape[axis], op.outputs[0].shape[axis]
             if before not in (length, *covers) or after in (length, 1, *covers):
                 continue
-            size = (
-                op.inputs[1].shape[axis - 1] if op.type == "Conv2D" else op.get_attr("ksize")[axis]
-            )
-            starts = np.arange(after) * op.get_attr("strides")[axis]
+            sizes = [1, *op.inputs[1].shape] if op.type == "Conv2D" else op.get_attr("ksize")
+            size, starts = sizes[axis], np.arange(after) * op.get_attr("strides")[axis]
             if op.get_attr("padding") == b"SAME":
                 starts -= max(starts[-1] + size - before, 0) // 2
             within = np.arange(before) - starts[:, None]
@@ -159,10 +157,8 @@ def attention_among(axes: Axes, logits: Tensor, texts: int, length: int) -> list
             if keys := [axis for axis in shares if axes.weighs_steps((tensor.name, axis))]:
                 along = [axis for axis in along if (tensor.name, axis) in axes.along_text]
                 queries = next((axis for axis in reversed(along) if axis != keys[-1]), None)
-                batched = len(values) == texts
-                found.append(
-                    AttentionTensor(tensor, keys[-1], queries, batched, windows.get(steps))
-                )
+                batched, covers = len(values) == texts, windows.get(steps)
+                found.append(AttentionTensor(tensor, keys[-1], queries, batched, covers))
                 break
     # Weights that are masked or normalised again count only as they are finally used.
     names = {each.tensor.name for each in found}

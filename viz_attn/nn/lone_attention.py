@@ -24,12 +24,8 @@ class LoneAttention(keras.Model):
         super().__init__(**kwargs)
         self.attention = MultiHeadAttention(**options)
         self.attention.build(*[(None, None, width) for width in widths])
-        self.arguments = lambda: {
-            "widths": list(widths),
-            "options": options,
-            "format": format,
-            "causal": causal,
-        }
+        given = {"widths": list(widths), "options": options, "format": format, "causal": causal}
+        self.arguments = lambda: given  # as an attribute, Keras would wrap it
         self.causal = causal
         self.built = True
 

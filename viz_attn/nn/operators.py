@@ -39,9 +39,8 @@ def paired(function: Callable[[Tensor, Tensor], Tensor]) -> Callable[..., Tensor
 
     def call(x: Any, y: Any) -> Tensor:
         dtype = (x if tf.is_tensor(x) else y).dtype
-        return function(
-            *(v if tf.is_tensor(v) else tf.cast(np.asarray(v, np.float32), dtype) for v in (x, y))
-        )
+        x, y = (v if tf.is_tensor(v) else tf.cast(np.float32(v), dtype) for v in (x, y))
+        return function(x, y)
 
     return call
 

@@ -88,20 +88,14 @@ class RaffelPooling(AttentionPooling):
         _, length, width = input_shape
         if self.bias and length is None:
             raise ValueError("A bias for each position needs inputs of one fixed length.")
-        self.W = self.add_weight(
-            (width, 1), name="W", regularizer=self.W_regularizer, constraint=self.W_constraint
-        )
+        self.W, self.b = self.weight("W", width, "glorot_uniform"), 0.0
         if self.bias:
             self.input_spec = keras.InputSpec(shape=(None, length, width))
-            self.b = self.add_weight(
-                (length, 1),
-                "zeros",
-                name="b",
-                regularizer=self.b_regularizer,
-                constraint=self.b_constraint,
-            )
-        else:
-            self.b = 0.0
+            self.b = self.weight("b", length, "zeros")
+
+    def weight(self, name: str, rows: int | None, initializer: str) -> Any:
+        rules = {kind: getattr(self, f"{name}_{kind}") for kind in ("regularizer", "constraint")}
+        return self.add_weight((rows, 1), initializer, name=name, **rules)
 
     def get_config(self) -> dict[str, Any]:
         names = ["bias", "W_regularizer", "b_regularizer", "W_constraint", "b_constraint"]
@@ -112,8 +106,10 @@ class RaffelPooling(AttentionPooling):
 class ProjectedPooling(AttentionPooling):
     """Scores h W + b, which is `size` wide (by default as wide as h), against a learned vector."""
 
-    def __init__(self, size: int | None, formula: str, **kwargs: Any) -> None:
-        super().__init__(formula, **kwargs)
+    formula: str  # unless another is given
+
+    def __init__(self, size: int | None = None, formula: str = "", **kwargs: Any) -> None:
+        super().__init__(formula or self.formula, **kwargs)
         self.size = size
 
     def build(self, input_shape: Shape) -> None:
@@ -130,16 +126,14 @@ class ProjectedPooling(AttentionPooling):
 class KeyQueryPooling(ProjectedPooling):
     """The score is key·query, where key = h W + b, and the *keys* are summed."""
 
-    def __init__(self, size: int | None = None, formula: str = "key_query", **kwargs: Any) -> None:
-        super().__init__(size, formula, **kwargs)
+    formula = "key_query"
 
 
 @keras.saving.register_keras_serializable("viz_attn")
 class ContextPooling(ProjectedPooling):
     """Yang et al. (2016): the score is tanh(h W + b)·query, and h is summed."""
 
-    def __init__(self, size: int | None = None, formula: str = "context", **kwargs: Any) -> None:
-        super().__init__(size, formula, **kwargs)
+    formula = "context"
 
 
 def pooling_layer(formula: str, options: dict[str, Any]) -> AttentionPooling:

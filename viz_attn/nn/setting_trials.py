@@ -1,4 +1,4 @@
-"""One network tried under many settings, without building it anew for each."""
+"""One BiRNN tried under many settings, without building it anew for each."""
 
 from collections.abc import Callable
 
@@ -9,6 +9,7 @@ import tensorflow as tf
 from viz_attn.architecture import Architecture
 from viz_attn.arrays import FloatArray, IntArray
 from viz_attn.nn.classifier import BiRNNAttention
+from viz_attn.nn.forward import traced
 from viz_attn.nn.pooling import weighted_sum
 
 
@@ -21,18 +22,14 @@ class AdjustableNetwork:
 
     def states(self, rows: IntArray, a: Architecture) -> tf.Tensor:
         """(B, T) → (B, T, width)"""
-        functions = list(
-            zip(a.each("recurrent_activation"), a.each("cell_activation"), strict=True)
-        )
+        functions = a.each("recurrent_activation"), a.each("cell_activation")
         if (key := repr(functions)) not in self.graphs:
-            for rnn, pair in zip(self.network.rnns, functions, strict=True):
+            for rnn, *pair in zip(self.network.rnns, *functions, strict=True):
                 rnn.recurrent_activation, rnn.activation = pair
             signature = tf.TensorSpec([None, None], tf.int32), tf.TensorSpec([None], bool)
-            traced = tf.function(lambda *inputs: self._recur(*inputs), autograph=False)
-            self.graphs[key] = traced.get_concrete_function(*signature)
-        return self.graphs[key](
-            tf.constant(rows, tf.int32), tf.constant(a.each("rnn_skips_padding"))
-        )
+            self.graphs[key] = traced(lambda *inputs: self._recur(*inputs), *signature)
+        skips = tf.constant(a.each("rnn_skips_padding"))
+        return self.graphs[key](tf.constant(rows, tf.int32), skips)
 
     def _recur(self, rows: tf.Tensor, skips: tf.Tensor) -> tf.Tensor:
         h = tf.cast(self.network.embedding(rows), tf.float32)

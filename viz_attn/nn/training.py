@@ -98,9 +98,8 @@ class Learner:
         logits, loss = run(seen)
         if self.pushed:  # adversarial training (Miyato et al. 2017): the worst x within `push`
             [worse] = tf.gradients(loss, seen)
-            _, loss = run(
-                seen + tf.stop_gradient(push * tf.math.l2_normalize(worse, [1, 2], 1e-30))
-            )
+            step = push * tf.math.l2_normalize(worse, [1, 2], 1e-30)
+            _, loss = run(seen + tf.stop_gradient(step))
         by_x, *gradients = tf.gradients(loss, [x, *(weight.value for weight in self.weights)])
         self.optimizer.apply(gradients)
         for weight, mean in zip(self.weights, self.network.weights[1:], strict=True):

@@ -38,12 +38,11 @@ def zone(name: str) -> Zone:
     return st.session_state.setdefault(f"zone/{name}", Zone())
 
 
-def show_problem(message: str) -> None:
-    """A message may end in a few lines of Python."""
-    prose, start, code = message.partition("\n\nimport viz_attn\n")
-    st.error(plain(prose), icon=":material/error:")
-    if code:
-        st.code((start + code).strip().partition("\n\n")[0], "python", wrap_lines=True)
+def show_problem(problem: InputError | str) -> None:
+    error = InputError(problem) if isinstance(problem, str) else problem
+    st.error(plain(f"{error.problem} {error.advice}".rstrip()), icon=":material/error:")
+    if error.code:
+        st.code(error.code, "python", wrap_lines=True)
 
 
 def take_files(
@@ -51,7 +50,6 @@ def take_files(
     name: str,
     read: Callable[..., T],
     keep: Callable[[T], bool | None],
-    refuse: Callable[[str], None] = show_problem,
     **options: Any,
 ) -> None:
     """A place to drop files, with the `options` of `st.file_uploader`.
@@ -82,12 +80,12 @@ def take_files(
     if not files:
         return
     if isinstance(place.outcome, InputError):
-        return refuse(str(place.outcome))
+        return show_problem(place.outcome)
     try:
         if keep(place.outcome) is False:
             return
     except InputError as error:
-        return refuse(str(error))
+        return show_problem(error)
     place.hold([])
     place.taken += 1
     st.rerun()
@@ -101,11 +99,13 @@ def is_on_another_site() -> bool:
 
 def attempt(read: Callable[..., T], groups: Iterable[list[UploadedFile]]) -> T | InputError:
     """What the first readable group holds, or why none is."""
-    problems = []
+    problems, way_out = [], ("", "")
     for group in filter(None, groups):
         try:
             with st.spinner("Reading…"):
                 return read(*group)
         except InputError as error:
-            problems.append(str(error))
-    return InputError("\n\n".join(dict.fromkeys(problems)))  # with no traceback to hold the bytes
+            problems.append(error.problem)
+            way_out = (error.advice, error.code) if error.code else way_out
+    # A new one, with no traceback to hold the bytes.
+    return InputError("\n\n".join(dict.fromkeys(problems)), *way_out)
