@@ -16,13 +16,15 @@ class WrongEncoding(InputError):
 
 def decoded(name: str, data: bytes, encoding: str | None) -> tuple[str, list[str]]:
     """The text, and a note if its encoding is a guess."""
-    guess = None if encoding else legacy_encoding(data)
-    encoding = encoding or guess or json.detect_encoding(data)
+    given, encoding = encoding, encoding or json.detect_encoding(data)
     try:
         if binary(data[:16_384].decode(encoding, "replace")):
             raise InputError(NO_TABLE.format(name))
-        text = data.decode(encoding)
+        return data.decode(encoding), []
     except UnicodeDecodeError as error:
+        if not given and encoding == "utf-8" and (guess := legacy_encoding(data, error.start)):
+            note = f"It was read as {guess}. If letters look wrong, name its encoding."
+            return decoded(name, data, guess)[0], [note]
         before = re.split(r"\r\n?|\n", error.object[: error.start].decode(encoding, "replace"))
         raise WrongEncoding(
             f"Line {len(before):,} of {name} is not {encoding.removesuffix('-sig')} text, after "
@@ -30,23 +32,17 @@ def decoded(name: str, data: bytes, encoding: str | None) -> tuple[str, list[str
         ) from error
     except (LookupError, UnicodeError) as error:
         raise WrongEncoding(f"There is no encoding {encoding!r}. Try utf-8 or cp1252.") from error
-    note = f"It was read as {guess}. If letters look wrong, name its encoding."
-    return text, [note] if guess else []
 
 
-def legacy_encoding(data: bytes) -> str | None:
-    """None for Unicode, even with a few bad bytes: any other encoding would garble the rest."""
-    try:
-        data.decode()
-    except UnicodeDecodeError as error:
-        line = max(data.rfind(end, 0, error.start) for end in b"\r\n") + 1
-        sample = data[line : line + 1_000_000]  # chardet reads only the start of what it is given
-        odd = re.sub(r"[\0-\x7f]+", "", sample.decode(errors="replace"))
-        unicode = json.detect_encoding(data) != "utf-8" or not data[:line].isascii()
-        if not unicode and odd.count("\ufffd") > len(odd) / 2:  # some pairs are UTF-8 by chance
-            import chardet
+def legacy_encoding(data: bytes, first_bad: int) -> str | None:
+    """None for UTF-8 with a few bad bytes: any other encoding would garble the rest."""
+    import chardet
 
-            return chardet.detect(sample, include_encodings=LEGACY)["encoding"]
+    line = max(data.rfind(end, 0, first_bad) for end in b"\r\n") + 1
+    sample = data[line : line + 1_000_000]  # chardet reads only the start of what it is given
+    odd = re.sub(r"[\0-\x7f]+", "", sample.decode(errors="replace"))
+    if data[:line].isascii() and odd.count("\ufffd") > len(odd) / 2:  # some are UTF-8 by chance
+        return chardet.detect(sample, include_encodings=LEGACY)["encoding"]
     return None
 
 

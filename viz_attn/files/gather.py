@@ -16,12 +16,12 @@ from viz_attn.text.wording import megabytes
 
 MOST_FILES = 2_000
 MOST_NESTING = 3
-PYTORCH = "is a PyTorch file. Only Keras and TensorFlow models open here: upload one of those."
 REFUSALS = {
     "empty": "is empty. Copy or save it again.",
     "pointer": "is a Git LFS pointer, not the file itself. Run `git lfs pull` and try again.",
     "page": "is a web page, not the file itself. Download it again, by its raw link.",
-    "pytorch": PYTORCH,
+    "pytorch": "is a PyTorch file. Only Keras and TensorFlow models open here: upload one of "
+    "those.",
     "foreign": "is in a format for other runtimes. Upload the model as Keras saved it.",
     "archive": "is an archive, but not a zip. Unpack it, or pack the folder as a zip.",
     "broken": "is named like a model, but isn't one: it is damaged or cut off. Save it again.",
@@ -86,7 +86,11 @@ def gather(paths: Sequence[Path], scratch: Path) -> list[File]:
             return
         with blame(file.name), zipfile.ZipFile(file.path) as archive:
             members = [m for m in archive.infolist() if not m.is_dir() and visible(m.filename)]
-            check_members(file.name, members, depth)
+            if any(re.fullmatch(r"[^/]+/data\.pkl", member.filename) for member in members):
+                raise InputError(f"{file.name} {REFUSALS['pytorch']}")
+            if depth == MOST_NESTING:
+                raise InputError(f"{file.name} is a zip inside too many others. Unpack it first.")
+            check_packing(file.name, members)
             budget.spend(sum(member.file_size for member in members), file.name)
             for member in members:
                 target = scratch / str(next(numbers))
@@ -95,7 +99,7 @@ def gather(paths: Sequence[Path], scratch: Path) -> list[File]:
                 name = f"{file.name}/{member.filename}".replace("\\", "/")
                 yield from unpacked(identify(name, target, False), depth + 1)
 
-    given = few(file for path in dict.fromkeys(paths) for file in listed(path))
+    given = few(file for path in dict.fromkeys(paths) for file in files_at(path))
     if (mb := sum(file.path.stat().st_size for file in given) / 1e6) > limit("upload_mb"):
         raise InputError(
             f"These files take {megabytes(mb)}, and the limit is {limit('upload_mb'):,} MB. "
@@ -104,7 +108,7 @@ def gather(paths: Sequence[Path], scratch: Path) -> list[File]:
     return few(inner for file in given for inner in unpacked(file, 0))
 
 
-def listed(path: Path) -> Iterator[File]:
+def files_at(path: Path) -> Iterator[File]:
     """A file, all that a folder holds, or both halves of the checkpoint with this prefix."""
     try:
         if path.is_dir():
@@ -133,14 +137,6 @@ def few(files: Iterator[File]) -> list[File]:
     if len(found) > MOST_FILES:
         raise InputError(f"There are over {MOST_FILES:,} files here. Give only the model's.")
     return sorted(found, key=lambda file: file.name)
-
-
-def check_members(name: str, members: list[zipfile.ZipInfo], depth: int) -> None:
-    if any(re.fullmatch(r"[^/]+/data\.pkl", member.filename) for member in members):
-        raise InputError(f"{name} {PYTORCH}")
-    if depth == MOST_NESTING:
-        raise InputError(f"{name} is a zip inside too many others. Unpack it first.")
-    check_packing(name, members)
 
 
 def check_packing(name: str, members: list[zipfile.ZipInfo]) -> None:

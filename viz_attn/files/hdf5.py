@@ -27,10 +27,8 @@ def read_hdf5(file: File) -> Contents:
             version = text(root.attrs.get("keras_version", ""))
             contents = Contents(file.name, "Keras .h5", layers, config, version)
         else:
-            contents = Contents(
-                file.name, "Keras .weights.h5", by_number(file.name, root, datasets)
-            )
-            group = root.get("layers", {})
+            layers, group = by_number(file.name, root, datasets), root.get("layers", {})
+            contents = Contents(file.name, "Keras .weights.h5", layers)
         owners = {part for layer in contents.layers for part in layer.path.split("/")}
         contents.weightless = [name for name in group if name not in owners]
         return contents

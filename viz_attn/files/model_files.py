@@ -29,28 +29,23 @@ def read_here(paths: Sequence[Path], scratch: Path) -> Contents:
             raise InputError(file.refusal)
     weights = the_weights(files)
     # Text comes first: parsing it takes memory, which is free again before the tensors arrive.
-    beside, vocabularies = Contents(weights.name, "", []), []
+    contents, vocabularies = Contents(weights.name, "", []), []
     for file in files:
         try:
-            if found := read_beside(file, beside):
+            if found := read_beside(file, contents):
                 vocabularies.append(found)
         except InputError as error:
             if file.chosen or re.search(r"\.keras/(config|metadata)\.json$", file.name):
                 raise
             if ABOUT_WORDS.search(file.name):  # it matters only if no other vocabulary turns up
-                beside.unused.append(str(error))
+                contents.unused.append(str(error))
     with blame(weights.name):
         inside = read_hdf5(weights) if weights.kind == "hdf5" else read_checkpoint(weights, files)
-    contents = Contents(
-        beside.source,
-        beside.format or inside.format,
-        inside.layers,
-        inside.config or beside.config,
-        inside.keras_version or beside.keras_version,
-        the_vocabulary([*filter(None, [inside.vocabulary]), *vocabularies]),
-        beside.unused,
-        inside.weightless,
-    )
+    contents.layers, contents.weightless = inside.layers, inside.weightless
+    contents.format = contents.format or inside.format
+    contents.config = inside.config or contents.config
+    contents.keras_version = inside.keras_version or contents.keras_version
+    contents.vocabulary = the_vocabulary([*filter(None, [inside.vocabulary]), *vocabularies])
     check_finite(contents)
     check_metadata(contents)
     return contents

@@ -63,9 +63,8 @@ def load_maps(file: str | PathLike[str] | IO[bytes]) -> AttentionMaps:
         if len(found) == 1:
             raise InputError(f"The file has only {found[0]}. Save encoder, decoder and cross.")
         return _encoder_decoder(arrays, tokens, keys, sides, notes)
-    maps = AttentionMaps.from_arrays(
-        arrays["weights"], tokens, key_tokens=keys, visible=arrays.get("visible")
-    )
+    weights, visible = arrays["weights"], arrays.get("visible")
+    maps = AttentionMaps.from_arrays(weights, tokens, key_tokens=keys, visible=visible)
     return _with(maps, notes, *sides[:2]) if sides else replace(maps, notes=notes)
 
 
@@ -178,7 +177,6 @@ def _tokens(name: str, array: NDArray[Any] | None) -> list[str] | None:
         raise InputError(f"{name} holds values of type {array.dtype}. It must hold strings.")
     if array.dtype.kind == "U" and array.view(f"{array.dtype.str[0]}u4").max() > sys.maxunicode:
         raise InputError(f"{name} holds characters that are not Unicode. {RECIPE}")
-    items = array.ravel().tolist()
-    return [
-        item.decode(errors="replace") if isinstance(item, bytes) else str(item) for item in items
-    ]
+    if array.dtype.kind == "S":
+        return [item.decode(errors="replace") for item in array.flat]
+    return list(map(str, array.flat))

@@ -14,16 +14,16 @@ from viz_attn.arrays import FloatArray
 from viz_attn.errors import InputError
 from viz_attn.files.contents import Contents, Json, blame
 from viz_attn.files.writing import write_whole
-from viz_attn.text.keras_words import SPLITS, KerasWords
 from viz_attn.text.learned import LearnedTexts
-from viz_attn.text.tokens import Subwords
 
 FORMAT = 2  # 1 knew only tanh cells, three poolings and plain multi-head layers
 MOST_GROWTH = 1_000  # how many times longer a tokenizer may make a text
 
 
-def write_keras(network: Any, path: str | PathLike[str]) -> None:
-    write_named(path, network.save)
+def write_keras(path: str | PathLike[str], write: Callable[[Path], object]) -> None:
+    if Path(path).suffix != ".keras":
+        raise InputError(f"A model is saved as a .keras file, not as {Path(path).name}.")
+    write_whole(path, write)
 
 
 def write_archive(path: str | PathLike[str], config: Json, arrays: Sequence[FloatArray]) -> None:
@@ -41,13 +41,7 @@ def write_archive(path: str | PathLike[str], config: Json, arrays: Sequence[Floa
             archive.writestr("metadata.json", json.dumps({"keras_version": "3"}))
             archive.writestr("model.weights.h5", stream.getbuffer())
 
-    write_named(path, write)
-
-
-def write_named(path: str | PathLike[str], write: Callable[[Path], object]) -> None:
-    if Path(path).suffix != ".keras":
-        raise InputError(f"A model is saved as a .keras file, not as {Path(path).name}.")
-    write_whole(path, write)
+    write_keras(path, write)
 
 
 def saved_config(contents: Contents, class_name: str) -> Json | None:
@@ -94,6 +88,8 @@ def check_metadata(contents: Contents) -> None:
 
 
 def word_ids(options: Json) -> list[Any]:
+    from viz_attn.text.keras_words import SPLITS, KerasWords  # slow, and few files need it
+
     words = KerasWords(**options)
     texts = (words.filters, words.deleted, words.separator)
     if words.split not in SPLITS or not all(isinstance(text, str) for text in texts):
@@ -105,13 +101,18 @@ def word_ids(options: Json) -> list[Any]:
 
 
 def subword_ids(options: Json) -> list[Any]:
-    definition = json.loads(options["definition"])
-    steps = [definition.get(part) for part in ("normalizer", "pre_tokenizer", "post_processor")]
-    if growth(steps) > MOST_GROWTH:
+    from viz_attn.text.tokens import Subwords
+
+    if grows_too_much(options["definition"]):
         raise ValueError("the tokenizer could make a text far longer")
     words = Subwords(**options)
     tried = words.encode("A trial: naïve 中文 🙂, 3½.").ids.tolist()
     return [*words.backend.get_vocab().values(), *tried]
+
+
+def grows_too_much(definition: str) -> bool:
+    steps = map(json.loads(definition).get, ("normalizer", "pre_tokenizer", "post_processor"))
+    return growth(list(steps)) > MOST_GROWTH
 
 
 def growth(step: Any) -> float:
@@ -122,9 +123,8 @@ def growth(step: Any) -> float:
         return 1
     if step.get("type") == "Precompiled":
         table = base64.b64decode(step["precompiled_charsmap"] or "")  # a trie, then what it writes
-        return (
-            max(map(len, table[4 + int.from_bytes(table[:4], "little") :].split(b"\0"))) or math.inf
-        )
+        trie = 4 + int.from_bytes(table[:4], "little")
+        return max(map(len, table[trie:].split(b"\0"))) or math.inf
     written = step.get("content", step.get("prepend", step.get("single", "")))
     factor = 4 if step.get("type") == "ByteLevel" else 1 + len(written or "")
     return factor * growth(list(step.values()))

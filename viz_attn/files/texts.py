@@ -22,11 +22,9 @@ TABLE_NAMES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".json", ".jsonl", ".ndj
 def is_table(name: str, start: bytes) -> bool:
     """A CSV is known only by its name: texts have commas too."""
     text = start.decode(json.detect_encoding(start), "replace")
-    named, packed = (
-        name.lower().endswith(TABLE_NAMES),
-        start.startswith((GZIP, PARQUET, *WORKBOOKS)),
-    )
-    return named or packed or bool(JSON_START.match(text) or tagged(text.splitlines()))
+    if name.lower().endswith(TABLE_NAMES) or start.startswith((GZIP, PARQUET, *WORKBOOKS)):
+        return True
+    return bool(JSON_START.match(text) or tagged(text.splitlines()))
 
 
 def file_lines(name: str, data: bytes, encoding: str | None) -> tuple[list[Row], list[str]]:

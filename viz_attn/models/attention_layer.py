@@ -77,7 +77,7 @@ class AttentionLayer:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write one self-contained .keras file."""
-        write_keras(self.network, path)
+        write_keras(path, self.network.save)
 
 
 def vectors(name: str, given: ArrayLike, width: int) -> FloatArray:

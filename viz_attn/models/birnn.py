@@ -130,7 +130,7 @@ class BiRNNModel(PaddedModel):
         tokenizer = {type(self.tokenizer).__name__: self.tokenizer.get_config()}
         own = {"format": FORMAT, "tokenizer": tokenizer} | {n: getattr(self, n) for n in SAVED}
         self.network.metadata = json.dumps(own | facts)
-        write_keras(self.network, path)
+        write_keras(path, self.network.save)
 
     @classmethod
     def restore(cls, network: "BiRNNAttention") -> tuple["BiRNNModel", dict[str, Any]]:

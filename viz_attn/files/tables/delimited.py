@@ -48,10 +48,10 @@ def long_cells() -> Iterator[None]:
 
 
 def separator_of(text: str) -> str:
-    from clevercsv import Detector  # slow to import
-
     if told := re.match(TOLD, text):
         return told[1] or told[2]
+    from clevercsv import Detector  # slow to import
+
     lines = text[:SNIFFED_CHARACTERS].replace("\0", "").splitlines()[:SNIFFED_LINES]
     sample = "\n".join(lines[:-1] if len(lines) > 1 and len(text) > SNIFFED_CHARACTERS else lines)
     found = Detector().detect(sample, delimiters=list(SEPARATORS))
@@ -107,14 +107,11 @@ def without_swallowed(rows: list[list[str]]) -> tuple[list[list[str]], list[str]
             return [row]
 
         rows = [part for row in rows for part in parted(row)]
-    told = {
-        AsWritten: "had quotes that don't pair up, which were kept as text",
-        Spanning: doubtful and "had several lines between two quotes, which were read as one text",
-    }
+    told: dict[type, str] = {AsWritten: "had quotes that don't pair up, which were kept as text"}
+    if doubtful:
+        told[Spanning] = "had several lines between two quotes, which were read as one text"
     found = {kind: [i for i, row in enumerate(rows, 1) if type(row) is kind] for kind in told}
-    return rows, [
-        rows_that(found[kind], what) for kind, what in told.items() if what and found[kind]
-    ]
+    return rows, [rows_that(found[kind], what) for kind, what in told.items() if found[kind]]
 
 
 def marks(cells: list[str]) -> set[tuple[int, str]]:

@@ -34,17 +34,14 @@ class Layout:
         # A spreadsheet makes all rows as long as the header. There, it may be a side note.
         ragged = len(cells) > (len(self.grid.rows[self.header - 1]) if self.header else width)
         if separator and (ragged or (at == width - 1 and cells[width].strip())):
-            return [
-                *cells[:at],
-                separator.join(cells[at : at + extra + 1]),
-                *cells[at + extra + 1 :],
-            ]
+            end = at + extra + 1
+            return [*cells[:at], separator.join(cells[at:end]), *cells[end:]]
         return None
 
 
 def find_layout(grid: Grid, header: bool | None = None) -> Layout:
     """`header` says whether there is one. By default that is found out."""
-    numbers = [number for number, row in enumerate(grid.rows, 1) if "".join(row).strip()]
+    numbers = [number for number, row in enumerate(grid.rows, 1) if any(map(str.strip, row))]
     if not numbers:
         raise InputError(f"{grid.name} is empty. Copy or save it again.")
     empty = sorted(set(range(numbers[0], numbers[-1])).difference(numbers))
@@ -132,10 +129,8 @@ def first_row(rows: Sequence[Row], later: Sequence[Row], width: int) -> tuple[in
         if named and filled(row) >= min(width, 2) and not like_the_rest(row, rows):
             return place + any(names_better(row, below) for below in top[place + 1 :][:1]), True
     # pandas leaves the first name empty
-    full = (
-        i for i, row in enumerate(top) if filled(row) + (filled(row) > 1 > len(row[0])) >= needed
-    )
-    return next(full, 0), False
+    counts = (filled(row) + (filled(row) > 1 > len(row[0])) for row in top)
+    return next((i for i, count in enumerate(counts) if count >= needed), 0), False
 
 
 def names_better(row: Row, below: Row) -> bool:

@@ -52,10 +52,9 @@ class Table:
     def summary(self) -> str:
         columns = [self.label_column] if isinstance(self.label_column, str) else self.label_column
         labels = f"labels in {listed(columns)}" if columns else "no labels"
-        noun, second = (
-            ("pair", f" and “{self.second_column}”") if self.second_column else ("text", "")
-        )
-        return f"{counted(len(self), noun)} in “{self.text_column}”{second}, {labels}"
+        second = f" and “{self.second_column}”" if self.second_column else ""
+        count = counted(len(self), "pair" if second else "text")
+        return f"{count} in “{self.text_column}”{second}, {labels}"
 
 
 def read_table(
@@ -103,11 +102,8 @@ def text_of(
 def label_of(
     layout: Layout, text: Column, wanted: LabelChoice, second: Column | None = None
 ) -> Column | list[Column] | None:
-    if wanted is None:
-        return find_label(
-            layout.grid.name, [column for column in layout.columns if column not in (text, second)]
-        )
-    return named(layout, wanted)
+    others = [column for column in layout.columns if column not in (text, second)]
+    return find_label(layout.grid.name, others) if wanted is None else named(layout, wanted)
 
 
 def named(layout: Layout, wanted: LabelChoice) -> Column | list[Column] | None:
@@ -179,9 +175,8 @@ def take(
     reasons = {reason: numbers for reason, numbers in skipped.items() if numbers}
     notes = [rows_that(numbers, what) for what, numbers in changed.items()]
     for reason, numbers in reasons.items():
-        notes.append(
-            rows_that(numbers, f"{reason}, and {'were' if numbers[1:] else 'was'} skipped")
-        )
+        verb = "were" if numbers[1:] else "was"
+        notes.append(rows_that(numbers, f"{reason}, and {verb} skipped"))
     if not texts:
         raise InputError(" ".join([f"{layout.grid.name} has no row that can be used.", *notes]))
     return Table(
