@@ -25,7 +25,7 @@ def epoch(rows: list[tuple[str, str]]) -> tuple[float, float, Trained]:
     began = time.perf_counter()
     training = Training([text for text, _ in rows], [label for _, label in rows], **OPTIONS)
     times = [time.perf_counter() for _ in training.run()]
-    return times[-1] - began, times[-1] - times[1], training.result()
+    return times[-1] - began, times[-1] - times[1], training.result
 
 
 def keras_seconds(model: BiRNNModel, ids: IntArray, labels: IntArray) -> float:

@@ -59,6 +59,6 @@ def test_training_records_all_but_its_held_out_rows():
     labels = [text.split()[0] for text in texts]
     training = Training(texts, labels, epochs=1, pretrained=False, units=4)
     list(training.run())
-    result = viz_attn.evaluate(training.result(), texts, labels)
+    result = viz_attn.evaluate(training.result, texts, labels)
     assert result.rows[~result.learned].tolist() == training.validation.tolist()
     assert result.accuracy == training.report.best.score.accuracy

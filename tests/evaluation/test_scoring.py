@@ -161,4 +161,4 @@ def test_the_sample_sums_up_each_texts_check(simple):
     assert all(row in summary.rows[check.verdict] for row, check in enumerate(checks))
     ends = [check.curves["leave_one_out"].probabilities[:2] for check in checks]
     assert summary.falls["leave_one_out"] == pytest.approx(-np.diff(ends).mean())
-    assert TrustSample(simple, texts, most=3).finish().summary().counts.total() == 3
+    assert TrustSample(simple, ["good"] * 101).finish().summary().counts.total() == 100

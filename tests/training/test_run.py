@@ -75,7 +75,7 @@ def test_noise_stops_early_keeps_the_best_and_is_called_what_it_is():
     assert report.best.epoch < report.epoch < 200
     assert report.summary.endswith("this model may have learned nothing.")
     held = [(texts[i], labels[i]) for i in training.validation]
-    p = training.result().predict([text for text, _ in held])
+    p = training.result.predict([text for text, _ in held])
     loss = -np.log([row[int(c == "food")] for row, (_, c) in zip(p, held, strict=True)]).mean()
     assert loss == pytest.approx(min(c.loss for c in report.checks if c.epoch >= 1), abs=1e-4)
     assert loss < report.checks[-1].loss - 1e-3
@@ -92,7 +92,7 @@ def test_stop_ends_at_the_next_step_and_only_training_rows_make_the_vocabulary()
     assert (report.ending, report.epoch) == ("stopped", 4 + 1 / training.epoch_steps)
     assert len(heatmaps) > 2
     assert report.notes == ("Of 90 long texts, the model reads only the first 6 tokens.",)
-    unknown = [training.result().model.tokenizer.encode(text).unknown[-1] for text in texts]
+    unknown = [training.result.model.tokenizer.encode(text).unknown[-1] for text in texts]
     assert np.flatnonzero(unknown).tolist() == training.validation.tolist()
 
 

@@ -4,13 +4,13 @@ from typing import Any
 
 import altair as alt
 
-from viz_attn.charts.colours import colour
+from viz_attn.charts.colours import GREY, colour
 from viz_attn.training.report import Report
 
 STYLES = {  # colour and dashes
     "Held out": (colour(1), [1, 0]),
     "Training": (colour(-1), [6, 3]),
-    "Majority class": ("#8a8a96", [2, 3]),
+    "Majority class": (GREY, [2, 3]),
 }
 
 
@@ -44,14 +44,10 @@ def curves(
     names = list(lines)
     colours, dashes = zip(*(STYLES[name] for name in names), strict=True)
     legend = alt.Legend(title=None, orient="bottom", symbolType="stroke")
+    axis = alt.Axis(format=style, tickCount=4)
     base = alt.Chart({"values": rows}).encode(
         alt.X("epoch:Q", title="Epoch", axis=alt.Axis(grid=False, tickCount=5, format="~f")),
-        alt.Y(
-            "value:Q",
-            title=title,
-            scale=alt.Scale(zero=False),
-            axis=alt.Axis(format=style, tickCount=4),
-        ),
+        alt.Y("value:Q", title=title, scale=alt.Scale(zero=False), axis=axis),
         tooltip=[
             alt.Tooltip("rows:N", title="Rows"),
             alt.Tooltip("epoch:Q", title="Epoch", format=".2f"),
@@ -62,7 +58,5 @@ def curves(
         alt.Color("rows:N", scale=alt.Scale(domain=names, range=colours), legend=legend),
         alt.StrokeDash("rows:N", scale=alt.Scale(domain=names, range=dashes), legend=legend),
     )
-    kept = base.mark_circle(size=90, opacity=1, color=colour(1))
-    return (drawn + kept.transform_filter("datum.kept && datum.rows == 'Held out'")).properties(
-        height=250
-    )
+    kept = base.transform_filter("datum.kept && datum.rows == 'Held out'")
+    return (drawn + kept.mark_circle(size=90, opacity=1, color=colour(1))).properties(height=250)

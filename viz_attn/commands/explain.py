@@ -96,21 +96,14 @@ def explain_one(options: argparse.Namespace, colours: Console | None) -> None:
     if options.file:
         raise InputError("Give a text or --file, but not both.")
     text, classifier = model.chosen(options, MISSING)
-    answer = Answer(
-        classifier.study(text if options.second is None else (text, options.second), options.label),
-        options,
-    )
+    given = text if options.second is None else (text, options.second)
+    answer = Answer(classifier.study(given, options.label), options)
     if options.out:
         answer.study.figure(options.measure).save(options.out)
-    effects = (
-        classifier.head_effects(answer.study.explanation.given, options.label)
-        if options.heads
-        else None
-    )
+    effects = classifier.head_effects(given, options.label) if options.heads else None
     if options.json:
-        return print(
-            as_json(answer.record() | ({} if effects is None else {"head_effects": effects}))
-        )
+        heads = {} if effects is None else {"head_effects": effects}
+        return print(as_json(answer.record() | heads))
     print(printable(headline(answer.study.explanation)), end="\n\n")
     if colours:
         measure = MEASURES[options.measure]
@@ -175,17 +168,12 @@ def report(row: int, text: str, answer: Answer | str, lines: bool, colours: Cons
     elif isinstance(answer, str):
         print(f"Row {row}: {answer}", file=sys.stderr)
     elif colours:
-        start = Text.assemble(
-            (f"{row:>4}  ", "dim"), f"{printable(headline(answer.study.explanation)):<14} "
-        )
+        start = f"{printable(headline(answer.study.explanation)):<14} "
         notes = (Text(f"\n      {sentence}", "dim") for sentence in answer.sentences)
-        colours.print(Text.assemble(start, answer.coloured(), *notes))
+        colours.print(Text.assemble((f"{row:>4}  ", "dim"), start, answer.coloured(), *notes))
     else:
-        result, best = (
-            answer.study.explanation,
-            np.argsort(-answer.scores, kind="stable")[:TOP_WORDS],
-        )
-        words = " ".join(result.words[i] for i in best)
+        result, order = answer.study.explanation, np.argsort(-answer.scores, kind="stable")
+        words = " ".join(result.words[i] for i in order[:TOP_WORDS])
         cells = [str(row), result.prediction, f"{result.confidence:.4f}", words, as_one(text)]
         print(*map(printable, cells), " ".join(answer.sentences), sep="\t")
 

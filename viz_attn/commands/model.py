@@ -47,6 +47,5 @@ def chosen(options: argparse.Namespace, missing: str) -> tuple[str, Classifier]:
         *sources, subject = sources
     if not sources:
         raise InputError(missing)
-    return subject, load_classifier(
-        sources[0] if len(sources) == 1 else sources, **dict(options.set)
-    )
+    source = sources[0] if len(sources) == 1 else sources
+    return subject, load_classifier(source, **dict(options.set))

@@ -5,6 +5,8 @@ import sys
 
 from viz_attn.files.tables.table import Table, read_table
 
+READING = ("text_column", "second_column", "encoding", "sheet", "header")  # as read_table has them
+
 
 def add_arguments(parser: argparse.ArgumentParser, labels: bool = True, pairs: bool = True) -> None:
     group = parser.add_argument_group("reading the table", "Each is found by itself, when clear.")
@@ -23,17 +25,8 @@ def add_arguments(parser: argparse.ArgumentParser, labels: bool = True, pairs: b
 
 def read(path: str, options: argparse.Namespace, unlabelled: bool = False) -> Table:
     """The table. How it was read goes to standard error."""
-    o, names = options, options.label_column
+    names, how = options.label_column, {k: v for k, v in vars(options).items() if k in READING}
     labels = names[0] if names and not names[1:] else names
-    table = read_table(
-        path,
-        o.text_column,
-        labels,
-        o.encoding,
-        o.sheet,
-        o.header,
-        unlabelled,
-        vars(o).get("second_column"),
-    )
+    table = read_table(path, label_column=labels, unlabelled=unlabelled, **how)
     print(f"{table.name}: {table.summary}.", *table.notes, sep="\n", file=sys.stderr)
     return table

@@ -45,7 +45,7 @@ def run(options: argparse.Namespace) -> None:
             pass
     finally:
         signal.signal(signal.SIGINT, usual)
-    model = training.result()
+    model = training.result
     stopped = model.report.ending == "stopped"
     if stopped and out.exists():  # a half-trained model must not replace a finished one
         out = out.with_suffix(".stopped.keras")

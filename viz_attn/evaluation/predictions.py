@@ -19,10 +19,8 @@ def added_columns(table: Table, result: Evaluation) -> list[str]:
     """Named unlike any of the table's own, which may be an earlier download."""
     names = ["prediction", *["right"] * bool(table.labels)]
     names += ["learned from"] * bool(result.learned.any())
-    names += [
-        "top words",
-        *(f"{'score' if result.linear else 'p'}({name})" for name in result.class_names),
-    ]
+    kind = "score" if result.linear else "p"
+    names += ["top words", *(f"{kind}({name})" for name in result.class_names)]
     own, again = {*sheet_of(table).names}, 1
     while own.intersection(found := [f"{x} {again}" if again > 1 else x for x in names]):
         again += 1
@@ -62,11 +60,7 @@ def sheet_of(table: Table) -> Sheet:
     """Of a shared table, only the texts and the labels are left, in their rows."""
     if table.sheet:
         return table.sheet
-    names = [
-        table.text_column,
-        *filter(None, [table.second_column]),
-        *["label"] * bool(table.labels),
-    ]
+    names = list(filter(None, [table.text_column, table.second_column, table.labels and "label"]))
     rows: list[list[str]] = [names, *[[]] * (table.rows[-1] - 1)]
     for place, number in enumerate(table.rows):
         label = [", ".join(names_of(table.labels[place]))] if table.labels else []

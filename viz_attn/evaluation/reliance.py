@@ -76,10 +76,8 @@ class Reliance(TablePass):
                 if scores[word] > 0:
                     places = own[own_words == word]
                     texts = rows[places[np.argsort(-values[places], kind="stable")]]
-                    others = int(counts[word]) - len(texts)
-                    found[name].append(
-                        ReliedWord(spelled[word], float(scores[word]), texts, others)
-                    )
+                    score, others = float(scores[word]), int(counts[word]) - len(texts)
+                    found[name].append(ReliedWord(spelled[word], score, texts, others))
         return found
 
 

@@ -153,9 +153,7 @@ class Evaluation:
         # Beyond chance, and better than a model that gives one answer could do.
         if right - matrix.trace() <= 2.5 * moved**0.5 or right <= matrix.sum(1).max():
             return None
-        others = {
-            name: self.class_names[i] for name, i in zip(self.class_names, better, strict=True)
-        }
+        others = {name: self.class_names[better[i]] for i, name in enumerate(self.class_names)}
         mapping = {label: name and others[name] for label, name in self.mapping.items()}
         return mapping, float(right / self.judged)
 
@@ -228,10 +226,8 @@ class SeveralLabels(Evaluation):
 
     def sureness(self, places: IntArray, row: int | None) -> FloatArray:
         """Of that label, or else of the surest wrong one."""
-        sure, wrong = (
-            abs(self.probabilities[places] - 0.5),
-            self.truth[places] == ~self.given[places],
-        )
+        sure = abs(self.probabilities[places] - 0.5)
+        wrong = self.truth[places] == ~self.given[places]
         return (sure * wrong).max(-1) if row is None else sure[:, row]
 
 

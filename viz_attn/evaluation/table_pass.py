@@ -17,17 +17,15 @@ class TablePass:
 
     characters: int  # in one round: under a second's work
     OVERHEAD = 30  # characters that a text costs by being there
+    most: int | None = None  # texts, if a sample will do
 
-    def __init__(
-        self, classifier: Classifier, texts: Sequence[Any], most: int | None = None
-    ) -> None:
+    def __init__(self, classifier: Classifier, texts: Sequence[Any]) -> None:
         self.classifier, self.texts, self.done = classifier, texts, 0
-        self._order = np.random.default_rng(0).permutation(len(texts))[:most]
-        least = 4 * classifier.least_cost  # characters
+        self._order = np.random.default_rng(0).permutation(len(texts))[: self.most]
+        least = 4 * classifier.model.width(1)  # characters: a model may read all its padding
         lengths = np.array([len(as_one(texts[row])) for row in self._order.tolist()], int)
-        self._costs = (
-            np.cumsum([0, *np.maximum(lengths + self.OVERHEAD, least)]) * classifier.model.cost
-        )
+        costs = np.maximum(lengths + self.OVERHEAD, least)
+        self._costs = np.cumsum([0, *costs]) * classifier.model.cost
         self._lock = threading.Lock()  # a new job may begin before the stopped one has ended
 
     def __len__(self) -> int:

@@ -14,8 +14,6 @@ from viz_attn.explain.classifier import Classifier
 from viz_attn.results.trust_check import TrustCheck, Verdict
 from viz_attn.text.wording import counted
 
-SAMPLE = 100
-
 
 @dataclass(frozen=True, eq=False)
 class TrustSummary:
@@ -42,9 +40,10 @@ class TrustSummary:
 class TrustSample(TablePass):
     characters = 1_000
     OVERHEAD = 100
+    most = 100
 
-    def __init__(self, classifier: Classifier, texts: Sequence[str], most: int = SAMPLE) -> None:
-        super().__init__(classifier, texts, most)
+    def __init__(self, classifier: Classifier, texts: Sequence[str]) -> None:
+        super().__init__(classifier, texts)
         self._checks: dict[int, TrustCheck] = {}
 
     def work(self, rows: IntArray, texts: list[str]) -> None:

@@ -62,11 +62,6 @@ class Classifier:
         coverage = Coverage(read.tokens, read.unknown, sum(not len(x) for x in read.rows), cut_off)
         return self.output.probabilities(self.model.logits(read.rows)), coverage
 
-    @property
-    def least_cost(self) -> int:
-        """In tokens, of even the shortest text: a model may read all its padding."""
-        return self.model.width(1)
-
     def explain(self, text: Text, label: str | None = None) -> Explanation:
         """The prediction, where the model looked, and what each token contributed.
 

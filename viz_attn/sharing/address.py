@@ -30,15 +30,17 @@ class Stored(NamedTuple):
 
 
 @dataclass
-class Reading:
+class Arrival:
+    """What an address turned out to hold."""
+
     query: Query
     stored: Stored | None = None
     lost: dict[str, str] = field(default_factory=dict)  # a name → why
     warnings: list[str] = field(default_factory=list)
 
 
-def read(address: Query) -> Reading:
-    found = Reading(query := dict(address))
+def read(address: Query) -> Arrival:
+    found = Arrival(query := dict(address))
     version, end, id, long = (query.pop(name, None) for name in ("v", "end", "shared", "long"))
     if version is not None and not end:
         found.warnings.append(CUT_SHORT)

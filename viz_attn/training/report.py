@@ -26,8 +26,8 @@ class Check:
     epoch: float
     score: Score
     loss: float
-    training_accuracy: float | None
-    training_loss: float | None
+    training_accuracy: float | None = None
+    training_loss: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,9 +78,8 @@ class Report:
 def score(truth: BoolArray, answers: BoolArray) -> Score:
     """Both are (rows, classes). With several labels to a row, all of them must be right."""
     right = (truth == answers).all(1)
-    _, kinds, sizes = np.unique(
-        np.packbits(truth, 1), axis=0, return_inverse=True, return_counts=True
-    )
+    packed = np.packbits(truth, 1)
+    _, kinds, sizes = np.unique(packed, axis=0, return_inverse=True, return_counts=True)
     balanced, chance = float(np.mean(np.bincount(kinds, right) / sizes)), 1 / len(sizes)
     # Answers that ignore the text score `chance` on average. The best of many checks is kept,
     # so the usual two standard errors would be too kind.

@@ -46,11 +46,13 @@ def train(
         pass
     if verbose:
         print(*training.report.notes, training.report.summary, sep="\n", file=sys.stderr)
-    return training.result()
+    return training.result
 
 
 class Training:
     """Making one checks the input, quickly. `run` does the work, and any thread may `stop` it."""
+
+    result: Trained  # the best model, once `run` has ended
 
     def __init__(
         self, texts: Iterable[str], labels: Iterable[Any] | None, /, **options: Any
@@ -98,10 +100,6 @@ class Training:
                     return
             yield self.report
 
-    def result(self) -> Trained:
-        """The best model, once `run` has ended."""
-        return self.model
-
     def update(self, **changes: Any) -> None:
         self.report = replace(self.report, **changes)
 
@@ -112,15 +110,13 @@ class Training:
         logits = trainer.logits(self.validation)
         if not np.isfinite(logits).all():
             raise InputError("Training diverged. Lower learning_rate.")
-        accuracy = loss = None
+        on_training = []
         if recent:
             rows, before = map(np.concatenate, zip(*recent, strict=True))
-            accuracy = score(trainer.truth(rows), trainer.answers(before)).accuracy
-            loss = trainer.loss(rows, before)
+            right = score(trainer.truth(rows), trainer.answers(before))
+            on_training = [right.accuracy, trainer.loss(rows, before)]
         held = score(trainer.truth(self.validation), trainer.answers(logits))
-        check = Check(
-            self.report.epoch, held, trainer.loss(self.validation, logits), accuracy, loss
-        )
+        check = Check(self.report.epoch, held, trainer.loss(self.validation, logits), *on_training)
         self.update(checks=(*self.report.checks, check), example=self.explain_example())
         if self.report.best is check:
             self.kept = trainer.model.network.get_weights()
@@ -138,7 +134,7 @@ class Training:
         self.update(ending=ending, seconds_left=0.0, example=self.explain_example())
         parts = {part.name: getattr(best, part.name) for part in fields(best)}
         parts["learned"] = LearnedTexts.of(self.rows.texts[row] for row in self.training)
-        self.model = Trained(**parts, report=self.report)
+        self.result = Trained(**parts, report=self.report)
         del self.trainer, self.kept  # several times the model's own memory
         return self.report
 

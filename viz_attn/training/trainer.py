@@ -88,7 +88,7 @@ class Trainer:
         x = self.vectors.look_up(ids.ravel(), own).reshape(*ids.shape, -1)
         present = (ids != 0) & (self.random.random(ids.shape) >= WORD_DROPOUT)
         targets = self.truth(batch)[:, -self.model.outputs :]
-        spread = 2 if self.sigmoids else targets.shape[1]
+        spread = 2 if self.model.activation == "sigmoid" else targets.shape[1]
         smoothed = targets * (1 - SMOOTHING) + SMOOTHING / spread
         push = self.push * min(max(self.skill / FULL_SKILL, 0), 1)
         logits, by_x = self.learner.step(x, present, smoothed, self.importance[batch], push)
@@ -129,10 +129,6 @@ class Trainer:
         likelihoods = np.where(truth, p, 1 - p if self.classifier.independent_labels else 1)
         losses = -np.log(np.maximum(likelihoods, 1e-12)).sum(1)
         return float(np.average(losses, weights=self.importance[rows]))
-
-    @property
-    def sigmoids(self) -> bool:
-        return self.model.activation == "sigmoid"
 
 
 def outputs(rows: Rows, given: dict[str, Any]) -> dict[str, Any]:

@@ -54,10 +54,8 @@ def remembered(slot: str, inputs: object, compute: Callable[[], T], most: int = 
     known = next((entry for entry in own.slots.get(slot, []) if entry.inputs == inputs), None)
     found = known or weighed(inputs, compute())
     with COUNTING:
-        slots, own.used = own.slots, time.monotonic()
-        slots[slot] = [found, *(entry for entry in slots.get(slot, []) if entry is not found)][
-            :most
-        ]
+        others = [entry for entry in own.slots.get(slot, []) if entry is not found]
+        own.slots[slot], own.used = [found, *others][:most], time.monotonic()
         if not known or not own.size:  # or it was dropped meanwhile
             make_room(own)
     return found.result

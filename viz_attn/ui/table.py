@@ -83,12 +83,6 @@ def has_table() -> bool:
     return bool(things.settle(view_of(TableView), "table", "table"))
 
 
-def pick_table() -> Table | None:
-    """The visitor's table, once it can be used. Problems are shown in place."""
-    drop_table()
-    return settle_table()
-
-
 def drop_table() -> None:
     label = "Drop a table of texts: CSV, TSV, Excel, Parquet or JSON"
     take_files(label, "table", Upload.of, keep_upload)
@@ -98,7 +92,7 @@ def keep_upload(upload: Upload) -> bool:
     try:
         upload.read()
     except WrongEncoding as error:
-        show_problem(str(error))
+        show_problem(error)
         encoding_box(upload)
         return False
     view_of(TableView).update(upload=upload, table=Thing("table", upload.name, None))

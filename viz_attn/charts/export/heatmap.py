@@ -54,9 +54,7 @@ def legend(matrices: Sequence[Heatmap], side: int) -> Spec:
 
 def panel(matrix: Heatmap, side: int, most_shapes: int) -> Spec:
     rows, columns = matrix.values.shape
-    tall, wide = (
-        length(axis, n, side) for axis, n in [(matrix.rows, rows), (matrix.columns, columns)]
-    )
+    tall, wide = length(matrix.rows, rows, side), length(matrix.columns, columns, side)
     down, across = tall / rows, wide / columns
     if matrix.values.size <= most_shapes:
         pixels = coloured(matrix)

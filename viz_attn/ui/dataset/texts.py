@@ -50,9 +50,8 @@ def show_texts(
         (table, data.classifier, shown),
         lambda: data.classifier.explain_many([table.texts[row] for row in shown]),
     )
-    read = {
-        row: Shown(Study(e), source_of(data, row)) for row, e in zip(shown, found, strict=True) if e
-    }
+    pairs = zip(shown, found, strict=True)
+    read = {row: Shown(Study(each), source_of(data, row)) for row, each in pairs if each}
     texts = Texts(list(read.values()), measure, lambda: [f"{title}."])
     html = cards(data, shown, list(read), texts)
     show_picks(f"{name}_texts", html, partial(open_text, table), event="open text")
@@ -93,12 +92,10 @@ def source_of(data: Dataset, row: int) -> str:
 
 def cards(data: Dataset, rows: list[int], read: list[int], view: Texts) -> str:
     """`read` are the rows in `view`. In the others, the model knows nothing."""
-    parts = {
-        row: charts.card(
-            source_of(data, row), draw.skipped(as_one(data.table.texts[row])[:300]), row
-        )
-        for row in rows
-    }
+    parts = {}
+    for row in rows:
+        start = as_one(data.table.texts[row])[:300]
+        parts[row] = charts.card(source_of(data, row), draw.skipped(start), row)
     heatmaps, legend = view.drawn() if read else ([], "")
     for row, each, heatmap in zip(read, view.shown, heatmaps, strict=True):
         e = each.explanation

@@ -32,7 +32,7 @@ class TrainingJob(Job):
             self.status = f"Epoch {report.epoch:.1f} of at most {report.epochs}{left}"
             if self.stopping:
                 training.stop()  # which ends it with the best model so far
-        models[self.key] = Own(self.title, training.result())
+        models[self.key] = Own(self.title, training.result)
 
 
 @dataclass(eq=False)
@@ -55,9 +55,8 @@ class TrainingView(View):
 
 
 class Slot:
-    def __init__(self) -> None:
-        self.job: TrainingJob | None = None
-        self.lock = threading.Lock()
+    job: TrainingJob | None = None
+    lock = threading.Lock()
 
     def start(self, job: TrainingJob) -> None:
         """Refuses while another visitor trains. One who has left makes way."""

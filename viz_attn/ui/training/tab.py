@@ -12,7 +12,7 @@ from viz_attn.training.rows import RareClasses
 from viz_attn.training.run import Training
 from viz_attn.ui import classifiers, widgets
 from viz_attn.ui.engine import wait_for_keras
-from viz_attn.ui.table import example_table, has_table, pick_table
+from viz_attn.ui.table import drop_table, example_table, has_table, settle_table
 from viz_attn.ui.training.job import SLOT, TrainingJob, TrainingView
 from viz_attn.ui.training.progress import follow_link, show_earlier, show_live, show_outcome
 from viz_attn.ui.uploads import show_problem
@@ -50,11 +50,9 @@ def show_training() -> None:
 
 
 def offer_training(view: TrainingView) -> None:
-    table = pick_table()
-    if own := has_table():
-        label = "Train"
-    else:
-        table, label = example_table(), "Train on the example"
+    drop_table()
+    own = has_table()
+    table, label = (settle_table(), "Train") if own else (example_table(), "Train on the example")
     with st.container(horizontal=True, vertical_alignment="center"):
         pressed = st.button(label, type="primary", icon=":material/play_arrow:", disabled=not table)
         options = choose_options(view)
@@ -70,7 +68,7 @@ def offer_training(view: TrainingView) -> None:
         try:
             start(view, table, options)
         except InputError as error:
-            show_problem(str(error))
+            show_problem(error)
             if isinstance(error, RareClasses):
                 st.button("Drop rare classes and train", key="without rare")
         else:
