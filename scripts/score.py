@@ -17,9 +17,10 @@ CORPORA = {
     "english-raffel": ("sst2", "imdb"),
     "chinese": ("online-shopping", "waimai"),
 }
-NEUTRAL = {"english": ("neutral", "trec", "ag-news")}
+NEUTRAL = {"english": ("neutral", "trec", "ag-news"), "chinese": ("thucnews",)}
 DEV_ONLY = ("tweets", "yelp-sentences", "neutral")
 UNCLEAR = 0.65
+AGREEMENT_TEXTS = {"sst2": None, "online-shopping": 500, "waimai": 500}  # the first so many
 RAFFEL_TEXTS = 5000  # it pads every text to 400 tokens, so it is scored on a part of IMDB
 
 
@@ -35,13 +36,15 @@ def confidence(classifier: Classifier, texts: Sequence[str]) -> str:
 
 
 def faithfulness(classifier: Classifier, texts: Sequence[str]) -> dict[str, float]:
-    """Over texts of five words or more, where a word is what lies between spaces."""
+    """Over texts of five words or more, where an English word is what lies between spaces."""
     rng = np.random.default_rng(0)
     methods = ("leave-one-out", "contribution", "attention", "random")
     taus, falls = [], []
     for text in texts:
         result, ids = classifier.explain(text), classifier.model.tokenizer.encode(text).ids
         starts = [word.start() for word in re.finditer(r"\S+", text)]
+        if classifier.language == "Chinese":
+            starts = [start for start, _ in result.word_spans]
         place = np.searchsorted(starts, [start for start, _ in result.spans], side="right") - 1
         words = np.unique(place)
         if len(words) < 5:
@@ -78,8 +81,9 @@ def report(name: str, data: Path, split: str) -> None:
         if classifier.model.width(1) > 1:  # it sees padding
             share = np.mean([classifier.explain(t).padding_attention for t, _ in rows[:300]])
             print(f"  {corpus} {used}: padding gets {share:.1%} of the attention, on 300 texts")
-        elif corpus == "sst2":
-            for figure, value in faithfulness(classifier, [text for text, _ in rows]).items():
+        elif corpus in AGREEMENT_TEXTS:
+            texts = [text for text, _ in rows[: AGREEMENT_TEXTS[corpus]]]
+            for figure, value in faithfulness(classifier, texts).items():
                 print(f"  {corpus} {used}: {figure} {value:.3f}")
     for corpus in NEUTRAL.get(name, ()):
         used = "dev" if corpus in DEV_ONLY else split
