@@ -17,6 +17,7 @@ PARTS = {  # each with the option that it can't do without
     "pages": None,
     "heads": None,
     "translation": None,
+    "pytorch": None,
     "growth": None,
     "upload": None,
     "graphs": None,

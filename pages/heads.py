@@ -94,6 +94,6 @@ elif model:
     if guesses and guesses.open:
         with guesses:
             switching.show_switches(run, gaze, answers)
-    if model.lacks:
-        st.caption(plain(" ".join(dict.fromkeys(model.lacks.values()))))
+    if reasons := [model.lacks[key] for key in ("mask", "off", "vectors") if key in model.lacks]:
+        st.caption(plain(" ".join(reasons)))
 upload.uploader(view)

@@ -24,6 +24,7 @@ heads = options.container()
 recipe = controls.recipe_picker(view, options)
 
 if model := get_transformer(name):
+    model.need("mask", "vectors", "output")
     with heads:
         controls.head_picker(view, model)
     scene = MaskedHead(model, text, recipe, view)

@@ -193,7 +193,7 @@ def report(folder: Path, texts: list[str], seen: Stream) -> dict[str, Any]:
     model, rng = load_transformer(folder), np.random.default_rng(1)
     stream = Stream(model.tokenizer.backend, texts)
     rows = np.stack([stream.row(64, rng) for _ in range(200)])
-    network = model.forward.network
+    network = model.forward.network  # type: ignore[attr-defined]
     logits = network.logits(network(rows[:, :-1]))
     losses = keras.losses.sparse_categorical_crossentropy(rows[:, 1:], logits, from_logits=True)
     counts = np.bincount(seen.ids, minlength=VOCAB) + 1
@@ -216,7 +216,8 @@ def main() -> None:
     if not options.resume:
         train(network := untrained(), streams, PHASES, 3e-3)
         save(network, for_typing(tokenizer), options.out)
-    train(network := load_transformer(options.out).forward.network, streams, LENGTHENING, 1.5e-3)
+    network = load_transformer(options.out).forward.network  # type: ignore[attr-defined]
+    train(network, streams, LENGTHENING, 1.5e-3)
     save(network, for_typing(tokenizer), options.out)
     print(json.dumps(report(options.out, held_out, streams[0]), indent=2))
 

@@ -39,7 +39,7 @@ def pins(**environment):
 @pytest.mark.parametrize("python", MINORS)
 def test_every_requirement_has_one_exact_version_within_its_range(python, system):
     exact = pins(python_version=python, python_full_version=f"{python}.0", sys_platform=system)
-    for wanted in listed("requirements.txt") + listed("requirements-dev.txt"):
+    for wanted in (each for path in ROOT.glob("requirements*.txt") for each in listed(path.name)):
         version = exact.get(canonicalize_name(wanted.name))
         assert version and version in wanted.specifier, f"{wanted}: see docs/setup.md, Versions"
 
@@ -93,6 +93,39 @@ def test_run_installs_the_exact_versions_in_sight_and_again_only_when_they_chang
     assert not run(clone).stderr
     (clone / "constraints.txt").write_text("numpy==2.4.0\n")
     assert "pip install" in run(clone).stderr
+
+
+def test_run_adds_pytorch_only_with_its_flag(clone):
+    for name in ("pip", "viz-attn", "pytest"):
+        program(clone / ".venv/bin" / name, f'echo {name} "$@" "${{TEST_TORCH:-}}"')
+    assert "torch.txt" not in run(clone).stderr
+    first = run(clone, "--torch", "explain")
+    assert first.stdout == "viz-attn explain 1\n"
+    assert f"requirements-torch.txt --constraint {clone}/constraints.txt" in first.stderr
+    again = run(clone, "--torch", "test", "-x")
+    assert again.stdout.endswith("-x 1\n") and "torch.txt" not in again.stderr
+
+
+WITHOUT_TORCH = """
+import json, pathlib, sys, viz_attn
+assert not {"torch", "transformers", "tensorflow", "streamlit"} & set(sys.modules)
+sys.modules.update(torch=None, transformers=None)  # as if they were not installed
+from tests.tabs import Tab
+
+(folder := pathlib.Path(sys.argv[1]) / "config.json").write_text('{"model_type": "qwen3"}')
+try:
+    viz_attn.load_transformer(folder.parent)
+except viz_attn.InputError as error:
+    print(error)
+assert "./run --torch" in Tab("heads", model="google-t5/t5-small").words
+assert Tab("heads").data("explorer")
+"""
+
+
+@pytest.mark.slow
+def test_without_pytorch_the_app_works_and_names_the_flag(tmp_path):
+    command = [sys.executable, "-c", WITHOUT_TORCH, tmp_path]
+    assert b"./run --torch" in subprocess.check_output(command, cwd=ROOT)
 
 
 @pytest.mark.parametrize("minor", range(10, 16))

@@ -30,7 +30,7 @@ def examples(page):
 
 def cases():
     for page in PAGES:
-        if code := list(examples(page)):
+        if page.name != "pytorch.md" and (code := list(examples(page))):  # see tests/pytorch
             marks = [pytest.mark.network] * any('("distilbert/' in part for part in code)
             yield pytest.param(code, id=page.name, marks=marks)
 

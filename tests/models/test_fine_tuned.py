@@ -240,7 +240,7 @@ def flooding(definition):
     [
         ({"vocab.txt": None}, "no tokenizer.json.*save_pretrained"),
         ({CONFIG: None}, "config.json is missing"),
-        ({CONFIG: {"model_type": "deberta-v2"}}, "'deberta-v2' isn't supported"),
+        ({CONFIG: {"model_type": "mine", "auto_map": {"a": "b"}}}, "sets auto_map"),
         ({CONFIG: {"architectures": ["BertModel"]}}, "no classifier's head.*Heads"),
         (
             {CONFIG: {"architectures": ["BertForTokenClassification"]}},

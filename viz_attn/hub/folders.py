@@ -23,6 +23,7 @@ from viz_attn.files.saved import MOST_GROWTH, growth
 from viz_attn.files.writing import scratch, write_whole
 from viz_attn.hub.config import read_json, small
 from viz_attn.hub.families import blueprint_of, family_of
+from viz_attn.hub.foreign import is_foreign
 from viz_attn.hub.tensors import INDEX, SINGLE, Tensors, as_saved
 from viz_attn.hub.tokenizer import SETTINGS, VOCABULARIES, read_tokenizer
 from viz_attn.models.transformer import Transformer
@@ -108,6 +109,11 @@ def vet(folder: Path) -> None:
 
 def try_out(folder: Path) -> str:
     config = read_json(folder / "config.json")
+    if is_foreign(config):
+        raise InputError(
+            f"A model of type {config['model_type'][:80]!r} opens only from its own folder, and "
+            "not from an upload or a zip. Give that folder to load_classifier, and then launch."
+        )
     Tensors(folder, family_of(config), blueprint_of(config))
     tokenizer = read_tokenizer(folder, config)
     steps = json.loads(tokenizer.definition)

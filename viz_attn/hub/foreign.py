@@ -12,7 +12,11 @@ from viz_attn.hub.families import FAMILIES, ONLY, blueprint_of, require
 
 NO_TORCH = (
     "This model is run by PyTorch and transformers, which aren't installed. Add them with "
-    "./run --torch, or with pip install 'viz-attn[torch]'."
+    "./run --torch, or with pip install '.[torch]' in a clone."
+)
+NO_OFFSETS = (
+    "This model's tokenizer doesn't tell where each token lies in the text. Give one that has a "
+    "backend_tokenizer, or give the model's weights to AttentionMaps.from_arrays."
 )
 NEVER = ("auto_map", "quantization_config", "transformers_weights")  # code, or other files
 IMPORTING = threading.Lock()  # transformers loads its parts lazily, and not safely in two threads

@@ -12,13 +12,16 @@ import torch
 import transformers
 
 from viz_attn.arrays import IntArray
+from viz_attn.blueprint import Outline
 from viz_attn.errors import InputError
 from viz_attn.hub import tasks
 from viz_attn.hub.config import Config
 from viz_attn.hub.families import within_limit
+from viz_attn.hub.foreign import NO_OFFSETS
 from viz_attn.hub.tokenizer import keep_spaces
 from viz_attn.models.pytorch import trials
 from viz_attn.models.pytorch.runner import Answering, Runner
+from viz_attn.models.pytorch.tap import Tap
 from viz_attn.models.pytorch.translator import LACKS, Translator
 from viz_attn.models.pytorch.twin import Stack, twin_of
 from viz_attn.models.transformer import Transformer
@@ -38,12 +41,10 @@ def from_memory(model: Any, tokenizer: Any, name: str = "") -> Transformer:
         )
     require_text(type(model), model.config)
     name = name or Path(model.name_or_path).name or type(model).__name__
+    if not isinstance(tokenizer, transformers.PreTrainedTokenizerBase):
+        raise InputError("Give the model's tokenizer=, as transformers' AutoTokenizer loads it.")
     if not hasattr(tokenizer, "backend_tokenizer"):
-        found = "" if tokenizer is None else f" A {type(tokenizer).__name__} doesn't."
-        raise InputError(
-            "Give the model's tokenizer=, from transformers: one that has a backend_tokenizer, "
-            f"which tells where each token lies in the text.{found}"
-        )
+        raise InputError(NO_OFFSETS)
     with failing_as(f"{name} can't be run"), torch.inference_mode(False):
         subwords = subwords_of(tokenizer, model)
         special = set(tokenizer.all_special_ids) | {getattr(model.config, "pad_token_id", None)}
@@ -57,17 +58,14 @@ def from_memory(model: Any, tokenizer: Any, name: str = "") -> Transformer:
 def transformer(
     name: str, model: Any, tokenizer: Any, subwords: TransformerSubwords, ids: IntArray
 ) -> Transformer:
-    jobs = tasks.tasks_of([kind.__name__ for kind in type(model).__mro__])
-    unused = tasks.unused_head(jobs)
+    unused = tasks.unused_head(jobs := jobs_of(model))
     trial = {"input_ids": torch.tensor(ids[None], device=model.device).long()}
     stack = Stack(model.base_model if unused else model, **trial)
     outline = replace(trials.outline_of(stack, **trial), unused_head=unused)
     logits = stack.trial.get("logits")
     if "SequenceClassification" in jobs:
-        config = model.config.to_dict() | {"pad_token_id": padding_of(model.config)}
-        outline = replace(tasks.with_labels(outline, config), reads=trials.reader(stack, ids))
-        subwords.cuts_left = tokenizer.truncation_side == "left"
-        subwords.longest = int(min(tokenizer.model_max_length, subwords.longest))
+        outline = labelled(outline, model, tokenizer, subwords)
+        outline = replace(outline, reads=trials.reader(stack, ids))
     elif logits is not None and logits.ndim == 3 and model.get_output_embeddings() is not None:
         outline = replace(outline, next_word="unembedding")
     runner, lacks = trials.tried(stack, outline, ids)
@@ -77,35 +75,51 @@ def transformer(
 def translator(
     name: str, model: Any, tokenizer: Any, subwords: TransformerSubwords, ids: IntArray
 ) -> Translator:
-    if not model.can_generate():
-        raise InputError(
-            f"{name} is an encoder-decoder that writes no text, as a {type(model).__name__}. "
-            "Load it with AutoModelForSeq2SeqLM to see its attention."
-        )
-    source = torch.tensor(ids[None], device=model.device).long()
-    encoder = Stack(model.get_encoder(), input_ids=source)
-    trial = {"encoder_outputs": encoder.run(None, input_ids=source)}
-    decoder = Stack(model, **trial, decoder_input_ids=source[:, :3])
-    outline = trials.outline_of(decoder, **trial, decoder_input_ids=source[:, :3])
-    reach = trials.outline_of(encoder, input_ids=source).positions
-    outline = replace(outline, causal=False, positions=min(outline.positions, reach))
-    settings = model.generation_config
-    starts = (settings.decoder_start_token_id, settings.bos_token_id)
+    source, writes = torch.tensor(ids[None], device=model.device).long(), model.can_generate()
+    encoder = Stack(model.base_model.get_encoder(), input_ids=source)
+    trial = {"encoder_outputs": encoder.run(Tap({}), input_ids=source)}
+    trial["decoder_input_ids"] = source[:, :3]
+    decoder = whole = Stack(model if writes else model.base_model, **trial)
+    outline, reach = (
+        trials.outline_of(decoder, **trial),
+        trials.outline_of(encoder, input_ids=source),
+    )
+    outline = replace(outline, causal=False, positions=min(outline.positions, reach.positions))
+    if "SequenceClassification" in jobs_of(model):  # which reads its decoder's last token
+        outline = labelled(outline, model, tokenizer, subwords)
+        whole = Stack(model, **encoder.reading(np.append(ids, model.config.eos_token_id)))
+    settings = model.generation_config if writes else model.config
+    starts = (getattr(settings, f"{role}_token_id", None) for role in ("decoder_start", "bos"))
     if (start := next((i for i in starts if type(i) is int), None)) is None:
-        raise InputError(f"Set decoder_start_token_id in the generation_config of {name}.")
+        raise InputError(f"{name} has no decoder_start_token_id. Set it in its generation_config.")
     targets = subwords
     if hasattr(tokenizer, "_switch_to_target_mode") and getattr(tokenizer, "tgt_lang", None):
         (tokenizer := copy.deepcopy(tokenizer))._switch_to_target_mode()  # to mark its language
         targets = subwords_of(tokenizer, model)
-    runner, lacks = Runner(decoder, outline), LACKS | {"positions": trials.NO_TABLE}
-    parts = {"encoder": encoder, "decoder": decoder, "targets": targets, "start": start}
+    runner, lacks = Runner(whole, outline), LACKS | {"positions": trials.NO_TABLE}
+    parts: dict[str, Any] = {
+        "encoder": encoder,
+        "decoder": decoder,
+        "targets": targets,
+        "start": start,
+    }
     return Translator(
         name, outline, subwords, runner, partial(Answering, runner), {}, lacks, **parts
     )
 
 
-def padding_of(config: Any) -> int | None:
-    return getattr(config.get_text_config(), "pad_token_id", None)
+def jobs_of(model: Any) -> list[str]:
+    return tasks.tasks_of([kind.__name__ for kind in type(model).__mro__])
+
+
+def labelled(
+    outline: Outline, model: Any, tokenizer: Any, subwords: TransformerSubwords
+) -> Outline:
+    """A classifier also cuts a text as its tokenizer does."""
+    subwords.cuts_left = tokenizer.truncation_side == "left"
+    subwords.longest = int(min(tokenizer.model_max_length, subwords.longest))
+    pad = getattr(model.config.get_text_config(), "pad_token_id", None)
+    return tasks.with_labels(outline, model.config.to_dict() | {"pad_token_id": pad})
 
 
 def subwords_of(tokenizer: Any, model: Any) -> TransformerSubwords:
@@ -120,10 +134,12 @@ def subwords_of(tokenizer: Any, model: Any) -> TransformerSubwords:
         )
     ids = {
         "pad": [tokenizer.pad_token_id, tokenizer.eos_token_id, 0],
-        "start": [tokenizer.bos_token_id],
+        "start": [tokenizer.bos_token_id, getattr(model.config, "bos_token_id", None)],
         "mask": [tokenizer.mask_token_id],
     }
-    roles = {role: i for role, own in ids.items() for i in own[::-1] if i is not None and i < rows}
+    roles = {
+        role: i for role, own in ids.items() for i in own[::-1] if type(i) is int and 0 <= i < rows
+    }
     segmented = "token_type_ids" in tokenizer.model_input_names
     subwords = TransformerSubwords(backend.to_str(), roles, segmented)
     subwords.backend.encode_special_tokens = tokenizer.split_special_tokens
@@ -136,9 +152,9 @@ def require_text(kind: Any, config: Any) -> None:
     takes = {*np.atleast_1d(kind.input_modalities).tolist()}
     gives = {*np.atleast_1d(getattr(kind, "output_modalities", "text")).tolist()}
     writes = kind.can_generate() or kind.__name__.endswith("ForSequenceClassification")
-    if kind.main_input_name != "input_ids" or "text" not in takes & gives:
-        raise InputError(NOT_TEXT)
-    if takes != {"text"} and not writes and config.sub_configs:
+    pictured = takes != {"text"} and not writes and config.sub_configs
+    voiced = hasattr(config, "sampling_rate")
+    if kind.main_input_name != "input_ids" or "text" not in takes & gives or pictured or voiced:
         raise InputError(NOT_TEXT)
 
 
@@ -156,7 +172,7 @@ def planned(saved: Config) -> tuple[Any, Any, float]:
         kinds = [kind for kind in named if getattr(kind, "config_class", None) is type(config)]
         writer = transformers.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING.get(type(config), None)
         base = transformers.MODEL_MAPPING.get(type(config), None)
-        kind = next(iter(kinds), base)
+        kind: Any = next(iter(kinds), base)
         if writer and (kind is base or not kinds):  # whose head is its table of words
             kind = writer
         require_text(kind, config)

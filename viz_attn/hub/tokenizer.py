@@ -8,7 +8,7 @@ from tokenizers import AddedToken, Tokenizer, models, processors
 from viz_attn.errors import InputError
 from viz_attn.hub.config import Config, TokenizerClass, read_json, small
 from viz_attn.hub.families import AS_SAVED, TOKENIZERS, family_of
-from viz_attn.hub.foreign import is_foreign
+from viz_attn.hub.foreign import NO_OFFSETS, is_foreign
 from viz_attn.text.tokens import TransformerSubwords, failing_as
 
 VOCABULARIES = (("tokenizer.json",), ("vocab.txt",), ("vocab.json", "merges.txt"))  # best first
@@ -23,6 +23,8 @@ def vocabulary_files(present: list[str], config: Config) -> tuple[str, ...]:
     for files in (*VOCABULARIES, *pieces):
         if set(files) <= set(present):
             return files
+    if is_foreign(config) and any(name.endswith(".spm") for name in present):
+        raise InputError(NO_OFFSETS)
     raise InputError(
         "There is no tokenizer.json, vocab.txt, or vocab.json with merges.txt. Load the "
         "tokenizer in transformers, and call its save_pretrained with the model's folder."

@@ -82,6 +82,7 @@ class FineTuned(Model):
         words = unmarked(row[self.kept(row)]).sides > 0
         found = list(self.answering.gated(self.question(row), words, scales, direction))
         logits, _, slopes = map(np.array, zip(*found, strict=True))
+        slopes[scales == 0] = 0  # a gate is flat there, and a norm leaps from a vector of zeros
         return logits @ direction, slopes
 
     def head_effects(self, row: IntArray, direction: FloatArray, progress: Progress) -> FloatArray:

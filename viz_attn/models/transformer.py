@@ -27,7 +27,7 @@ class Transformer(TaskHead):
     forward: Looking
     answering: Callable[[bool], Answers]  # given True, with a mean in the place of attention
     files: dict[str, bytes] = field(default_factory=dict)  # its config and tokenizer, as saved
-    lacks: Mapping[str, str] = field(default_factory=dict)  # what it can't give, and why
+    lacks: Mapping[str, str] = field(default_factory=dict)  # a feature → why it is left out
 
     translates = False
 
@@ -133,7 +133,7 @@ class Transformer(TaskHead):
 
     def attention_output(self, text: Text | Tokens, layer: int, **how: Any) -> FloatArray:
         """What one layer's attention returns, after its output layer: (tokens, width)."""
-        self.need("mask")
+        self.need("output")
         self._check(layer, 0)
         return self.forward.output(self._inputs(text, **how)[1], layer)
 
@@ -203,6 +203,7 @@ class Transformer(TaskHead):
         self, question: Question, direction: FloatArray, progress: Progress, even: bool = False
     ) -> FloatArray:
         """The fall in logits · direction with each head off: (layers, heads)."""
+        self.need("off")
         found = []
         for done, falls in enumerate(self.answering(even).head_effects(question, direction), 1):
             found.append(falls)
@@ -220,7 +221,12 @@ class Transformer(TaskHead):
     ) -> tuple[Tokens, Inputs]:
         tokens = text if isinstance(text, Tokens) else self.tokenize(text)
         n = len(tokens)
-        visible = masks.visible(n, n, "causal" if mask is None and self.causal else mask, v_mask)
+        own = masks.causal(n) if self.causal else masks.full(n)
+        visible = masks.visible(n, n, own if mask is None else mask, v_mask)
+        answering = masks.checked(q_mask, (n,), "q_mask")
+        self.need(
+            *["mask"] * (not np.array_equal(visible, own)), *["output"] * (not answering.all())
+        )
         head_mask = np.ones((self.layers, self.heads), bool)
         for pair in off:
             if np.shape(pair) != (2,):
@@ -232,7 +238,6 @@ class Transformer(TaskHead):
         pairs = enumerate(zip(tokens.labels, tokens.spans, strict=True))
         first = next((i for i, pair in pairs if pair != (PAD, (0, 0))), 0)
         inputs = self.inputs(tokens.ids, tokens.segments, visible, first)
-        answering = masks.checked(q_mask, (n,), "q_mask")
         return tokens, inputs._replace(q_mask=answering, head_mask=head_mask)
 
     def _check(self, layer: int, head: int) -> None:

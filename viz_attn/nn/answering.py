@@ -28,6 +28,7 @@ class Batch:
         self.lengths = lengths = np.array([len(text.ids) for text in texts], np.int32)
         self.real = np.arange(lengths.max()) < lengths[:, None]  # (B, T)
         self.read = np.array([question.read for question in questions], np.int32)
+        self.positions = texts[lengths.argmax()].positions  # rotary ones are alike in every text
         self.spread = (self.real.cumsum().reshape(self.real.shape) - 1).astype(np.int32)  # (B, T)
         self.packed = np.flatnonzero(self.real).astype(np.int32)  # (N,) places in B × T
         self.hiding = np.full((len(texts), 1, lengths.max(), lengths.max()), HIDDEN, np.float32)
@@ -57,7 +58,7 @@ class Answering:
         self.forward, self.even, b = forward, even, forward.network.blueprint
         self.layers, self.held = b.layers, HELD // (b.layers * b.width)
         x, whole = tf.TensorSpec([None, b.width]), tf.TensorSpec([None], tf.int32)
-        places = tf.TensorSpec([None, None], tf.int32), whole, whole
+        places = tf.TensorSpec([None, None], tf.int32), whole, whole, whole
         changes = tf.TensorSpec([None, 1, None, None]), tf.TensorSpec([None, b.heads, None, 1])
         self._embed = traced(forward.network.embed, whole, whole, whole, tf.TensorSpec([None, 1]))
         self._features = traced(forward.network.features, x)
@@ -144,7 +145,7 @@ class Answering:
 
     def _step(self, batch: Batch, layer: int, *inputs: Tensor) -> tuple[Tensor, Tensor]:
         block, parameters = self._blocks[layer == self.layers - 1], self.forward.parameters[layer]
-        return block(parameters, *inputs, batch.spread, batch.packed, batch.read)
+        return block(parameters, *inputs, batch.spread, batch.packed, batch.read, batch.positions)
 
     def _block(
         self,
@@ -155,11 +156,12 @@ class Answering:
         spread: Tensor,
         packed: Tensor,
         read: Tensor,
+        positions: Tensor,
     ) -> tuple[Tensor, Tensor]:
         block = self.forward.block
         a, h = block.attention, block.attention_norm(x) if block.norm_first else x
-        q = a.turn(split(tf.gather(a.q_dense(h), spread), a.heads))
-        k = a.share(a.turn(split(tf.gather(a.k_dense(h), spread), a.key_heads)))
+        q = a.turn(split(tf.gather(a.q_dense(h), spread), a.heads), positions)
+        k = a.share(a.turn(split(tf.gather(a.k_dense(h), spread), a.key_heads), positions))
         v = a.share(split(tf.gather(a.v_dense(h), spread), a.key_heads))
         if last:
             q, bias = (tf.gather(t, read[:, None], axis=2, batch_dims=1) for t in (q, bias))

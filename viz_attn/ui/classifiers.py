@@ -1,5 +1,7 @@
 """The classifiers that a visitor can choose from: bundled, from Hugging Face, and their own."""
 
+import sys
+
 import streamlit as st
 
 from viz_attn.errors import InputError
@@ -70,7 +72,8 @@ def get_classifier(
             raise InputError(f"{name} has no classifier's head. See its attention on Heads.")
         ready = transformers.fetched(name, view or visitor(), field, "english")
         return fine_tuned(name) if ready else None
-    wait_for_keras()
+    if name in TITLES or "keras" in sys.modules:  # a launched model may be PyTorch's
+        wait_for_keras()
     if model := unbundled().get(name):
         return model.classifier
     classifier, weights = bundled(name)

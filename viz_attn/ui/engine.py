@@ -1,10 +1,20 @@
 """TensorFlow, loaded once for the whole server, after the first page has been sent."""
 
 import gc
+from pathlib import Path
 
 import streamlit as st
 
+from viz_attn.hub import foreign
+from viz_attn.hub.config import read_json
+
 ON_ITS_WAY = "The model is on its way…"
+
+
+def wait_for_engine(folder: Path) -> None:
+    """Of the transformer in this folder. PyTorch's door does its own waiting."""
+    if not foreign.is_foreign(read_json(folder / "config.json")):
+        wait_for_keras()
 
 
 @st.cache_resource(show_spinner=ON_ITS_WAY)

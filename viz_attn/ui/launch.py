@@ -15,7 +15,8 @@ from typing import Any
 
 from viz_attn.errors import InputError
 from viz_attn.explain.classifier import Classifier
-from viz_attn.settings import APP
+from viz_attn.models.transformer import Transformer
+from viz_attn.settings import APP, start_from
 
 
 @dataclass(frozen=True)
@@ -25,25 +26,36 @@ class Own:
 
 
 LAUNCHED: dict[str, Own] = {}  # by their names in a link; every visitor is offered them
+BARE: dict[str, tuple[str, Transformer]] = {}  # the same, of transformers, with their titles
 
 
 def launch(
-    model: Classifier, title: str = "Your model", *, wait: bool | None = None, browse: bool = True
+    model: Classifier | Transformer,
+    title: str = "Your model",
+    *,
+    wait: bool | None = None,
+    browse: bool = True,
 ) -> str:
     """Open the app on this computer, with this model in its menus, and return its address.
 
     A script waits here until Ctrl-C. A notebook goes on, and a second call adds another model.
     """
-    if not isinstance(model, Classifier):
+    if not isinstance(model, Classifier | Transformer):
         raise InputError(
-            f"launch takes what load_classifier gives, not a {type(model).__name__}: "
-            "viz_attn.launch(viz_attn.load_classifier(model, tokenizer=tokenizer))"
+            f"launch takes what load_classifier or load_transformer gives, not a "
+            f"{type(model).__name__}: launch(load_classifier(model, tokenizer=tokenizer))"
         )
-    number = len(LAUNCHED) + 1
-    name, taken = f"launched-{number}", any(title == own.title for own in LAUNCHED.values())
-    LAUNCHED[name] = Own(f"{title} {number}" if taken else title, model)
+    titles = [*(own.title for own in LAUNCHED.values()), *(known for known, _ in BARE.values())]
+    number = len(titles) + 1
+    name, title = f"launched-{number}", f"{title} {number}" if title in titles else title
+    if isinstance(model, Classifier):
+        LAUNCHED[name], page = Own(title, model), ""
+    else:
+        BARE[name], page = (title, model), "heads"
+    if "tensorflow" not in sys.modules:  # nor will it be, until a visitor picks a model of ours
+        start_from({"preload": ""})
     thread, port = server()
-    print(f"{LAUNCHED[name].title} is at {(address := f'http://localhost:{port}/?model={name}')}")
+    print(f"{title} is at {(address := f'http://localhost:{port}/{page}?model={name}')}")
     if browse:
         webbrowser.open(address)
     if not hasattr(sys, "ps1") if wait is None else wait:  # only a prompt or a notebook sets it

@@ -9,7 +9,7 @@ from viz_attn.hub import offered
 from viz_attn.hub.names import full_name
 from viz_attn.sharing.store import ID
 from viz_attn.ui import link, widgets
-from viz_attn.ui.launch import LAUNCHED, Own
+from viz_attn.ui.launch import BARE, LAUNCHED, Own
 from viz_attn.ui.share import things
 from viz_attn.ui.view import View, view_of, visitor
 
@@ -57,7 +57,7 @@ def pick_model(
         return name in listed or (could_be(name) and offered.allowed(name) and not is_own(name))
 
     linked = "" if view.has(field) else unread.get(written, "")
-    anothers = linked not in unbundled() and is_own(linked)
+    anothers = linked not in (*unbundled(), *BARE) and is_own(linked)
     if anothers and (thing := things.receive(written, "classifier")):
         unread[written] = adopt(thing)
     listed, refused = dict(titles()), ""

@@ -16,7 +16,7 @@ from viz_attn.loading import CLASSIFIERS
 from viz_attn.settings import PUBLIC, check, limit, names_in, start_from, switched_on
 from viz_attn.ui import visits
 from viz_attn.ui.classifiers import bundled, fine_tuned
-from viz_attn.ui.engine import wait_for_keras
+from viz_attn.ui.engine import wait_for_engine, wait_for_keras
 from viz_attn.ui.transformers import loaded
 
 # Importing TensorFlow stalls the server, so a browser that opens with it gets its page first.
@@ -63,15 +63,16 @@ def preload() -> None:
 
 
 def load(name: str) -> None:
-    wait_for_keras()
     if name in CLASSIFIERS:
+        wait_for_keras()
         classifier, _ = bundled(name)
         classifier.check("This compiles what the first verdict needs: 很好, 不好.")
         classifier.model.prepare_for_typing()
     else:
         from viz_attn.hub.download import plan
 
-        model = loaded().load(name, offered.folder_of(name) or plan(name).run())
+        wait_for_engine(folder := offered.folder_of(name) or plan(name).run())
+        model = loaded().load(name, folder)
         model.attend("This compiles what the first map needs.")
         if model.task == "label":
             fine_tuned(name).check("This compiles what the first verdict needs.")

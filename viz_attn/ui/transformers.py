@@ -11,15 +11,16 @@ import streamlit as st
 
 from viz_attn.errors import InputError
 from viz_attn.explain.classifier import Classifier
-from viz_attn.hub import offered
+from viz_attn.hub import foreign, offered
 from viz_attn.hub.held import HeldModels
-from viz_attn.hub.names import SST2, SUGGESTED_MB
+from viz_attn.hub.names import SST2, SUGGESTED_MB, T5
 from viz_attn.models.fine_tuned import FineTuned
 from viz_attn.models.transformer import Transformer
 from viz_attn.sharing import fingerprint
 from viz_attn.ui import link
-from viz_attn.ui.engine import ON_ITS_WAY, wait_for_keras
+from viz_attn.ui.engine import ON_ITS_WAY, wait_for_engine
 from viz_attn.ui.jobs import Job, watch
+from viz_attn.ui.launch import BARE
 from viz_attn.ui.menu import own_titles, pick_model, unbundled
 from viz_attn.ui.view import View, view_of, visitor
 
@@ -56,7 +57,8 @@ def transformer_picker(maps_will_do: bool = False) -> str:
         return model.self_attention if maps_will_do else isinstance(model, FineTuned)
 
     def titles() -> dict[str, str]:
-        return titled([*offered.offered(), *opened()]) | own_titles(usable)
+        launched = {name: title for name, (title, _) in BARE.items()}
+        return titled([*offered.offered(), *opened()]) | own_titles(usable) | launched
 
     return pick_model(visitor(), "transformer", "Model", titles)
 
@@ -95,6 +97,8 @@ def borrowed(name: str) -> Transformer:
 
 def get_transformer(name: str) -> Transformer | None:
     """The model, or None while it is not on disk: then its download is offered here instead."""
+    if name in BARE:
+        return BARE[name][1]
     if (own := unbundled().get(name)) and isinstance(own.classifier.model, FineTuned):
         return own.classifier.model.transformer
     return borrowed(name) if fetched(name, visitor(), "transformer", "tiny") else None
@@ -110,10 +114,12 @@ def fetched(name: str, view: View, field: str, bundled: str) -> bool:
                     watch(job)
                 return False
             if (folder := offered.folder_of(name)) is None:
+                if name == T5 and (problem := foreign.missing()):  # which spares the offer
+                    raise InputError(problem)
                 offer(name, bundled, partial(setattr, view, field, bundled))
                 return False
             st.empty()  # clears the finished download, which would stay until the end of this run
-            wait_for_keras()
+            wait_for_engine(folder)
             with st.spinner(ON_ITS_WAY):
                 loaded().load(name, folder)
     view_of(Fetched).opened[name] = None

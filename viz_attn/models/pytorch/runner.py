@@ -23,6 +23,7 @@ NO_VECTORS = (
     "This model's scores aren't just its queries times its keys: it adds a bias, caps them or has "
     "sinks. So its steps can't be worked out."
 )
+NO_OUTPUT = "What this model's attention returns can't be seen, so it takes no q_mask."
 
 
 @dataclass(eq=False)
@@ -31,13 +32,11 @@ class Runner:
     outline: Outline
     takes_positions: bool = False  # counted from 0, as we count them
     sealed: bool = False  # tokens meet only in attention
-    refusal: str = ""  # why it can't take another mask
 
     def __post_init__(self) -> None:
-        parameters = list(self.stack.module.parameters())
-        tables = {p for m in self.stack.module.modules() if is_table(m) for p in m.parameters()}
+        self.parameters = parameters = list(self.stack.module.parameters())
         self.megabytes = sum(p.nbytes for p in parameters) / 1e6
-        self.block_parameters = sum(p.numel() for p in parameters if p not in tables)
+        self.block_parameters = sum(p.numel() for p in parameters) - self.stack.words.weight.numel()
 
     def weights(self, fed: Inputs) -> tuple[FloatArray, BoolArray]:
         tap, _ = self.run([fed], until=Place("self", self.outline.layers - 1))
@@ -55,7 +54,7 @@ class Runner:
         queries, keys, values = (numbers(each).reshape(heads, n, -1) for each in found)
         where = seen.visible[0].cpu().numpy()
         products, scores = (queries @ keys.mT)[:, where], numbers(seen.scores[0][:, where])
-        fitted = float(np.vdot(products, scores) / max(np.vdot(products, products), 1e-30))
+        fitted = float(np.vdot(products, scores)) / (float(np.vdot(products, products)) or 1)
         slack = max(2 * torch.finfo(found[0].dtype).eps, 1e-5) * abs(scores).max(initial=0)
         for scale in (queries.shape[-1] ** -0.5, 1.0, fitted):
             if np.allclose(products * scale, scores, 0, slack):
@@ -64,7 +63,7 @@ class Runner:
 
     def output(self, fed: Inputs, layer: int) -> FloatArray:
         if (output := self.closely(fed, layer).output) is None:
-            raise InputError("This model does more to its heads' outputs than mix them.")
+            raise InputError(NO_OUTPUT)
         return numbers(output)
 
     def rows(self, path: str, ids: IntArray) -> FloatArray:
@@ -86,8 +85,6 @@ class Runner:
         if self.takes_positions:
             given["position_ids"] = stack.tensor([text.positions for text in texts]).long()
         own = masks.causal(n) if self.outline.causal else masks.full(n)
-        if self.refusal and not (np.array_equal(fed.visible, own) and fed.q_mask.all()):
-            raise InputError(self.refusal)
         allowed = np.broadcast_to(fed.visible, (self.outline.layers, n, n))
         if (fed.visible & ~own).any():  # the future opens, but only as far as a layer's window
             _, reach = self.weights(fed._replace(visible=own))
@@ -127,7 +124,7 @@ class Answering:
             with torch.inference_mode(False):  # which also switches gradients on
                 flow = torch.ones(len(batch), len(batch[0].inputs.ids), requires_grad=True)
                 logits, weights = self.ask(batch, flow=flow[:, None, None])
-                slopes = gradient(logits, np.array([*map(aim, numbers(logits))]), flow)
+                slopes = numbers(gradient(logits, np.array([*map(aim, numbers(logits))]), flow))
             yield from map(Found, numbers(logits), weights, slopes)
 
     def gated(
@@ -145,7 +142,7 @@ class Answering:
                 bias = gates.log()[:, None, None] * torch.tensor(others * words)
                 fade = table, torch.where(torch.tensor(fading), own, 1)[..., None]
                 logits, weights = self.ask(batch, bias=bias, fade=fade)
-                slopes = gradient(logits, direction, own)
+                slopes = numbers(gradient(logits, direction, own).where(own > 0, 0))
             yield from map(Found, numbers(logits), weights, slopes)
 
     def head_effects(self, question: Question, direction: FloatArray) -> Iterator[FloatArray]:
@@ -168,10 +165,16 @@ class Answering:
         texts = [question.inputs for question in batch]
         tap, output = self.runner.run(texts, more, keep=keep, even=self.even, **how)
         logits = output.logits if output.logits.ndim == 2 else output.logits[:, 0 if more else read]
-        return logits, np.stack([numbers(seen.weights) for seen in tap.seen.values()], 1)
+        part = "cross" if Place("cross", 0) in tap.seen else "self"
+        weights = [numbers(seen.weights) for at, seen in tap.seen.items() if at.part == part]
+        return logits, np.stack(weights, 1)
 
     def batches(self, questions: Sequence[Question], most: int) -> Iterator[list[Question]]:
-        for (n, _), alike in groupby(questions, lambda each: (len(each.inputs.ids), each.read)):
+        def form(question: Question) -> tuple[int, Any, int]:
+            ids = question.inputs.ids  # some heads want as many end tokens in every text
+            return len(ids), question.read, (ids == ids[-1]).sum()
+
+        for (n, *_), alike in groupby(questions, form):
             same, size = list(alike), 1 if self.alone else max(1, most // n)
             yield from (same[start : start + size] for start in range(0, len(same), size))
 
@@ -182,11 +185,7 @@ class Answering:
         return bool(b.labels) and b.reads == "last" and b.trailing_id is None
 
 
-def gradient(logits: Tensor, direction: FloatArray, of: Tensor) -> FloatArray:
+def gradient(logits: Tensor, direction: FloatArray, of: Tensor) -> Tensor:
     """No parameter's `grad` is touched."""
     margins = logits.float() * torch.tensor(direction, dtype=torch.float32, device=logits.device)
-    return numbers(torch.autograd.grad(margins.sum(), of)[0])
-
-
-def is_table(module: Any) -> bool:
-    return isinstance(module, torch.nn.Embedding)
+    return torch.autograd.grad(margins.sum(), of)[0]

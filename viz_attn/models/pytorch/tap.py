@@ -16,11 +16,12 @@ from torch.overrides import TorchFunctionMode
 SOFTMAXES = {functional.softmax, torch.softmax, Tensor.softmax}
 PRODUCTS = {torch.matmul, Tensor.matmul, Tensor.__matmul__, torch.bmm, Tensor.bmm}
 DENSE: dict[Any, int] = {functional.linear: 0, torch.addmm: 1}  # which argument is the input
+WATCHED = {*SOFTMAXES, *PRODUCTS, *DENSE, functional.embedding, torch.tanh}
 OLD_MASK = -10_000  # what a few families add in place of the lowest number
 
 
 class Place(NamedTuple):
-    part: str  # "self" or "cross"
+    part: str  # "self" or "cross"; or "encoder", if that runs too
     layer: int
 
 
@@ -54,31 +55,41 @@ class Tap(TorchFunctionMode):
     on: Tensor | None = None  # (layers, B, heads, 1, 1), a factor on the weights
     flow: Tensor | None = None  # (B, 1, 1, T), another
     speaking: Tensor | None = None  # (T, 1), a factor on attention's output; it needs `closely`
+    softmaxes: list[Tensor] | None = None  # gets the result of every other one
     fade: tuple[Tensor, Tensor] | None = None  # a table, and a factor (B, T, 1) on its rows
 
     def __post_init__(self) -> None:
         self.seen: dict[Place, Seen] = {}
-        self.count, self.factors = 0, None
+        self.count = 0
+        self.factors: tuple[Tensor, Tensor] | None = None  # of the last product
         self.open: Seen | None = None  # whose output is yet to come
 
     def __torch_function__(
         self, function: Any, types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
+        if function not in WATCHED:  # as nearly all are not, and there are thousands
+            return function(*args, **kwargs) if kwargs else function(*args)
         if function in SOFTMAXES:
             self.count += 1
             if place := self.places.get(self.count - 1):
                 return self.attend(place, args[0], lambda s: function(s, *args[1:], **kwargs or {}))
         result = function(*args, **kwargs or {})
+        if self.softmaxes is not None and function in SOFTMAXES:
+            self.softmaxes.append(result.clone())
         if self.fade and function is functional.embedding and args[1] is self.fade[0]:
-            return result * self.fade[1].to(result)
+            table, factor = self.fade
+            self.fade = table, factor.roll(1, 1)  # a decoder, if one follows, is a step behind
+            return result * factor.to(result)
         return self.follow(function, args, result) if self.closely else result
 
     def attend(self, place: Place, given: Tensor, softmax: Callable[[Tensor], Tensor]) -> Tensor:
         scores = given.reshape(self.texts, -1, *given.shape[-2:])
         keys = scores.shape[-1 if place.part == "cross" else -2]  # any more are sinks
 
-        def wide(values: Tensor, sink: float) -> Tensor:
-            extra = scores.shape[-1] - keys
+        behind = place.part == "self" and Place("encoder", 0) in self.seen
+
+        def wide(values: Tensor, sink: float, late: bool = behind) -> Tensor:
+            values, extra = values.roll(1, -1) if late else values, scores.shape[-1] - keys
             return functional.pad(values.to(scores.device), (0, extra), value=sink)
 
         visible = ~hidden(scores[..., :keys])
@@ -88,7 +99,7 @@ class Tap(TorchFunctionMode):
         if self.bias is not None:
             changed = changed + wide(self.bias, 0)
         if masking := self.even or self.allowed is not None:
-            seeing = wide(visible[:, None], not self.even)
+            seeing = wide(visible[:, None], not self.even, late=False)
             changed = changed.masked_fill(~seeing, torch.finfo(changed.dtype).min)
         weights = softmax(changed.reshape(given.shape)).reshape(scores.shape)
         if self.bias is not None:  # which was added in float32

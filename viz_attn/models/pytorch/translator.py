@@ -1,7 +1,7 @@
 """An encoder-decoder: from a source to its output, and the attention of all three parts."""
 
 import copy
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from os.path import commonprefix
 from typing import Any
 
@@ -10,6 +10,7 @@ from cachetools import LRUCache
 
 from viz_attn.arrays import BoolArray, FloatArray, IntArray
 from viz_attn.errors import InputError
+from viz_attn.models.pytorch.runner import Runner
 from viz_attn.models.pytorch.tap import Tap
 from viz_attn.models.pytorch.twin import Stack
 from viz_attn.models.transformer import Transformer
@@ -19,9 +20,11 @@ from viz_attn.text.tokens import Text, Tokens, TransformerSubwords
 KEPT_MB, SPARE_TOKENS = 100, 40  # an output may have twice its source's tokens, and these
 LACKS = {
     "mask": "An encoder-decoder runs only under its own masks.",
-    "off": "An encoder-decoder writes a whole text, so no one answer measures a head.",
-    "vectors": "Step by step follows one text, and an encoder-decoder has two.",
+    "off": "An encoder-decoder has three kinds of heads, and they can't be switched off.",
 }
+LACKS |= dict.fromkeys(
+    ["vectors", "output"], "The steps follow one text, and an encoder-decoder has two."
+)
 
 
 @dataclass
@@ -32,8 +35,10 @@ class Encoded:
     greedy: IntArray | None = None
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
+@dataclass(eq=False, repr=False)
 class Translator(Transformer):
+    forward: Runner
+    _: KW_ONLY
     encoder: Stack
     decoder: Stack  # the whole model, given the encoder's output
     targets: TransformerSubwords  # which may add other tokens than a source's tokenizer
@@ -45,38 +50,45 @@ class Translator(Transformer):
     translates = True
 
     def attend(  # type: ignore[override]
-        self, text: Text | Tokens, *, part: str = "cross", target: str | None = None, **how: Any
+        self,
+        text: Text | Tokens,
+        *masks: Any,
+        part: str = "cross",
+        target: str | None = None,
+        **how: Any,
     ) -> AttentionMaps:
         """The "cross", "encoder" or "decoder" part, which carries the other two.
 
         The output is the `target`, or else the model's own, token by likeliest token.
         """
-        if how:
-            raise InputError(f"{self.name} takes a part and a target, not {', '.join(how)}.")
+        if masks or how:
+            raise InputError(f"{LACKS['mask']} It takes only part= and target=.")
         source = text if isinstance(text, Tokens) else self.tokenize(text)
         encoded, notes = self.encode(source.ids), []
-        if target is None:
+        if target is None and not self.decoder.module.can_generate():
+            written = source
+            notes.append("this model writes nothing, so its decoder reads the source again")
+        elif target is None:
             written = self.spelled(self.write(source.ids, encoded))
-            ends = np.atleast_1d(self.decoder.module.generation_config.eos_token_id)
-            if len(written) == self.most_written(source.ids) or written.ids[-1] not in ends:
+            if len(written) == self.most_written(source.ids):
                 notes.append(f"the output was stopped after {len(written):,} tokens")
         else:
             written = self.known(self.targets.encode(target, self.max_tokens))
         fed = written.padded(1, 0, self.start).take(np.arange(len(written)))
-        fed = replace(fed, labels=(self.name_of(self.start), *fed.labels[1:]))
+        fed = replace(fed, segments=None, labels=(self.name_of(self.start), *fed.labels[1:]))
         tap = Tap(places := self.decoder.places, until=places[max(places)])
         self.decoder.run(
             tap, **self.given(source.ids, encoded), decoder_input_ids=self.row(fed.ids)
         )
         parts = {"cross": self.decoder.maps(tap, "cross"), "decoder": self.decoder.maps(tap)}
         parts["encoder"] = encoded.weights, encoded.visible
-        weights, visible = ({name: maps[i] for name, maps in parts.items()} for i in (0, 1))
+        weights = {name: maps[0] for name, maps in parts.items()}
+        visible = {name: maps[1] for name, maps in parts.items()}
         return AttentionMaps.of_parts(part, source, fed, weights, visible, notes)
 
     def encode(self, ids: IntArray) -> Encoded:
         """Once for each source, unless its owner has trained or moved the model since."""
-        parameters = self.decoder.module.parameters()
-        state = [(p.data_ptr(), p.is_inference() or p._version) for p in parameters]
+        state = [(p.data_ptr(), p.is_inference() or p._version) for p in self.forward.parameters]
         key = ids.tobytes(), hash(tuple(state))
         with self.decoder.lock:
             encoded = self.encoded.get(key)

@@ -11,7 +11,7 @@ from viz_attn import masks
 from viz_attn.arrays import IntArray
 from viz_attn.blueprint import Outline
 from viz_attn.errors import InputError
-from viz_attn.models.pytorch.runner import NO_VECTORS, Runner
+from viz_attn.models.pytorch.runner import NO_OUTPUT, NO_VECTORS, Runner
 from viz_attn.models.pytorch.tap import Tap
 from viz_attn.models.pytorch.twin import Stack
 from viz_attn.runs import Inputs
@@ -90,25 +90,28 @@ def tried(stack: Stack, outline: Outline, ids: IntArray) -> tuple[Runner, dict[s
     def takes_any_mask() -> bool:
         opened, seeing = runner.weights(fed._replace(visible=masks.full(n)))
         kept = np.allclose(opened[0, :, -1], weights[0, :, -1], atol=1e-3)
-        mixes = all(runner.output(fed, layer).size for layer in range(outline.layers))
-        return kept and mixes and np.array_equal(seeing, visible | visible.mT)
+        return kept and np.array_equal(seeing, visible | visible.mT)
 
     def sealed() -> bool:
         """Alone with itself, the middle token doesn't feel the others change."""
         alone, found = fed._replace(visible=np.eye(n, dtype=bool)), []
         for some in (ids, ids[::-1]):
             seen = runner.closely(alone._replace(ids=some), last)
-            found.append(seen.mixed[n // 2].float())  # type: ignore[index]
+            if seen.mixed is None:
+                return False
+            found.append(seen.mixed[n // 2].float())
         slack = 4 * torch.finfo(next(stack.words.parameters()).dtype).eps * found[0].abs().max()
         return set(outline.notes) <= {SINKS} and torch.allclose(*found, 0, max(float(slack), 1e-7))
 
     lacks = {"positions": NO_TABLE}
     if not passes(lambda: all(runner.vectors(fed, i, 0) for i in range(outline.layers))):
         lacks["vectors"] = NO_VECTORS
+    if not passes(lambda: all(runner.output(fed, i).size for i in range(outline.layers))):
+        lacks["output"] = NO_OUTPUT
     runner.takes_positions = "position_ids" in stack.takes and passes(counts_from_zero)
     runner.sealed = passes(sealed)
     if not (runner.sealed and passes(takes_any_mask)):
-        runner.refusal = lacks["mask"] = OWN_MASK if runner.sealed else UNSEALED
+        lacks["mask"] = OWN_MASK if runner.sealed else UNSEALED
     return runner, lacks
 
 

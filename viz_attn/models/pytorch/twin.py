@@ -4,7 +4,7 @@ import copy
 import inspect
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -13,10 +13,10 @@ from torch import Tensor
 
 from viz_attn.arrays import FloatArray, IntArray
 from viz_attn.errors import InputError
-from viz_attn.models.pytorch.tap import SOFTMAXES, Enough, Place, Tap
+from viz_attn.models.pytorch.tap import Enough, Place, Tap
 from viz_attn.text.tokens import failing_as
 
-REPORTED = {"attentions": "self", "decoder_attentions": "self", "cross_attentions": "cross"}
+REPORTED = {"": "self", "encoder_": "encoder", "decoder_": "self", "cross_": "cross"}
 
 
 def twin_of(model: Any) -> Any:
@@ -31,8 +31,8 @@ def twin_of(model: Any) -> Any:
         shared += [value for value in vars(module).values() if isinstance(value, Tensor)]
     twin = copy.deepcopy(model, {id(part): part for part in shared}).eval()
     for module in twin.modules():
-        if hasattr(config := getattr(module, "config", None), "_attn_implementation"):
-            config._attn_implementation = "eager"  # type: ignore[union-attr]
+        if hasattr(getattr(module, "config", None), "_attn_implementation"):
+            module.config._attn_implementation = "eager"
     return twin
 
 
@@ -43,13 +43,15 @@ class Stack:
         """They are those that give the weights which transformers itself reports."""
         self.module, self.lock = module, threading.Lock()
         self.takes = set(inspect.signature(module.forward).parameters)
-        with Softmaxes() as recorded:
-            self.trial = self.run(None, output_attentions=True, **trial)
+        results: list[Tensor] = []
+        self.trial = self.run(Tap({}, softmaxes=results), output_attentions=True, **trial)
         self.places: dict[int, Place] = {}
         for name, part in REPORTED.items():
-            reported = [w for w in self.trial.get(name) or () if isinstance(w, Tensor)]
+            reported = [
+                w for w in self.trial.get(f"{name}attentions") or () if isinstance(w, Tensor)
+            ]
             for layer, weights in enumerate(reported):
-                found = (i for i, own in enumerate(recorded.results) if holds(own, weights))
+                found = (i for i, own in enumerate(results) if holds(own, weights))
                 if (number := next((i for i in found if i not in self.places), None)) is None:
                     raise InputError(
                         "This model's attention isn't one softmax of every query over every key, "
@@ -66,10 +68,10 @@ class Stack:
     def tensor(self, values: Any) -> Tensor:
         return torch.tensor(np.asarray(values), device=next(self.words.parameters()).device)
 
-    def reading(self, ids: IntArray | list[IntArray], side: str = "") -> dict[str, Tensor]:
+    def reading(self, ids: IntArray | list[IntArray]) -> dict[str, Tensor]:
         """The arguments for one text, or several of one length."""
         rows = self.tensor(np.atleast_2d(ids)).long()
-        return {f"{side}input_ids": rows, f"{side}attention_mask": torch.ones_like(rows)}
+        return {"input_ids": rows, "attention_mask": torch.ones_like(rows)}
 
     @contextmanager
     def turn(self, gradients: bool = False) -> Iterator[None]:
@@ -81,10 +83,10 @@ class Stack:
         ):
             yield
 
-    def run(self, tap: Tap | None, gradients: bool = False, **given: Any) -> Any:
+    def run(self, tap: Tap, gradients: bool = False, **given: Any) -> Any:
         """None if the tap ends it early."""
         usual = {"use_cache": False} if "use_cache" in self.takes else {}
-        with self.turn(gradients), suppress(Enough), tap or nullcontext():
+        with self.turn(gradients), suppress(Enough), tap:
             return self.module(**usual, return_dict=True, **given)
         return None
 
@@ -94,20 +96,9 @@ class Stack:
         weights = np.empty((len(seen), *seen[0].weights.shape[1:]), np.float32)
         precision = next(self.words.parameters()).dtype  # to which the model rounds them
         for layer, each in enumerate(seen):
-            weights[layer] = numbers(each.weights[0].to(precision))
+            torch.from_numpy(weights[layer]).copy_(each.weights[0].to(precision))
+        numbers(torch.from_numpy(weights[..., 0]))  # one NaN would fill its row
         return weights, np.stack([each.visible[0].cpu().numpy() for each in seen])
-
-
-class Softmaxes(torch.overrides.TorchFunctionMode):
-    def __init__(self) -> None:
-        self.results: list[Tensor] = []
-
-    def __torch_function__(
-        self, function: Any, types: Any, args: Any = (), kwargs: Any = None
-    ) -> Any:
-        result = function(*args, **kwargs or {})
-        self.results += [result.clone()] if function in SOFTMAXES else []
-        return result
 
 
 def holds(softmax: Tensor, weights: Tensor) -> bool:

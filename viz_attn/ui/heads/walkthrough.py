@@ -144,10 +144,8 @@ def show_idea(run: Run, steps: Steps, query: int, head: str) -> None:
 def steps_of(run: Run, layer: int, head: int) -> Steps:
     maps, found = run.maps, run.model.head_vectors(run.tokens, layer, head, **run.how)
     weights = maps.weights[layer, head].copy()  # a view would keep every head alive
-    labels = token_labels(maps.queries)
-    return Steps(
-        labels, found.queries, found.keys, found.values, found.scale, maps.visible, weights
-    )
+    labels, visible = token_labels(maps.queries), maps.visible_in(layer)
+    return Steps(labels, found.queries, found.keys, found.values, found.scale, visible, weights)
 
 
 def cell_picker(view: HeadsView, run: Run, gaze: Gaze) -> Cell:

@@ -41,7 +41,8 @@ class MaskedHead:
         self.recipe = r = replace(recipe, tokens=len(t) - recipe.left - recipe.right)
         self.labels = token_labels(Passage(text, t.labels, t.spans))
         self.masks: dict[str, Any] = {"mask": r.a_mask, "v_mask": r.v_mask, "q_mask": r.q_mask}
-        self.visible = masks.visible(len(t), len(t), r.a_mask, r.v_mask)
+        self.visible = self.ask(model.attend, **self.masks).visible_in(self.layer)
+        self.windowed = (self.visible != masks.visible(len(t), len(t), r.a_mask, r.v_mask)).any()
         self.blind = int((~self.visible.any(axis=1)).sum())  # queries that see nothing
 
     def ask(self, method: Callable[..., T], *arguments: Any, **how: Any) -> T:
@@ -54,7 +55,8 @@ class MaskedHead:
     def attend(self, title: str, **how: Any) -> Heatmap:
         """The head's weights when the whole model runs with these masks."""
         maps = self.ask(self.model.attend, **how)
-        return charts.weights(title, self.labels, maps.weights[self.layer, self.head], maps.visible)
+        weights, visible = maps.weights[self.layer, self.head], maps.visible_in(self.layer)
+        return charts.weights(title, self.labels, weights, visible)
 
     def show(
         self, title: str, caption: str, heatmaps: dict[str, Heatmap], **first: Any
@@ -122,6 +124,8 @@ def reading(scene: MaskedHead, before: FloatArray, after: FloatArray) -> str:
         ]
     if "[START]" in scene.labels:
         notes += ["[START] marks the beginning of the text."]
+    if scene.windowed:
+        notes += ["This layer has a window of its own, which stays under every mask."]
     if scene.blind:
         notes += [f"{queries_see(scene.blind)} nothing: such a row holds no weight at all."]
     if model.causal and np.triu(scene.visible, 1).any():

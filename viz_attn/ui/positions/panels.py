@@ -104,7 +104,8 @@ def table_of(model: Transformer) -> FloatArray | None:
 
 def show_learned(model: Transformer, table: FloatArray | None, view: PositionsView) -> None:
     if table is None:
-        st.caption(f"{plain(model.name)} is rotary, so it learned none. GPT-2 and BERT models did.")
+        rotary = f"{model.name} is rotary, so it learned none. GPT-2 and BERT models did."
+        st.caption(plain(rotary if model.rotary else model.lacks["positions"]))
         if offered.allowed(WITH_A_TABLE):
             st.button(
                 "Choose distilgpt2", on_click=lambda: visitor().update(transformer=WITH_A_TABLE)
