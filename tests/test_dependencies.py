@@ -107,9 +107,12 @@ def test_run_adds_pytorch_only_with_its_flag(clone):
 
 
 WITHOUT_TORCH = """
-import json, pathlib, sys, viz_attn
+import pathlib, sys, viz_attn
 assert not {"torch", "transformers", "tensorflow", "streamlit"} & set(sys.modules)
-sys.modules.update(torch=None, transformers=None)  # as if they were not installed
+from importlib.machinery import PathFinder
+
+find, absent = PathFinder.find_spec, ("torch", "transformers")  # as if they were not installed
+PathFinder.find_spec = lambda name, *rest: None if name in absent else find(name, *rest)
 from tests.tabs import Tab
 
 (folder := pathlib.Path(sys.argv[1]) / "config.json").write_text('{"model_type": "qwen3"}')
@@ -117,7 +120,8 @@ try:
     viz_attn.load_transformer(folder.parent)
 except viz_attn.InputError as error:
     print(error)
-assert "./run --torch" in Tab("heads", model="google-t5/t5-small").words
+words = Tab("heads", model="google-t5/t5-small").words
+assert "./run --torch" in words, words
 assert Tab("heads").data("explorer")
 """
 
