@@ -191,6 +191,21 @@ def masked_heads():
     return keras.Model(ids, L.Dense(2, "softmax")(L.concatenate(pools)))
 
 
+def masked_join():
+    """Until Keras 3.4, one joined tensor's mask holds for both. Keras 2's Identity drops one."""
+    ids, x = embedded(masked=True)
+    h = L.GRU(5, return_sequences=True)(L.concatenate([x, L.Conv1D(3, 3, padding="same")(x)]))
+    pools = [L.GlobalMaxPooling1D()(L.Attention()([h, h])), L.GRU(3)(L.Identity()(x))]
+    return keras.Model(ids, L.Dense(2, "softmax")(L.concatenate(pools)))
+
+
+def rescaled():
+    """Keras 3's Rescaling hands the mask on, and Keras 2's doesn't."""
+    layers = [L.Embedding(ROWS, 6, mask_zero=True), L.Rescaling(2.0)]
+    layers += [L.GRU(4, return_sequences=True), Scorer(), L.Dense(2, "softmax")]
+    return keras.Sequential([keras.Input((T,)), *layers])
+
+
 def operators():
     ops = tf if MAJOR == 2 else keras.ops
     ids, x = embedded()
@@ -257,6 +272,8 @@ CASES = {  # the model, its padding, and how Keras 2 and Keras 3 save it
     "query_first": (query_first, "post", "saved", "m.keras"),
     "masked_merges": (masked_merges, "post", "m.h5", "m.keras"),
     "masked_heads": (masked_heads, "pre", "m.keras", "json"),
+    "masked_join": (masked_join, "pre", "m.h5", "m.keras"),
+    "rescaled": (rescaled, "pre", "m.h5", "m.keras"),
     "operators": (operators, "pre", "m.h5", "m.keras"),
     "nested_and_shared": (nested_and_shared, "post", "m.h5", "m.keras"),
     "lambdas": (lambdas, "post", "json", "m.keras"),

@@ -14,7 +14,7 @@ from viz_attn.models.birnn import BiRNNModel
 from viz_attn.sharing.packing import pack, unpack
 
 QUICK = ("k3_tutorial_transformer", "k2_dense_repeat_lambda", "k2_masked_merges", "k3_luong")
-BUILT_IN = ("masked_merges", "nested_and_shared")
+BUILT_IN = ("masked_merges", "masked_join", "nested_and_shared")
 
 
 def cases(names):

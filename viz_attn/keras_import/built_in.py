@@ -76,6 +76,8 @@ def prepared(node: Node, parts: Sequence[Layer], major: int) -> Node:
         if not (is_built_in(inner) and (each or NO_EFFECT.fullmatch(inner["class_name"]))):
             raise in_the_way(node, "runs a layer or model of its own on each step")
         node = replace(node, kind=inner["class_name"], config=inner["config"] | {"each": True})
+    if (node.kind, major) == ("Identity", 2) and not parts:  # like a function, it drops the mask
+        return replace(node, origin="operator", kwargs={})
     if NO_EFFECT.fullmatch(node.kind):
         node = replace(node, kind="Identity", config={})
     if node.kind in RECURRENT:

@@ -85,10 +85,11 @@ class BuiltIn:
             return [merged(context, layer, tensors, masks)]
         reads = kind in (layers.GlobalAveragePooling1D, layers.Softmax)
         result = layer.call(x, mask=masks[0]) if reads else layer.call(x)
-        keeps = layer.supports_masking and kind is not layers.Rescaling
-        mask = layer.compute_mask(x, masks[0]) if keeps else None
-        stops = each and mask is not None and not hands_on(context)
-        return [Value(result, None if stops else mask)]
+        if not layer.supports_masking or (mask := layer.compute_mask(x, masks[0])) is None:
+            return [Value(result)]
+        if kind is layers.Rescaling and context.version() < (3,):
+            return [Value(result)]
+        return [Value(result, mask if not each or hands_on(context) else None)]
 
     def layer(self, kind: Any, options: dict[str, Any], *inputs: Any, side: int = 0) -> Any:
         shapes = [tf.nest.map_structure(lambda x: x.shape, each) for each in inputs]
@@ -198,9 +199,8 @@ def merged(context: Context, layer: Any, tensors: list[Tensor], masks: list[Any]
     given = [mask for mask in masks if mask is not None]
     if not given or isinstance(layer, layers.Dot):
         return Value(layer.call(tensors))
-    if isinstance(layer, layers.Concatenate):
-        return Value(layer.call(tensors), layer.compute_mask(tensors, masks))
-    if context.version() < (3, 4):
+    longer = isinstance(layer, layers.Concatenate) and layer.axis % tensors[0].shape.rank == 1
+    if not longer and context.version() < (3, 4):  # any mask hid a step; now it takes them all
         return Value(layer.call(tensors), tf.reduce_all(given, 0))
     for tensor, mask in zip(tensors, masks, strict=True):  # Multiply and Maximum look for it there
         tensor._keras_mask = mask
