@@ -1,4 +1,3 @@
-import subprocess
 import sys
 
 import pytest
@@ -6,7 +5,7 @@ import pytest
 from viz_attn import InputError
 from viz_attn.files.child import call
 
-ROOM = {"seconds": 60, "megabytes": 200}
+ROOM = {"seconds": 60, "megabytes": 200, "failed": "It failed.", "slow": "It hung."}
 
 
 def test_arguments_go_in_and_bytes_come_back():
@@ -19,18 +18,18 @@ def test_a_refusal_is_raised_in_the_caller():
 
 
 def test_a_crash_takes_nothing_with_it():
-    with pytest.raises(subprocess.CalledProcessError):
+    with pytest.raises(InputError, match="It failed"):
         call("os:_exit", 139, **ROOM)
 
 
 def test_a_child_that_hangs_is_stopped():
-    with pytest.raises(subprocess.TimeoutExpired):
-        call("time:sleep", 99, seconds=1, megabytes=200)
+    with pytest.raises(InputError, match="It hung"):
+        call("time:sleep", 99, **ROOM | {"seconds": 1})
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")
 def test_a_child_gets_no_more_memory_than_it_was_given():
     assert len(call("builtins:bytes", 20_000_000, **ROOM)) == 20_000_000
-    with pytest.raises(subprocess.CalledProcessError) as raised:
+    with pytest.raises(InputError, match="It failed") as raised:
         call("builtins:bytes", 210_000_000, **ROOM)
-    assert b"MemoryError" in raised.value.stderr
+    assert "MemoryError" in str(raised.value.__cause__)

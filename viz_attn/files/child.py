@@ -15,25 +15,26 @@ REFUSED = 3  # the exit status after an InputError
 FRUGAL = {"OPENBLAS_NUM_THREADS": "1", "HDF5_PLUGIN_PRELOAD": "::"}  # and no plugin is loaded
 
 
-def call(function: str, *arguments: object, seconds: int, megabytes: int) -> bytes:
+def call(
+    function: str, *arguments: object, seconds: int, megabytes: int, failed: str, slow: str = ""
+) -> bytes:
     """What "module:function" returns, as bytes. Its InputError is raised here.
 
-    A child that crashes or passes its memory raises CalledProcessError, and one that passes its
-    time TimeoutExpired. Both are a SubprocessError.
+    If the child crashes or passes a limit, the error says `failed`, or `slow` if that was its time.
     """
     from viz_attn.errors import InputError
 
     search_path = os.pathsep.join([str(Path(__file__).parents[2]), *filter(None, sys.path)])
-    done = subprocess.run(
-        [sys.executable, "-P", __file__, function, str(megabytes * 10**6)],
-        env=os.environ | FRUGAL | {"PYTHONPATH": search_path},
-        input=pickle.dumps(arguments),
-        capture_output=True,
-        timeout=seconds,
-    )
+    command = [sys.executable, "-P", __file__, function, str(megabytes * 10**6)]
+    env, sent = os.environ | FRUGAL | {"PYTHONPATH": search_path}, pickle.dumps(arguments)
+    try:
+        done = subprocess.run(command, env=env, input=sent, capture_output=True, timeout=seconds)
+    except subprocess.TimeoutExpired as error:
+        raise InputError(slow or failed) from error
     if done.returncode == REFUSED:
         raise InputError(done.stdout.decode())
-    done.check_returncode()
+    if done.returncode:
+        raise InputError(failed) from ChildProcessError(done.returncode, done.stderr)
     return done.stdout
 
 
@@ -42,9 +43,8 @@ def main(function: str, allowed: int) -> None:
         import resource
 
         _, most = resource.getrlimit(resource.RLIMIT_DATA)
-        resource.setrlimit(
-            resource.RLIMIT_DATA, (allowed if most < 0 else min(allowed, most), most)
-        )
+        cap = allowed if most < 0 else min(allowed, most)
+        resource.setrlimit(resource.RLIMIT_DATA, (cap, most))
     # An empty stand-in for the package, whose own imports would triple the time to start.
     if spec := importlib.util.find_spec("viz_attn"):
         sys.modules["viz_attn"] = importlib.util.module_from_spec(spec)

@@ -5,7 +5,6 @@ It hands back JSON and bare arrays, never a pickle, through a folder that is del
 
 import json
 import math
-import subprocess
 from collections.abc import Sequence
 from io import BufferedReader
 from pathlib import Path
@@ -13,7 +12,6 @@ from pathlib import Path
 import numpy as np
 
 from viz_attn.arrays import FloatArray
-from viz_attn.errors import InputError
 from viz_attn.files import child
 from viz_attn.files.contents import Contents, Json, Layer, Vocabulary, blame
 from viz_attn.files.writing import scratch
@@ -27,18 +25,15 @@ def read_files(paths: Sequence[Path]) -> Contents:
     names = ", ".join(path.name for path in paths[:5])
     seconds = limit("reading_seconds")
     room = 1_000 + 2 * limit("unpacked_mb") + 20 * limit("vocabulary_mb")  # parsed JSON is bulky
+    failed = f"The reader crashed on {names}, so a file is damaged. Copy or save it again."
+    slow = (
+        f"Reading {names} took over {seconds} seconds, so a file is probably damaged. "
+        "Save it again, or raise VIZ_ATTN_MAX_READING_SECONDS."
+    )
     with scratch() as folder:
-        try:
-            sent = child.call(READER, paths, folder, seconds=seconds, megabytes=room)
-        except subprocess.TimeoutExpired as error:
-            raise InputError(
-                f"Reading {names} took over {seconds} seconds, so a file is probably damaged. "
-                "Save it again, or raise VIZ_ATTN_MAX_READING_SECONDS."
-            ) from error
-        except subprocess.CalledProcessError as error:
-            raise InputError(
-                f"The reader crashed on {names}, so a file is damaged. Copy or save it again."
-            ) from error
+        sent = child.call(
+            READER, paths, folder, seconds=seconds, megabytes=room, failed=failed, slow=slow
+        )
         with blame(names):
             return receive(json.loads(sent), folder)
 

@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-import subprocess
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -19,7 +18,7 @@ from viz_attn.errors import InputError
 from viz_attn.files import child
 from viz_attn.files.contents import Budget, blame
 from viz_attn.files.gather import MOST_FILES, check_packing, visible
-from viz_attn.files.saved import MOST_GROWTH, growth
+from viz_attn.files.saved import grows_too_much
 from viz_attn.files.writing import scratch, write_whole
 from viz_attn.hub.config import read_json, small
 from viz_attn.hub.families import blueprint_of, family_of
@@ -99,12 +98,9 @@ def as_folder(paths: Sequence[Path]) -> Iterator[Path]:
 def vet(folder: Path) -> None:
     """Native code parses these files, so they first meet it in a process of their own."""
     room = 2_000 + 2 * limit("unpacked_mb") + 20 * limit("vocabulary_mb")
-    try:
-        child.call(f"{__name__}:try_out", folder, seconds=limit("reading_seconds"), megabytes=room)
-    except subprocess.SubprocessError as error:
-        raise InputError(
-            "The reader failed on these files, so one is damaged. Save the model again."
-        ) from error
+    failed = "The reader failed on these files, so one is damaged. Save the model again."
+    seconds = limit("reading_seconds")
+    child.call(f"{__name__}:try_out", folder, seconds=seconds, megabytes=room, failed=failed)
 
 
 def try_out(folder: Path) -> str:
@@ -116,11 +112,7 @@ def try_out(folder: Path) -> str:
         )
     Tensors(folder, family_of(config), blueprint_of(config))
     tokenizer = read_tokenizer(folder, config)
-    steps = json.loads(tokenizer.definition)
-    if (
-        growth([steps[part] for part in ("normalizer", "pre_tokenizer", "post_processor")])
-        > MOST_GROWTH
-    ):
+    if grows_too_much(tokenizer.definition):
         raise InputError("This tokenizer could make a text far longer. Save it again.")
     tokenizer.encode("A trial: naïve 中文 🙂, 3½.")
     return ""

@@ -1,7 +1,6 @@
 """The one route from a chart to a picture: Vega-Lite → SVG → PDF or PNG, with no browser."""
 
 import math
-import subprocess
 import threading
 from typing import Any
 from xml.etree import ElementTree
@@ -10,7 +9,6 @@ from xml.etree.ElementTree import Element, SubElement
 from viz_attn.charts.colours import INK
 from viz_attn.charts.export import fonts
 from viz_attn.charts.labels import printable
-from viz_attn.errors import InputError
 from viz_attn.files import child
 from viz_attn.settings import limit
 from viz_attn.text.wording import joined
@@ -59,13 +57,10 @@ def convert(function: str, **arguments: Any) -> bytes:
 
 def apart(function: str, *arguments: object) -> bytes:
     """Make a file in a child process, where it holds up nobody's typing."""
-    try:
-        with TURNS:
-            return child.call(function, *arguments, seconds=limit("export_seconds"), megabytes=3000)
-    except subprocess.SubprocessError as error:
-        raise InputError(
-            "This figure could not be drawn or written. Try a smaller part, or another format."
-        ) from error
+    failed = "This figure could not be drawn or written. Try a smaller part, or another format."
+    seconds = limit("export_seconds")
+    with TURNS:
+        return child.call(function, *arguments, seconds=seconds, megabytes=3000, failed=failed)
 
 
 def cleaned(value: Any) -> Any:

@@ -4,7 +4,6 @@ import gzip
 import io
 import json
 import re
-import subprocess
 import zipfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -66,14 +65,17 @@ def read_grid(
 
 
 def from_text(name: str, text: str, sheet: str | None) -> Grid:
-    text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.lstrip("\ufeff")
+    if "\r" in text:  # looking is ten times faster than replacing nothing
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
     if json_rows.JSON_START.match(text):
         return from_json(name, text, sheet)
-    check_limit(name, text.count("\n"), "cells")
-    if found := tagged(lines := text.removesuffix("\n").split("\n")):
+    lines = text.split("\n", limit("table_cells") + 1)
+    check_limit(name, ends := len(lines) - 1, "cells")
+    if found := tagged(lines := lines[:-1] if text.endswith("\n") else lines):
         return Grid(name, few_enough(name, found[0]), keys=found[1])
     separator = delimited.separator_of(text)
-    check_limit(name, text.count(separator) + text.count("\n"), "cells")
+    check_limit(name, text.count(separator) + ends, "cells")
     with delimited.long_cells():
         rows = few_enough(name, delimited.records(name, text, lines, separator))
     rows, notes = delimited.without_swallowed(rows)
@@ -107,22 +109,19 @@ def from_workbook(name: str, data: bytes, sheet: str | None) -> Grid:
     book = json.loads(parsed(name, "workbook", data, sheet or ""))
     check_limit(name, book["cells"], "cells")
     notes = longest("sheet", book["sheet"], book["others"], sheet)
-    return Grid(
-        name, few_enough(name, book["rows"]), notes, sheets=(book["sheet"], *book["others"])
-    )
+    sheets = book["sheet"], *book["others"]
+    return Grid(name, few_enough(name, book["rows"]), notes, sheets=sheets)
 
 
 def parsed(name: str, module: str, data: bytes, argument: object) -> str:
     """The JSON that `read`, in a module beside this one, makes of it in a process of its own."""
-    cells = limit("table_cells")
-    bounds = {"seconds": limit("reading_seconds"), "megabytes": 2_000 + 80 * cells // 10**6}
-    try:
-        made = child.call(f"{__package__}.{module}:read", data, cells, argument, **bounds)
-    except subprocess.SubprocessError as error:
-        raise InputError(
-            f"{name} can't be read: it is damaged, needs a password, or has a cell far outside "
-            "its table. Save it as CSV."
-        ) from error
+    cells, reader = limit("table_cells"), f"{__package__}.{module}:read"
+    seconds, room = limit("reading_seconds"), 2_000 + 80 * cells // 10**6
+    failed = (
+        f"{name} can't be read: it is damaged, needs a password, or has a cell far outside its "
+        "table. Save it as CSV."
+    )
+    made = child.call(reader, data, cells, argument, seconds=seconds, megabytes=room, failed=failed)
     check_limit(name, len(made), "bytes")
     return made.decode()
 
