@@ -45,6 +45,6 @@ if classifier := get_classifier(name):
     answered()
     with sentences:
         examples.show_truth(name, shown)
-        drawn = details.Drawn(shown, measure, notes.show_notes(view, name, shown.study))
-    exports.offer_texts(drawn.texts)
-    details.show_parts(view, drawn)
+        above = details.Above(shown, measure, notes.show_notes(view, name, shown.study))
+    exports.offer_texts(above.texts)
+    details.show_parts(view, above)

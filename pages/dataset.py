@@ -22,7 +22,7 @@ with st.container(key="own_table"):
         table = settle_table(takes_pairs(name))
     else:
         table = example_table("chinese" if name == "chinese" else "english")
-        left.caption(f"An example of {len(table)} model-labelled reviews, until you drop a table.")
+        left.caption(f"{len(table)} example reviews, model-labelled: another AI gave the answers.")
 
 if table and (classifier := get_classifier(name)):
     status = st.container(key="progress")

@@ -12,7 +12,7 @@ import pytest
 import viz_attn
 from benchmarks.harness import ROOT
 from viz_attn.commands.main import main
-from viz_attn.loading import BUNDLED
+from viz_attn.loading import BUNDLED, CLEAR_FROM
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -61,3 +61,7 @@ def test_links_lead_to_a_file_and_a_heading(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+def test_the_manual_states_the_confidence_below_which_there_is_no_clear_sentiment():
+    assert f"Below {CLEAR_FROM:.0%} confidence" in (ROOT / "docs/classifier.md").read_text("utf-8")

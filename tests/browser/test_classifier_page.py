@@ -56,7 +56,9 @@ def test_every_part_unfolds_and_two_models_share_one_scale(visit, english):
 
 @pytest.mark.slow
 def test_pointing_at_a_word_lights_its_path_through_the_diagram(visit, english):
-    page = visit("/", text="a dull and clumsy film", more='["inside"]')
+    page = at_rest(visit("/", text="a dull and clumsy film", more="[]"))
+    page.get_by_text("Inside the model").click()
+    expect(page.locator(".diagram .key")).to_be_in_viewport(ratio=1)
     result = english.explain("a dull and clumsy film")
 
     def expect_lit(at):

@@ -28,7 +28,10 @@ def test_a_folder_goes_from_upload_to_its_top_head(visit, open_page, tmp_path):
     at_rest(page).get_by_role("link", name="Classifier").click()
     expect(page.get_by_text("Spread attention evenly")).to_be_visible()
     at_rest(page).get_by_label("Text", exact=True).fill(PAIR[0])
-    page.get_by_label("Paired text").press_sequentially(PAIR[1])
+    expect(page.get_by_label("Paired text")).to_have_css("opacity", "0")
+    page.locator("label[for=second]").click()
+    expect(page.get_by_label("Paired text")).to_have_css("opacity", "1")
+    page.keyboard.type(PAIR[1])
     expect(page.locator(".va-text")).to_contain_text(PAIR[1])
     expect(answer).to_have_text(said(softmax(logits)))
     assert "second=the+dog+sat+too" in at_rest(page).url

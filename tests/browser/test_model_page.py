@@ -91,6 +91,7 @@ def test_a_typed_length_can_be_refused_and_cleared(visit):
 
 def test_the_sample_can_be_downloaded_and_uploaded(visit, tmp_path):
     page = visit("/model")
+    page.get_by_text("How the sample is built").click()
     expect(page.get_by_text("attention went to padding")).to_be_visible()
     with page.expect_download() as download:
         page.get_by_role("button", name="Download a sample").click()

@@ -59,4 +59,4 @@ def test_a_headline_keeps_a_name_apart_from_its_number_and_takes_no_side_when_un
     unsure = replace(classifier, clear_from=0.8).explain("good")
     assert headline(unsure) == "no clear sentiment (leans positive 73%)"
     assert ">no clear sentiment<" in unsure._repr_html_()
-    assert unsure.notes == ["Below 80%, the model is too unsure to take a side."]
+    assert unsure.notes == ["Below 80% there is no clear sentiment, so the model takes no side."]

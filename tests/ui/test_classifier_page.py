@@ -76,7 +76,7 @@ def test_an_unsure_bundled_model_takes_no_side_and_gets_no_verdict(open_link, mo
     tab = open_link("classifier", text="x x good x x", more='["compare","trust","inside"]')
     said = re.sub("<.*?>", " ", tab.data("prediction")["html"]).split()
     assert " ".join(said) == "no clear sentiment leans positive 60%"  # the logit is 3.2 / 8
-    assert "too unsure to take a side" in tab.words and "believe" not in tab.words
+    assert "the model takes no side" in tab.words and "believe" not in tab.words
     assert tab.words.count(">no clear sentiment<") == 3  # with both sides of Compare
     assert "no clear sentiment" in tab.data("inside")["html"]
 

@@ -22,4 +22,5 @@ def test_the_chinese_page_opens_on_a_right_answer():
 
 def test_most_of_the_flawed_models_attention_goes_to_padding():
     example = EXAMPLES["flawed model"]
-    assert viz_attn.load_classifier(example.model).explain(example.text).padding_attention > 0.5
+    result = viz_attn.load_classifier(example.model).explain(example.text)
+    assert result.padding_attention > 0.5 and not result.unclear  # so it gets a verdict

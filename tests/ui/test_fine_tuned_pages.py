@@ -84,7 +84,7 @@ def test_the_menu_lists_classifiers_and_offers_a_download_without_a_request(open
 def test_a_pair_is_typed_linked_and_struck_out(open_link):
     tab = open_link("classifier", model="nli", text=PAIR[0]).tell(("second", PAIR[1]))
     assert said(RECORDED["bert/probabilities"][2]) in tab.words
-    assert "attention went to [CLS] and [SEP]" in tab.words
+    assert "attention went to [CLS] and [SEP]" in tab.words and "warning" not in tab.words
     tab = open_link("classifier", **tab.tell(("word", [4, 7])).address)
     assert said(softmax(RECORDED["bert/without cat"])) in tab.words
     assert "One word has to stay" in tab.tell(("word", [0, 3]), ("word", [8, 11])).words

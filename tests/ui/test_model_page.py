@@ -115,3 +115,12 @@ def test_vectors_of_the_wrong_width_leave_the_layer_on_show(tab):
     np.save(stream := io.BytesIO(), np.ones((3, 4)))
     tab.app.file_uploader[1].upload("x.npy", stream.getvalue())
     assert "the layer takes (tokens, 10)" in tab.run().words and "causal" in tab.address
+
+
+def test_the_sample_greets_nobody_with_a_warning_and_keeps_its_flaws_in_a_fold(open_link):
+    tab = open_link("model")
+    assert "va-prediction" in tab.words and "warning" not in tab.words
+    assert "went to padding" not in tab.words
+    tab.app.session_state["sample"] = True
+    assert "went to padding" in tab.run().words
+    assert "warning:] Most of this text is unknown" in tab.type("zzz qqq xxx").words

@@ -36,18 +36,19 @@ def button(content: str, pick: object, chosen: object, attributes: str = "") -> 
 
 def headline(result: Evaluation) -> str:
     """The accuracy as a bar, with a mark for the baseline."""
-    unknown = f"{result.unknown_share:.1%} of words unknown"
+    share = result.unknown_share
+    unknown = [f"{share:.1%} of words unknown"] * (share >= 0.0005)
     if result.accuracy is None:
         return (
             f'<div class="va-prediction"><strong>{counted(len(result.rows), "prediction")}</strong>'
-            f"<small>{unknown}</small></div>"
+            f"<small>{''.join(unknown)}</small></div>"
         )
+    guess = f"always giving the commonest label gets {rate(result.baseline)}"
     return (
         f'<div class="va-prediction"><strong role="status">{rate(result.accuracy)} right</strong>'
         f'<span class="va-bar"><i style="width:{result.accuracy:.1%}"></i>'
         f'<i class="va-was" style="left:{result.baseline:.1%}"></i></span>'
-        f"<small>of {result.subject} · always giving the commonest label gets "
-        f"{rate(result.baseline)} · {unknown}</small></div>"
+        f"<small>of {' · '.join([result.subject, guess, *unknown])}</small></div>"
     )
 
 
@@ -69,7 +70,9 @@ class Confusion(NamedTuple):
         columns = rows if square else list(range(len(result.outcomes)))
         shares = (matrix / np.maximum(matrix.sum(1, keepdims=True), 1))[np.ix_(rows, columns)]
         shades = np.where(result.is_right(*np.ix_(rows, columns)), shares, -shares)
-        reading = "Blue is right, orange wrong, shaded by share of the row."
+        reading = (
+            "Each box counts texts: blue is right, orange wrong, and stronger is more of its row."
+        )
         if len(rows) < len(matrix):
             reading += f" Of {len(matrix):,} classes, these {len(rows)} have the most mistakes."
         return cls(rows, columns, shades, reading)
@@ -100,18 +103,18 @@ def confusion(result: Evaluation, chosen: object) -> str:
     return (
         f'<div class="va-scroll"><table class="va-matrix{" va-many" * many}" '
         f'style="--name:{longest}ch">'
-        f'<tr><td></td><th class="va-axis" colspan="{len(shown.columns)}">Prediction</th></tr>'
-        f'<tr><th class="va-axis">Label</th>{heads}</tr>{rows}</table></div>'
-        f'<div class="va-legend">{shown.reading} Click to read the texts.</div>'
+        f'<tr><td></td><th class="va-axis" colspan="{len(shown.columns)}">The model predicted</th>'
+        f'</tr><tr><th class="va-axis">Right answer</th>{heads}</tr>{rows}</table></div>'
+        f'<div class="va-legend">{shown.reading} Click one to read them.</div>'
     )
 
 
 def class_scores(result: Evaluation) -> str:
     meanings = {
         "Texts": "How many have this label",
-        "Precision": "Of the texts predicted as this class, the share that are right",
-        "Recall": "Of the texts with this label, the share that the model finds",
-        "F1": "The harmonic mean of precision and recall",
+        "Right when predicted<small>precision</small>": "Of the texts that got this answer",
+        "Found<small>recall</small>": "Of the texts with this label",
+        "Both in one<small>F1</small>": "The harmonic mean of those two",
     }
     heads = "".join(f'<th scope="col" title="{why}">{name}</th>' for name, why in meanings.items())
     rows = "".join(
@@ -120,7 +123,7 @@ def class_scores(result: Evaluation) -> str:
         for name, scores in result.by_class.items()
     )
     return (
-        f'<div class="va-scroll va-scores"><table><tr><th scope="col">Class</th>{heads}</tr>'
+        f'<div class="va-scroll va-scores"><table><tr><th scope="col">Label</th>{heads}</tr>'
         f"{rows}</table></div>"
     )
 

@@ -97,7 +97,9 @@ class Explanation(Drawn):
         """Why the model's answer doesn't count as one, if it doesn't. By the printed percentage."""
         if not self.clear_from or round(self.confidence, 2) >= self.clear_from:
             return ""
-        return f"Below {self.clear_from:.0%}, the model is too unsure to take a side."
+        return (
+            f"Below {self.clear_from:.0%} there is no clear sentiment, so the model takes no side."
+        )
 
     @property
     def notes(self) -> list[str]:

@@ -11,8 +11,8 @@ from viz_attn.ui import export
 HERE = Path(__file__).parent
 # By path: what each page answers, for someone who has never met a model.
 PURPOSES = {
-    "": "**Which words decided the answer?** A model judges a text, such as a review. Its"
-    " attention is how much weight it gives each word.",
+    "": "**Which words decided the answer?** A model is a program that learned from examples."
+    " Its attention is how much weight it gives each word.",
     "heads": "**Where does each word look?** A language model reads a word by looking at others:"
     " that is attention. Each of its heads looks in its own way.",
     "masks": "**Which words may see which?** A mask hides some words from others, so that a model"
@@ -20,7 +20,7 @@ PURPOSES = {
     "positions": "**How does a model know word order?** It marks each word with a pattern of"
     " numbers for its place: a position encoding.",
     "dataset": "**Where does the model go wrong?** It judges a whole table of texts whose right"
-    " answers are known.",
+    " answers, their labels, are known.",
     "model": "**What does your own model look at?** Upload one, or train one here on a table of"
     " texts and their right answers.",
 }

@@ -29,7 +29,7 @@ from viz_attn.ui.view import visitor
 RIVALS = {"chinese": "chinese", "english": "english-raffel", SST2: "english"}
 
 
-class Drawn(NamedTuple):
+class Above(NamedTuple):
     """What stands above these parts."""
 
     shown: Shown
@@ -41,11 +41,11 @@ class Drawn(NamedTuple):
         return Texts([self.shown], self.measure, partial(verdict_of, self.check))
 
 
-def bar_chart(view: ClassifierView, drawn: Drawn) -> None:
+def bar_chart(view: ClassifierView, above: Above) -> None:
     from viz_attn.charts import classifier as charts
 
-    shown, row = drawn.shown, MEASURES[drawn.measure]
-    e, values = shown.explanation, shown.study.measured(drawn.measure).values
+    shown, row = above.shown, MEASURES[above.measure]
+    e, values = shown.explanation, shown.study.measured(above.measure).values
     labels = e.words if row.of_words else e.tokens
     unit = "Word" if len(labels) == len(e.words) else "Word piece"
     chart, note = charts.bars(labels, values, unit, row.title)
@@ -56,11 +56,11 @@ def bar_chart(view: ClassifierView, drawn: Drawn) -> None:
     export.offer("Bar chart", partial(Figure.of_chart, *about, chart, "position", "label", "value"))
 
 
-def word_by_word(view: ClassifierView, drawn: Drawn) -> None:
+def word_by_word(view: ClassifierView, above: Above) -> None:
     import pandas as pd
 
-    study = drawn.shown.study
-    names = study.at_hand(drawn.measure)
+    study = above.shown.study
+    names = study.at_hand(above.measure)
     columns = {title_of(name): study.scores(name) for name in names}
     table = pd.DataFrame({"Word": study.explanation.words} | columns)
     numbers = dict.fromkeys(columns, st.column_config.NumberColumn(format="%.4f"))
@@ -71,11 +71,11 @@ def word_by_word(view: ClassifierView, drawn: Drawn) -> None:
     st.caption(" ".join(filter(None, notes)))
 
 
-def trust_check(view: ClassifierView, drawn: Drawn) -> None:
+def trust_check(view: ClassifierView, above: Above) -> None:
     from viz_attn.charts import classifier as charts
 
-    shown, study, e = drawn.shown, drawn.shown.study, drawn.shown.explanation
-    if not (check := get_check(view, study) if e.doubt or e.unclear else drawn.check):
+    shown, study, e = above.shown, above.shown.study, above.shown.explanation
+    if not (check := get_check(view, study) if e.doubt or e.unclear else above.check):
         return
     if not check.curves:
         st.caption("The deletion test needs at least five words.")
@@ -83,7 +83,7 @@ def trust_check(view: ClassifierView, drawn: Drawn) -> None:
     chart = charts.deletion_curves(check, in_margin=e.is_score or e.confidence > 0.98)
     st.altair_chart(chart)
     title, columns = "Trust check", ("method", "deleted", "probability", "margin")
-    caption = " ".join([f"{shown.headline}.", *verdict_of(drawn.check), *shown.notes])
+    caption = " ".join([f"{shown.headline}.", *verdict_of(above.check), *shown.notes])
     export.offer(title, partial(Figure.of_chart, title, caption, chart, *columns))
     note = (
         f"What is left of {plain(e.prediction)} as each method's top words are"
@@ -106,9 +106,9 @@ def trust_check(view: ClassifierView, drawn: Drawn) -> None:
     st.caption(note)
 
 
-def compare(view: ClassifierView, drawn: Drawn) -> None:
+def compare(view: ClassifierView, above: Above) -> None:
     """Until the visitor chooses a second model, the two sides differ in one thing only."""
-    first, shown, measure = visitor().classifier, drawn.shown, drawn.measure
+    first, shown, measure = visitor().classifier, above.shown, above.measure
     text = link.settle(view, "other_text")
     if view.other_model == view.suggested:
         view.reset("other_model")
@@ -138,16 +138,16 @@ def compare(view: ClassifierView, drawn: Drawn) -> None:
         if each.explanation.notes:
             column.caption(plain(" ".join(each.explanation.notes)))
     st.html(legend)
-    offer_texts(drawn.texts, texts)
+    offer_texts(above.texts, texts)
 
 
-def how_this_works(view: ClassifierView, drawn: Drawn) -> None:
-    st.markdown(drawn.shown.study.model.description)
+def how_this_works(view: ClassifierView, above: Above) -> None:
+    st.markdown(above.shown.study.model.description)
     st.markdown(Path(__file__).with_name("how_this_works.md").read_text("utf-8"))
 
 
-PARTS: dict[str, tuple[str, Callable[[ClassifierView, Drawn], None]]] = {
-    "inside": ("Inside the model", lambda view, drawn: show_diagram(drawn.shown.study)),
+PARTS: dict[str, tuple[str, Callable[[ClassifierView, Above], None]]] = {
+    "inside": ("Inside the model", lambda view, above: show_diagram(above.shown.study)),
     "bars": ("Bar chart", bar_chart),
     "words": ("Word by word", word_by_word),
     "trust": ("Trust check", trust_check),
@@ -165,8 +165,8 @@ def part_picker(view: ClassifierView, classifier: Classifier) -> None:
     widgets.choice(view, "more", "More", titles, st.pills, label_visibility="collapsed", wrap=True)
 
 
-def show_parts(view: ClassifierView, drawn: Drawn) -> None:
+def show_parts(view: ClassifierView, above: Above) -> None:
     """The part that was unfolded last comes first, where the visitor is looking."""
     for name in reversed(dict.fromkeys(view.more)):
         with st.container(key=f"part_{name}"):
-            PARTS[name][1](view, drawn)
+            PARTS[name][1](view, above)

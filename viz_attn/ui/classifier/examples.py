@@ -14,7 +14,7 @@ SENTIMENTS, NEITHER = ["negative", "positive"], "neither positive nor negative"
 JUDGES = "This model says whether a review is positive or negative, and how sure it is."
 
 
-class Example(NamedTuple):
+class Demo(NamedTuple):
     model: str
     text: str
     truth: str
@@ -22,32 +22,32 @@ class Example(NamedTuple):
 
 
 EXAMPLES = {
-    "contrast": Example(
+    "contrast": Demo(
         "english",
         "The first hour drags, but it ends on a wonderful note.",
         "positive",
         "Click “wonderful” to strike it out, and watch the answer.",
     ),
-    "negation": Example(
+    "negation": Demo(
         "english",
         "The hotel was not clean and I would not recommend it.",
         "negative",
         "Click each “not” to strike it out, and watch the answer.",
     ),
-    "sarcasm": Example(
+    "sarcasm": Demo(
         "english",
         "Oh great, another three hours of my life that I will treasure forever.",
         "negative",
         "Sarcasm says the opposite of what it means.",
     ),
-    "no opinion": Example("english", "The train leaves at nine on Tuesday.", NEITHER, ""),
-    "flawed model": Example(
+    "no opinion": Demo("english", "The train leaves at nine on Tuesday.", NEITHER, ""),
+    "flawed model": Demo(
         "english-raffel",
-        "The first hour drags, but it ends on a wonderful note.",
-        "positive",
+        "We waited for an hour, and the food was awful.",
+        "negative",
         "This model has the flaws of much widely copied code.",
     ),
-    "中文": Example(
+    "中文": Demo(
         "chinese",
         "房间很小，不过早餐很好吃，值得推荐。",
         "positive",

@@ -10,8 +10,10 @@ export default function ({ data, parentElement }) {
   };
   const rows = () => [...root.querySelectorAll(".row[data-row]")];
   if (root.html !== data.html) {
-    root.classList.toggle("opening", !root.html);
+    const opening = root.classList.toggle("opening", !root.html);
     root.innerHTML = root.html = data.html;
+    const asked = opening && document.activeElement.closest("[class*=st-key-more-]"); // not by a link
+    if (asked) root.scrollIntoView({ block: "nearest", behavior: "smooth" });
     light(root.querySelector(`.row[data-row="${root.firstChild.dataset.first}"]`));
   }
 
@@ -21,8 +23,8 @@ export default function ({ data, parentElement }) {
     const pieces = rows().filter((row) => row.contains(target) || row.dataset.word === span);
     light(pieces.sort((a, b) => b.dataset.weight - a.dataset.weight)[0]);
   };
-  for (const name of ["pointerover", "focusin"]) {
-    // A move within the component doesn't reach the document.
+  // Not "pointerover", which a scroll also causes. Focus that moves within the root stays in there.
+  for (const name of ["pointermove", "pointerdown", "focusin"]) {
     for (const node of [root, document]) node.addEventListener(name, point, { signal: listening.signal });
   }
   root.onkeydown = (event) => {

@@ -47,8 +47,11 @@ def show_notes(view: ClassifierView, name: str, study: Study) -> TrustCheck | No
     return check
 
 
-def show_remarks(e: Explanation) -> None:
-    for icon, notes in [(WARNING, [e.doubt, *e.faults]), (NEUTRAL, [*e.asides, e.unclear])]:
+def show_remarks(e: Explanation, faults: bool = True) -> None:
+    for icon, notes in [
+        (WARNING, [e.doubt, *e.faults * faults]),
+        (NEUTRAL, [*e.asides, e.unclear]),
+    ]:
         if any(notes):
             st.markdown(f"{icon} {plain(' '.join(filter(None, notes)))}")
 

@@ -52,8 +52,8 @@ def relied_words(data: Dataset, result: Evaluation) -> None:
         }
         show_picks("words", bar_lists(bars, "texts", chosen), into(view, "word"))
         reading = (
-            "A bar is a word's contribution, on average over the texts predicted as its"
-            " class. A word that has nothing to do with the class is a shortcut."
+            "A bar is how hard a word pushes, on average, in the texts that got this answer. A word"
+            " that has nothing to do with the answer is a shortcut that the model has learned."
         )
         st.caption(f"{reading} Click one to read its texts.")
         export.offer(PARTS["words"][0], partial(bars_figure, PARTS["words"][0], reading, bars))

@@ -15,13 +15,12 @@ from viz_attn.explain.study import Study
 from viz_attn.files.vectors import read_vectors
 from viz_attn.keras_import.questionnaire import Questionnaire
 from viz_attn.models.attention_layer import AttentionLayer, vectors
+from viz_attn.results.explanation import Explanation
 from viz_attn.results.maps import AttentionMaps
 from viz_attn.sharing.packing import Vectors, pack_model
 from viz_attn.ui import classifiers, export, link, widgets
 from viz_attn.ui.classifier.heatmap import STYLE
-from viz_attn.ui.classifier.notes import WARNING
 from viz_attn.ui.engine import wait_for_keras
-from viz_attn.ui.escaping import plain
 from viz_attn.ui.explorer import explorer_of, show_heads
 from viz_attn.ui.memory import remembered
 from viz_attn.ui.model.found import show_settings
@@ -47,7 +46,7 @@ def finished(form: Questionnaire) -> Classifier | AttentionLayer | None:
         with st.spinner("Building your model…"):
             return form.model()
     except InputError as error:  # the questions must still appear, so that it can be mended
-        show_problem(str(error))
+        show_problem(error)
         return None
 
 
@@ -75,7 +74,7 @@ def offer(form: Questionnaire, model: Classifier | AttentionLayer) -> None:
     )
 
 
-def show_classifier(classifier: Classifier) -> None:
+def show_classifier(classifier: Classifier) -> Explanation:
     def known(text: str) -> int:
         """Tokens that it knows. Added ones don't count, nor bytes that share a character."""
         tokens = classifier.model.tokenizer.encode(text)
@@ -89,10 +88,9 @@ def show_classifier(classifier: Classifier) -> None:
     view = Texts([Shown(Study(result))])
     st.html(STYLE)
     st.html(view.block())
-    if result.notes:
-        st.markdown("  \n".join(f"{WARNING} {plain(note)}" for note in result.notes))
     export.offer("Coloured text", view.figure)
     export.offer_html("classifier", partial(page, [view]))
+    return result
 
 
 def show_layer(view: ModelView, layer: AttentionLayer, name: str) -> None:

@@ -24,18 +24,22 @@ from viz_attn.ui.model.view import ModelView
 from viz_attn.ui.uploads import show_problem, take_files
 
 SAMPLE = BUNDLED / "sample.zip"
+FORMATS = """
+**Keras:** `.keras`, `.h5`, a checkpoint or a SavedModel, with its vocabulary: a Tokenizer, a word
+index or `vocab.txt`.
+
+**Hugging Face:** what `save_pretrained` wrote for a classifier, with its tokenizer.
+
+They may be loose or zipped.
+"""
 
 
 def uploader(view: ModelView) -> None:
-    label = "Drop a Keras model with its vocabulary, or a Hugging Face classifier, loose or zipped"
+    label = "Drop the files of a model that you built with Keras or Hugging Face, two popular tools"
     take_files(label, "files", open_files, partial(keep, view), accept_multiple_files=True)
     with st.container(horizontal=True, vertical_alignment="center", key="formats"):
-        st.caption(
-            "Keras: .keras, .h5, a checkpoint or a SavedModel, with a Tokenizer, a word index or "
-            "vocab.txt. Hugging Face: what save_pretrained wrote, with its tokenizer. Files are "
-            "read as data, and only you can see them.",
-            width="stretch",
-        )
+        st.caption("Your files are never run as code, and only you can see them.", width="stretch")
+        st.popover("Which files?", type="tertiary").markdown(FORMATS)
         st.download_button(
             "Download a sample",
             SAMPLE.read_bytes,
