@@ -5,7 +5,7 @@ from argparse import Namespace
 
 from playwright.sync_api import Locator, Page
 
-from benchmarks.harness import ECHO, STREAMLIT, chromium, report, serve, wait_until_idle
+from benchmarks.harness import ECHO, ROOT, STREAMLIT, chromium, report, serve, wait_until_idle
 
 CONTROLS = {  # on each page, one that needs no new run of a model
     "Heads": "Switch heads off",
@@ -53,6 +53,13 @@ def run(options: Namespace) -> None:
             page.get_by_label("Text").wait_for()
             page.evaluate(WATCH)
             echo = statistics.median(press(page.get_by_label("Text")) for _ in range(5))
+        with serve([*STREAMLIT, ROOT / "benchmarks" / "surface.py"]) as address:
+            page.goto(address)
+            page.get_by_text("Nothing").wait_for()
+            page.evaluate(WATCH)
+            bare = [
+                click(page.get_by_role("link", name=n)) for n in ("Surface", "Blank", "Surface")
+            ]
         with serve() as address:
             page.goto(address)
             page.locator(".vega-embed").wait_for()
@@ -70,6 +77,8 @@ def run(options: Namespace) -> None:
             for name in ("Masks", "Positions"):
                 report(f"{name}: first visit", first[name], first["Heads"], "Heads")
                 report(f"{name}: return", again[name], again["Heads"], "Heads")
+            report("Positions: first visit", first["Positions"], bare[0], "a bare surface")
+            report("Positions: return", again["Positions"], bare[2], "a bare surface")
             for button in ("Export", "Share"):
                 opening = click(page.get_by_role("button", name=button))
                 report(f"{button} opens", opening, echo, "Streamlit echo")

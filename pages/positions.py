@@ -4,7 +4,7 @@ import streamlit as st
 
 from viz_attn.errors import InputError
 from viz_attn.ui import widgets
-from viz_attn.ui.positions import controls, order, panels
+from viz_attn.ui.positions import controls, order, panels, room
 from viz_attn.ui.text_box import text_box
 from viz_attn.ui.transformers import get_transformer, transformer_picker
 from viz_attn.ui.view import view_of
@@ -26,12 +26,13 @@ with right:
     name = transformer_picker()
 results = st.container(gap="xsmall")
 
+width = room.column_width(view.across)
 # The formulas need no model, so they are drawn before it is waited for.
 for kind, place in places.items():
     pictures[kind], verdicts[kind] = panels.lay_out(kind, place, alone=len(kinds) == 1)
     if kind != "learned":
         with pictures[kind]:
-            panels.show_encoding(kind, view)
+            panels.show_encoding(kind, view, width)
 panels.show_ratio(view)
 if (how := widgets.expander(view, "how", "How this works")).open:
     how.markdown(panels.HOW)
@@ -44,7 +45,7 @@ panels.offer_figures(usable, view, table)
 if model:
     if "learned" in kinds:
         with pictures["learned"]:
-            panels.show_learned(model, table, view)
+            panels.show_learned(model, table, view, width)
     try:
         pair = order.pair_of(model, text, other)
     except InputError as error:

@@ -113,7 +113,7 @@ def test_every_page_draws_and_answers_in_firefox(firefox, server):
     turn_to("Positions")
     find("p", "It tells")
     assert drawn("Sinusoidal", 3)[2].any()
-    assert run(INKED, find(".surface canvas"))
+    assert run(INKED, find(".sheet canvas"))
 
     turn_to("Dataset")
     find(".va-matrix")

@@ -49,32 +49,20 @@ def test_a_deep_link_draws_the_apis_values_and_follows_typing(visit, tiny):
 
 
 @pytest.mark.slow
-def test_the_surface_fills_the_first_screen_reads_true_and_turns(visit):
+def test_one_surface_stands_in_the_first_screen_reads_true_and_lets_the_wheel_scroll(visit):
     page = at_rest(visit("/positions"))
-    stage, tip = page.locator(".surface .stage"), page.locator(".surface .tip")
-    expect(stage).to_be_in_viewport(ratio=1)
-    expect(stage.locator("canvas")).to_have_css("width", "1140px")
-
-    def read():
-        stage.hover(position={"x": 760, "y": 150})
-        expect(tip).to_contain_text("added value")
-        t, d, value = map(float, re.findall(r"-?[\d.]+", tip.inner_text()))
-        angle = t / 10_000 ** (d // 2 * 2 / 128)
-        assert value == pytest.approx(np.cos(angle) if d % 2 else np.sin(angle), abs=1e-4)
-        return t, d
-
-    before = read()
-    page.emulate_media(reduced_motion="reduce")  # or it would glide on
-    page.mouse.down()
-    stage.hover(position={"x": 600, "y": 150})
-    page.mouse.up()
-    page.wait_for_function(
-        "root => !root.surface.frame", arg=page.locator(".surface").element_handle()
-    )
-    assert read() != before
-    with page.expect_download() as saved:
-        page.get_by_role("button", name="Save picture").click()
-    assert saved.value.path().read_bytes().startswith(b"\x89PNG")
+    expect(plot := page.locator(".js-plotly-plot")).to_be_in_viewport(ratio=1)
+    plot.locator("canvas").first.wait_for()
+    tip = plot.locator(".hovertext")
+    for i in range(200):  # Plotly reads a point only once the scene is drawn, and the pointer moves
+        plot.hover(position={"x": 640 + i % 2, "y": 190})
+        if said := re.findall(r"[−\d.]+", " ".join(tip.locator("tspan").all_text_contents())):
+            break
+    t, d, value = (float(number.replace("−", "-")) for number in said)
+    angle = t / 10_000 ** (d // 2 * 2 / 128)
+    assert value == pytest.approx(np.cos(angle) if d % 2 else np.sin(angle), abs=1e-3)
+    page.mouse.wheel(0, 300)
+    page.wait_for_function("document.querySelector('.stMain').scrollTop > 0")
 
 
 @pytest.mark.slow

@@ -14,6 +14,9 @@ pytestmark = pytest.mark.slow
 
 IPHONE = "Mozilla/5.0 (iPhone; CPU iPhone OS 18_0 like Mac OS X) Mobile/15E148 Safari/604.1"
 SCROLLED = "document.querySelector('.stMain').scrollTop"
+NARROW = (
+    "document.querySelector('.js-plotly-plot')?._fullLayout?.scene._scene?.glplot.aspect[0] < 2"
+)
 TOO_WIDE = """(nodes) => nodes.filter((node) => {
   const { left, right } = node.getBoundingClientRect();
   return left < 0 || right > innerWidth;
@@ -66,14 +69,18 @@ def test_each_tap_flips_its_own_cell_and_a_swipe_only_scrolls(phone):
     expect(after.get_by_role("tooltip")).to_have_text("[START] (0) → a (1) masked")
 
 
-def test_a_swipe_down_a_surface_scrolls_and_one_across_turns_it(phone):
+def test_a_surface_lets_the_page_scroll_until_it_is_tapped(phone):
     page = phone("/positions")
+    plot = page.locator(".js-plotly-plot")
+    plot.locator("canvas").first.wait_for()
     drawn(page, "sinusoidal-order")
-    surface, yaw = page.locator(".surface"), "root => root.surface.yaw"
-    before = surface.evaluate(yaw)
-    assert swipe(page, surface.locator(".stage"), across=120) == 0
-    assert surface.evaluate(yaw) > before + 0.3
-    assert swipe(page, surface.locator(".stage"), down=120) > 60
+    page.wait_for_function(NARROW)  # it is shaped for the phone
+    assert swipe(page, plot, down=120) > 60
+    eye = "plot => plot._fullLayout.scene._scene.getCamera().eye"
+    before = plot.evaluate(eye)
+    page.get_by_test_id("stPlotlyChart").tap()
+    assert swipe(page, plot, across=80, down=40) == 0
+    assert plot.evaluate(eye) != before
 
 
 @pytest.mark.parametrize("phone", [None, IPHONE], ids=["narrow", "iPhone"], indirect=True)

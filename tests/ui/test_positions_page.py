@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import viz_attn
-from tests.ui.sheets import shown
+from tests.ui.sheets import shown, surfaces
 from viz_attn import sentence_vector
 
 
@@ -14,19 +14,17 @@ def tiny():
 
 
 def test_it_opens_on_one_surface_and_a_click_replaces_it_unless_side_by_side(open_link):
-    def surfaces():
-        return [each.key for each in tab.app.get("bidi_component") if "surface" in each.key]
-
     tab = open_link("positions")
-    assert surfaces() == ["sinusoidal-surface"]
-    assert shown(tab, "sinusoidal-surface")[2, :2] == pytest.approx([np.sin(2), np.cos(2)])
+    assert list(surfaces(tab)) == ["sinusoidal-surface"]
+    assert surfaces(tab)["sinusoidal-surface"][2, :2] == pytest.approx([np.sin(2), np.cos(2)])
     tab.choose("Encodings", ("rotary",))
-    assert surfaces() == ["rotary-surface"]
+    assert list(surfaces(tab)) == ["rotary-surface"]
     tab.click("Show both")
-    assert surfaces() == ["memory_network-surface", "memory_network_centered-surface"]
-    np.testing.assert_allclose(shown(tab, surfaces()[1]), 2 * shown(tab, surfaces()[0]), atol=1e-6)
+    assert list(surfaces(tab)) == ["memory_network-surface", "memory_network_centered-surface"]
+    original, centred = surfaces(tab).values()
+    np.testing.assert_allclose(centred, 2 * original, atol=1e-6)
     tab.choose("Side by side", False)
-    assert surfaces() == ["memory_network_centered-surface"]
+    assert list(surfaces(tab)) == ["memory_network_centered-surface"]
 
 
 def test_any_two_stand_side_by_side_on_the_users_own_pair(open_link, tiny):
@@ -59,7 +57,7 @@ def test_bad_input_leaves_the_pictures_and_gets_a_sentence(open_link):
     tab = open_link("positions", encodings='["sinusoidal","learned"]', length=0, text=" ")
     for part in ("length=0", "Type a few words", "tiny is rotary, so it learned none"):
         assert part in tab.words
-    assert shown(tab, "sinusoidal-surface").shape == (30, 128)
+    assert surfaces(tab)["sinusoidal-surface"].shape == (30, 128)
     assert "The two texts read the same" in tab.type("😀").words
     assert "The model stopped reading" in tab.type("word " * 5000).words
     assert "hold different words" in tab.type("<b>a</b>").choose("Compare with", "![a](b)").words

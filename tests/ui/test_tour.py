@@ -9,7 +9,7 @@ import pytest
 
 import viz_attn
 from benchmarks.harness import ROOT
-from tests.ui.sheets import shown
+from tests.ui.sheets import shown, surfaces
 from viz_attn.ui.tour.steps import STEPS
 
 OWN = "My own words, which I would hate to lose."
@@ -77,6 +77,13 @@ def test_wonderful_gets_the_most_attention_and_awful_turns_the_answer(at, englis
     assert positive(english, tab.type(tab.address["text"].replace("wonderful", "awful"))) < 0.2
 
 
+def test_the_diagram_is_open_and_breakfast_has_a_small_share(at, english):
+    tab = at("Inside the model")
+    assert "breakfast" in tab.data("inside")["html"]
+    result = english.explain(tab.address["text"])
+    assert result.attention[result.tokens.index("breakfast")] < 0.15
+
+
 def test_the_answer_needs_wonderful_and_not_two(at, english):
     tab = at("Did it need")
     assert json.loads(tab.address["struck"]) == [span(tab, "wonderful")]
@@ -138,14 +145,14 @@ def test_later_words_get_nothing_until_a_click(at):
 
 def test_a_flat_surface_loses_the_order_and_a_memory_network_keeps_it(at):
     tab = at("Word order gets lost")
-    assert np.ptp(shown(tab, "bag_of_words-surface")) == 0
+    assert np.ptp(surfaces(tab)["bag_of_words-surface"]) == 0
     assert "“dog bites man” from “man bites dog”: their numbers are identical" in tab.words
     assert "It tells" in tab.choose("Encodings", ("memory_network",)).words
-    assert len(np.unique(rows := shown(tab, "memory_network-surface"), axis=0)) == len(rows)
+    assert len(np.unique(rows := surfaces(tab)["memory_network-surface"], axis=0)) == len(rows)
 
 
 def test_waves_give_each_place_its_own_pattern(at):
-    rows = shown(tab := at("Order, put back"), "sinusoidal-surface")
+    rows = surfaces(tab := at("Order, put back"))["sinusoidal-surface"]
     assert len(np.unique(rows.round(2), axis=0)) == len(rows)
     assert "It tells “dog bites man” from “man bites dog”" in tab.words
 

@@ -3,9 +3,11 @@
 from typing import Any
 
 import numpy as np
+import plotly.graph_objects as go
 
 from viz_attn import positions
 from viz_attn.arrays import FloatArray
+from viz_attn.charts.colours import hexadecimal, on_white
 from viz_attn.charts.heatmap import Axis, Heatmap, Scale
 
 # Each encoding's title, and what it does to the list of numbers that stands for a word.
@@ -70,18 +72,62 @@ def sentence_vectors(kind: str, first: FloatArray, second: FloatArray) -> Heatma
     return Heatmap(KINDS[kind][0], values, Scale.signed("value", values), rows, Axis("dimension"))
 
 
-def surface(kind: str, heatmap: Heatmap) -> dict[str, Any]:
-    """For canvas/surface.js. Sines and cosines alternate, so each gets a smooth band of its own."""
-    assert heatmap.scale
-    columns = list(range(heatmap.values.shape[1]))
-    bands = {heatmap.columns.name: columns}
-    if kind == "sinusoidal":
-        bands = {"even dimensions": columns[::2], "odd dimensions": columns[1::2]}
-    low, high = float(heatmap.values.min()), float(heatmap.values.max())
-    return heatmap.for_canvas() | {
-        "bands": [{"name": name, "columns": own} for name, own in bands.items()],
-        "range": [
-            min(low, heatmap.scale.low),
-            0 if kind == "alibi" else max(high, heatmap.scale.high),
-        ],
+def surface(kind: str, heatmap: Heatmap, width: float, height: int) -> go.Figure:
+    """Shaped to fill so many pixels. It can't fade, so it has paper's colours in either theme."""
+    scale, values = heatmap.scale, heatmap.values.astype(np.float32)
+    assert scale
+    rows, columns = heatmap.positions[0], [*map(str, heatmap.positions[1])]
+    # Sines and cosines alternate, which would make a comb. Each gets a smooth band of its own.
+    bands = (
+        [slice(0, None, 2), slice(1, None, 2)]
+        if kind == "sinusoidal" and len(columns) > 3
+        else [slice(None)]
+    )
+    order = [column for band in bands for column in columns[band]]
+    shades = [hexadecimal(rgb) for rgb in on_white([-1] * (scale.low < 0) + [0.12, 1])]
+    place = f"{heatmap.rows.name} %{{y}}, {heatmap.columns.name} %{{x}}"
+    traces = [
+        go.Surface(
+            z=values[:, band],
+            x=columns[band],
+            y=rows,
+            hovertemplate=f"{place}<br>{scale.name} %{{z:.3f}}<extra></extra>",
+            cmin=scale.low,
+            cmax=scale.high,
+            colorscale=shades,
+            showscale=False,
+            lighting={"ambient": 0.92, "diffuse": 0.25, "specular": 0},
+            contours={side: {"highlight": False} for side in "xyz"},
+        )
+        for band in bands
+    ]
+
+    def axis(title: str, **more: Any) -> dict[str, Any]:
+        font = {"size": 12 if width > 600 else 10}
+        return {
+            "title": {"text": title, "font": font},
+            "tickfont": font,
+            "nticks": 4,
+            "tickangle": 0,
+            "showspikes": False,
+        } | more
+
+    every = max(len(order) // (8 if width > 600 else 4), 1)
+    across = heatmap.columns.name + ": even, then odd" * (len(bands) > 1)
+    wide = width / height  # the scene is 2 high, and twice this wide
+    scene = {
+        "xaxis": axis(across, type="category", categoryarray=order, dtick=every),
+        "yaxis": axis(heatmap.rows.name, autorange="reversed"),
+        "zaxis": axis(scale.name, range=[0, scale.high] if scale.low == 0 else None),
+        "aspectratio": {"x": 1.65 * wide - 0.6, "y": 0.3 + 0.58 * wide, "z": 0.55},
+        "camera": {
+            "eye": {"x": -1.2, "y": -3.4, "z": 1.25},
+            "center": {"z": -0.05},
+            "projection": {"type": "orthographic"},
+        },
+        "dragmode": "turntable",
     }
+    margin = dict.fromkeys("lrtb", 0)
+    return go.Figure(
+        traces, {"height": height, "margin": margin, "scene": scene, "uirevision": wide}
+    )

@@ -13,7 +13,11 @@ import numpy as np
 
 SAMPLE = 8  # a long list is judged by so many of its items
 LARGE = 100_000  # bytes
-FOLLOWED = ("viz_attn.", "cachetools")  # whose objects are entered
+FOLLOWED = (
+    "viz_attn.",
+    "cachetools",
+    "plotly.graph_objs._figure",
+)  # whose objects are entered
 
 
 def footprint(value: object, shared: tuple[type, ...] = ()) -> Counter[int]:

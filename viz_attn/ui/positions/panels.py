@@ -5,12 +5,12 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import pandas  # noqa: F401 (or Plotly may find it half imported by the thread that loads Keras)
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from viz_attn.arrays import FloatArray
 from viz_attn.charts import positions as charts
-from viz_attn.charts.canvas import source
 from viz_attn.charts.export.figure import Figure
 from viz_attn.charts.export.heatmap import heatmap_figure
 from viz_attn.charts.export.positions import TITLES
@@ -28,13 +28,7 @@ from viz_attn.ui.view import visitor
 
 WITH_A_TABLE = "distilbert/distilgpt2"
 HOW = Path(__file__).with_name("how_this_works.md").read_text("utf-8")
-SURFACE = st.components.v2.component(
-    "surface",
-    html=source(["surface"], "html"),
-    css=source(["heatmap", "surface"], "css"),
-    js=source(["paint", "legend", "heatmap", "surface"], "js")
-    + Path(__file__).with_name("surface.js").read_text("utf-8"),
-)
+PLOTLY = {"scrollZoom": False, "displaylogo": False, "modeBarButtons": [["toImage"]]}
 NUMBERS = "To a model a word is a list of numbers, its *dimensions*."
 SIMILARITY = "How alike two places look to the model: the stronger the colour, the more alike."
 BOTH = ("memory_network", "memory_network_centered")
@@ -71,20 +65,23 @@ def picture(name: str, kind: str, view: PositionsView, table: FloatArray | None)
     return (charts.similarity_of if name == "similarity" else charts.heatmap_of)(kind, encoding)
 
 
-def show_encoding(kind: str, view: PositionsView, table: FloatArray | None = None) -> None:
-    height = {1: 400, 2: 300}.get(view.across, 220)
+def show_encoding(
+    kind: str, view: PositionsView, width: float, table: FloatArray | None = None
+) -> None:
+    height = {1: 420, 2: 300}.get(view.across, 220)
     for name in (name for name in VIEWS if name in view.views):
         heatmap, key = picture(name, kind, view, table), f"{kind}-{name}"
         if name == "surface":
-            SURFACE(key=key, data=charts.surface(kind, heatmap) | {"height": height})
+            figure = charts.surface(kind, heatmap, width, min(height, round(0.8 * width)))
+            st.plotly_chart(figure, key=key, config=PLOTLY)
         else:
-            show_sheet(replace(heatmap, title=""), key, height - 30)
+            show_sheet(replace(heatmap, title=""), key, height - 50)
         if name == "similarity":
             st.caption(SIMILARITY)
 
 
 def offer_figures(kinds: list[str], view: PositionsView, table: FloatArray | None) -> None:
-    """A surface saves its own picture, and is exported here as its heatmap."""
+    """A surface has Plotly's own button, and is exported here as its heatmap."""
     caption = f"Length {view.length}, width {view.width}"
     caption += f", ALiBi head {view.head}" * ("alibi" in kinds)
     if "learned" in kinds and table is not None:
@@ -102,7 +99,9 @@ def table_of(model: Transformer) -> FloatArray | None:
     return remembered("positions/table", model, lambda: model.position_table)
 
 
-def show_learned(model: Transformer, table: FloatArray | None, view: PositionsView) -> None:
+def show_learned(
+    model: Transformer, table: FloatArray | None, view: PositionsView, width: float
+) -> None:
     if table is None:
         rotary = f"{model.name} is rotary, so it learned none. GPT-2 and BERT models did."
         st.caption(plain(rotary if model.rotary else model.lacks["positions"]))
@@ -111,7 +110,7 @@ def show_learned(model: Transformer, table: FloatArray | None, view: PositionsVi
                 "Choose distilgpt2", on_click=lambda: visitor().update(transformer=WITH_A_TABLE)
             )
         return
-    show_encoding("learned", view, table)
+    show_encoding("learned", view, width, table)
     st.caption(f"{plain(model.name)}: {extent(table, view)}")
 
 

@@ -26,6 +26,15 @@ STEPS = (
     ),
     Step(
         "",
+        {"model": "english", "text": "The breakfast was wonderful.", "more": ["inside"]},
+        "Inside the model.",
+        "The diagram below follows each word from left to right: it becomes numbers, is read in"
+        " context, and earns a share of attention. The words are blended in those shares, and the"
+        " answer comes from that blend alone.",
+        "Point at “breakfast” in the diagram to light its path, and see how small its share is.",
+    ),
+    Step(
+        "",
         {"model": "english", "text": REVIEW, "more": [], "struck": [[48, 57]]},
         "Did it need that word?",
         "Looking at a word doesn't prove that it mattered, so test it by taking the word away. With"

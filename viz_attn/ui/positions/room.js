@@ -1,0 +1,8 @@
+// Plotly frames a surface by its height alone, so Python must know the width to fill it.
+export default function ({ data: { room, most }, parentElement }) {
+  window.onresize = () => {
+    const found = Math.max(Math.min(Math.round(innerWidth / 100) * 100, most), 100);
+    if (found !== room && parentElement.isConnected) live.tell("room", (room = found));
+  };
+  onresize();
+}
