@@ -12,6 +12,7 @@ from tests.tabs import Tab
 
 IN_CI = bool(os.environ.get("CI"))
 os.environ["VIZ_ATTN_PRELOAD"] = ""  # a test's server loads only what its pages ask for
+os.environ["OMP_WAIT_POLICY"] = "PASSIVE"  # or PyTorch's threads spin while other workers wait
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40)
 settings.load_profile("seeded")

@@ -88,8 +88,10 @@ def test_one_that_classifies_is_explained_by_all_three_parts(family):
 
 @pytest.mark.network
 def test_t5_translates():
-    maps = load_transformer("t5-small").attend(
-        "translate English to German: The house is wonderful."
-    )
+    t5 = load_transformer("t5-small")
+    maps = t5.attend("translate English to German: The house is wonderful.")
     assert maps.text == "Das Haus ist wunderbar."
     assert maps.tokens == ("<pad>", "Das", "Haus", "ist", "wunderbar", ".")
+    maps = t5.attend("translate English to French: The house is wonderful.")
+    assert maps.text == "La maison est merveilleuse."
+    assert maps.by_word().tokens == ("<pad>", "La", "maison", "est", "merveilleuse", ".")

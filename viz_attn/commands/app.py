@@ -37,6 +37,7 @@ def run(arguments: Sequence[str]) -> None:
     if options.room is not None:
         options.port = options.port or "8501"  # or Streamlit might take another than links name
         os.environ.update(room(options.room or own_address(), options.port))
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # or PyTorch's threads spin on busy cores
     check()
     flags += ["--server.port", options.port] if options.port else []
     sys.argv = ["streamlit", "run", str(APP / "app.py"), *flags]

@@ -2,6 +2,7 @@
 
 import copy
 from dataclasses import KW_ONLY, dataclass, field, replace
+from itertools import pairwise
 from os.path import commonprefix
 from typing import Any
 
@@ -128,12 +129,11 @@ class Translator(Transformer):
         *beginnings, text = backend.decode_batch([each[:n] for n in range(len(each) + 1)])
         ends = [len(commonprefix([begun, text])) for begun in [*beginnings, text]]  # noqa: RUF071
         added = {i for i, token in backend.get_added_tokens_decoder().items() if token.special}
-        found = (  # a token that ends no character shares the next
-            ((start, min(max(end, start + 1), len(text))), i in added or start == len(text), name)
-            for start, end, i, name in zip(
-                ends, ends[1:], each, map(self.name_of, each), strict=False
-            )
-        )
+        found = []
+        for i, (start, end) in zip(each, pairwise(ends), strict=True):
+            start = end if (name := self.name_of(i)) == "▁" else start  # as when it is typed
+            end = min(max(end, start + 1), len(text))  # one that ends no character shares the next
+            found.append(((start, end), i in added or start == end, name))
         return self.targets.tied(text, ids, found)
 
     def name_of(self, token_id: int) -> str:
