@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 import viz_attn
-from viz_attn.hub.names import SUGGESTED_MB
+from viz_attn.hub.names import SUGGESTED_MB, T5
 from viz_attn.text.tokens import Text
 
 TEXTS: dict[str, Text] = {
@@ -44,5 +44,5 @@ def differences(name: str) -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or SUGGESTED_MB:
+    for name in sys.argv[1:] or [name for name in SUGGESTED_MB if name != T5]:  # which PyTorch runs
         print(name, *(f"{title}: {gap:.1e}" for title, gap in differences(name).items()), sep="\t")
