@@ -11,9 +11,9 @@ CONTROLS = {  # on each page, one that needs no new run of a model
     "Heads": "Switch heads off",
     "Masks": "How this works",
     "Positions": "How this works",
-    "Dataset": "For or against",
+    "Dataset": "Contribution",
     "Your model": "Train on a table",
-    "Classifier": "For or against",
+    "Classifier": "Contribution",
 }
 WATCH = """() => {
   const end = () => (window.ended = performance.now());

@@ -16,6 +16,12 @@ TEXT = "Dull, dull jokes and a clumsy ending, sadly."
 def test_typing_shows_the_numbers_of_the_python_api(visit, english):
     page = visit("/")
     expect_study(page, english.study(OPENING))
+    page.wait_for_function(
+        "name => getComputedStyle(name, '::after').content.includes('Word taken out')",
+        arg=page.get_by_role("radio", name="Leave-one-out", exact=True)
+        .locator("p")
+        .element_handle(),
+    )
     box(page).fill("")
     box(page).press_sequentially(TEXT)
     expect_study(page, english.study(TEXT))

@@ -49,7 +49,7 @@ def test_the_classifier_exports_its_measure_struck_word_and_comparison(visit, br
         main, comparison = saved.locator("form").all()
         expect(main.locator(".va-text:visible")).to_have_text(TEXT)
         expect(main.locator("s:visible")).to_have_text("dull")
-        expect(main.locator(".va-legend:visible")).to_contain_text("its contribution")
+        expect(main.locator(".va-legend:visible")).to_contain_text("each word pushed")
         main.get_by_text("Attention", exact=True).click()
         expect(main.locator(".va-legend:visible")).to_contain_text("more attention")
         expect(comparison.locator(".va-text:visible").last).to_have_text("An awful film.")

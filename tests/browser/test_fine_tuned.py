@@ -58,7 +58,9 @@ def test_a_folder_goes_from_upload_to_its_top_head(visit, open_page, tmp_path):
     expect_the_top_head(open_page(stored_link(share(at_rest(page)))))
 
 
-def test_an_example_takes_the_transformers_headline_away_with_it(visit, english, tmp_path):
+def test_an_example_keeps_the_transformer_and_the_menu_takes_its_headline_away(
+    visit, english, tmp_path
+):
     page = visit("/model")
     upload(page, *changed(tmp_path, *CLASSIFIERS["bert"]).iterdir())
     expect(page.get_by_label("Layers found")).to_contain_text("3 labels")
@@ -66,6 +68,9 @@ def test_an_example_takes_the_transformers_headline_away_with_it(visit, english,
     expect(page.locator(".va-text")).to_contain_text("[CLS]")
     at_rest(page).get_by_role("button", name="negation").click()
     expect(page.locator(".va-text")).to_contain_text("hotel")
+    expect(at_rest(page).locator(".va-text")).to_contain_text("[CLS]")
+    page.get_by_role("combobox", name="Model").click()
+    page.get_by_role("option", name="English reviews").click()
     expect_study(at_rest(page), english.study(EXAMPLES["negation"].text))
 
 

@@ -27,8 +27,8 @@ WORDS = ["dull", "wonderful", "not", "plot", "sadly", "good"]
 PATHS = {"/": "Classifier", "/heads": "Heads", "/masks": "Masks"}
 MARKS = {"/": ".va-root .va-word", "/heads": ".attends p span", "/masks": '[class*="key-mask-"]'}
 ORDERS = {"none": "All words", "causal": "Earlier words"}
-MEASURES = {"attention": "Attention", "contribution": "For or against"}
-MEASURES |= {"leave_one_out": "Without each word"}
+MEASURES = {"attention": "Attention", "contribution": "Contribution"}
+MEASURES |= {"leave_one_out": "Leave-one-out"}
 BACK = """() => {
   const entry = navigation.entries()[navigation.currentEntry.index - 1];
   if (!entry?.sameDocument) return entry && "another document";
@@ -97,7 +97,7 @@ class Hasty:
         word.click(click_count=self.random.choice([1, 1, 2]))
 
     def example(self):
-        name = self.random.choice(["contrast", "negation", "padding"])
+        name = self.random.choice(["contrast", "negation", "flawed model"])
         self.arrived().get_by_role("button", name=name).first.click()
         self.text, self.typed = EXAMPLES[name].text, False
         self.chosen["/"]["model"] = EXAMPLES[name].model

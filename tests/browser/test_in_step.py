@@ -47,7 +47,7 @@ def test_a_press_counts_though_its_word_is_redrawn_under_the_finger(visit, engli
     page = at_rest(visit("/", text=TEXT))
     word(page, "clumsy").hover()
     page.mouse.down()
-    page.get_by_role("radio", name="For or against").evaluate("button => button.click()")
+    page.get_by_role("radio", name="Contribution").evaluate("button => button.click()")
     expect_study(page, english.study(TEXT), "contribution")
     page.mouse.up()
     expect_study(page, english.study(TEXT.replace("clumsy", "")), "contribution")
@@ -104,7 +104,7 @@ def test_a_page_writes_only_to_its_own_history_entry_and_adds_none(visit):
 def test_an_open_tab_carries_on_after_a_restart(open_page, english):
     with serve() as server:
         page = at_rest(open_page(server))
-        page.get_by_role("radio", name="For or against").click()
+        page.get_by_role("radio", name="Contribution").click()
         at_rest(page)
         line = page.evaluate("vizAttnLive.line")
     box(page).fill(TEXT)  # while there is no server

@@ -103,7 +103,7 @@ def test_an_example_has_its_true_label_and_keeps_a_visitors_own_model(
 
 def test_the_first_screen_says_what_is_judged_and_uses_no_unexplained_term(open_link):
     tab = open_link("classifier")
-    screen = " ".join([tab.words, tab.data("heatmap")["html"], *tab.widget("Colour by").options])
+    screen = " ".join([tab.words, tab.data("heatmap")["html"]])
     assert "whether a review is positive or negative" in screen
     assert "not whether the answer is right" in screen
     visible = re.sub("<style>.*?</style>|<.*?>", " ", screen, flags=re.DOTALL)

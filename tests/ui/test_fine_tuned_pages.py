@@ -97,7 +97,7 @@ def test_keys_are_followed_with_no_backward_pass_and_slow_measures_wait(open_lin
     monkeypatch.setattr(Answering, "contributions", None)
     shown = preview(tab, text=PAIR[0], second=PAIR[1])
     assert said(RECORDED["bert/probabilities"][2]) in shown["prediction"]
-    assert "“Without each word” follows when you pause" in shown["html"]
+    assert "Leave-one-out follows when you pause" in shown["html"]
 
 
 def test_the_verdict_gives_way_to_a_key_and_to_stop(open_link, monkeypatch):

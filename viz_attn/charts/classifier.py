@@ -49,7 +49,7 @@ def bars(
         }
         chart["encoding"]["y"]["scale"] = {"domain": domain, "nice": True}
         only = [{"filter": {"field": "position", "oneOf": row}}]
-        charts.append(chart | {"transform": only, "height": 230 if len(rows) == 1 else 100})
+        charts.append(chart | {"transform": only, "height": 220 if len(rows) == 1 else 100})
     data = [
         {"position": i, "label": label, "value": value, "spoken": f"{label}: {value:.3f}"}
         for i, (label, value) in enumerate(zip(labels, values.tolist(), strict=True))

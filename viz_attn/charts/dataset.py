@@ -112,9 +112,9 @@ def confusion(result: Evaluation, chosen: object) -> str:
 def class_scores(result: Evaluation) -> str:
     meanings = {
         "Texts": "How many have this label",
-        "Right when predicted<small>precision</small>": "Of the texts that got this answer",
-        "Found<small>recall</small>": "Of the texts with this label",
-        "Both in one<small>F1</small>": "The harmonic mean of those two",
+        "Precision<small>right when predicted</small>": "Of the texts that got this answer",
+        "Recall<small>share found</small>": "Of the texts with this label",
+        "F1<small>both in one</small>": "The harmonic mean of those two",
     }
     heads = "".join(f'<th scope="col" title="{why}">{name}</th>' for name, why in meanings.items())
     rows = "".join(

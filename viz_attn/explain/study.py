@@ -169,7 +169,7 @@ def adding_up(margin: float, parts: dict[str, Any]) -> str:
 @dataclass(frozen=True)
 class Measure:
     title: str
-    plain: str  # its name for a newcomer
+    hint: str  # a few plain words, under its title
     compute: Callable[[Study, Progress], Values]
     reading: str  # how to read its colours; {} is the prediction
     signed: bool = True  # positive supports the prediction
@@ -180,7 +180,7 @@ class Measure:
 MEASURES = {
     "attention": Measure(
         "Attention",
-        "Attention",
+        "Where it looks",
         lambda study, progress: Values(study.explanation.attention),
         "Stronger colour is more attention: where the model looked.",
         signed=False,
@@ -189,13 +189,13 @@ MEASURES = {
         "Contribution",
         "For or against",
         contribution,
-        "How hard each word pushed (its contribution): blue is for {}, orange against.",
+        "How hard each word pushed: blue is for {}, orange against.",
     ),
     "leave_one_out": Measure(
         "Leave-one-out",
-        "Without each word",
+        "Word taken out",
         leave_one_out,
-        "How far {} falls without each word (leave-one-out): blue is for it, orange against.",
+        "How far {} falls without each word: blue is for it, orange against.",
         slow=True,
         of_words=True,
     ),
@@ -203,7 +203,7 @@ MEASURES = {
         "Integrated gradients",
         "Share of credit",
         integrated_gradients,
-        "Each word's share of the credit (integrated gradients): blue is for {}, orange against.",
+        "Each word's share of the credit for the answer: blue is for {}, orange against.",
         slow=True,
     ),
 }

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from functools import partial
+from pathlib import Path
 
 import streamlit as st
 
@@ -11,9 +12,15 @@ from viz_attn.ui import widgets
 from viz_attn.ui.classifier.view import ClassifierView
 from viz_attn.ui.view import View
 
+STYLE = Path(__file__).with_suffix(".css").read_text("utf-8")
+HINT = '[class*="st-key-colour-"] button:nth-of-type(%d) p::after {content: "%s" / ""}'
+
 
 def measure_picker(view: View, offered: Collection[str] = MEASURES) -> str:
-    titles = {name: MEASURES[name].plain for name in offered}
+    """Streamlit's buttons hold one line, so a style writes each one's hint."""
+    titles = {name: MEASURES[name].title for name in offered}
+    hints = (HINT % (at, MEASURES[name].hint) for at, name in enumerate(offered, 1))
+    st.html(f"<style>{STYLE}{''.join(hints)}</style>")
     return widgets.choice(
         view, "colour", "Colour by", titles, label_visibility="collapsed", wrap=True
     )

@@ -52,7 +52,7 @@ def blanked(text: Text, spans: Sequence[Span]) -> Text:
 def coloured(shown: Shown, measure: str, chosen: str) -> str:
     hint = "Click a word to strike it out."
     if measure != chosen:
-        hint = f"“{MEASURES[chosen].plain}” follows when you pause."
+        hint = f"{MEASURES[chosen].title} follows when you pause."
     [html], legend = Texts([shown], measure).drawn(hint)
     return html + legend
 

@@ -7,7 +7,7 @@ from functools import partial
 import streamlit as st
 
 from viz_attn.errors import InputError
-from viz_attn.explain.study import MEASURES, Study
+from viz_attn.explain.study import Study, title_of
 from viz_attn.loading import CLASSIFIERS
 from viz_attn.results.explanation import Explanation
 from viz_attn.results.trust_check import TrustCheck
@@ -64,7 +64,7 @@ def show_verdict(view: ClassifierView, check: TrustCheck | None) -> None:
         st.markdown(sentence, width="content")
         if check.verdict in ("partly", "no") and view.colour != check.best:
             show = partial(view.update, colour=check.best)
-            label = f"Show “{MEASURES[check.best].plain}”, which passed"
+            label = f"Show {title_of(check.best).lower()}, which passed"
             st.button(label, type="tertiary", on_click=show)
     elif view.stopped:
         st.markdown(f"{NEUTRAL} The test of this attention was stopped.", width="content")

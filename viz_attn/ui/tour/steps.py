@@ -48,7 +48,7 @@ STEPS = (
         "Not always: here an older model rightly says negative, yet most of its attention goes to"
         " *padding*, the blanks that fill up a short text. The page takes words away for you, and"
         " reports under the text that attention misses “awful”.",
-        "Press “Without each word”, to colour the words by how much the answer needs them.",
+        "Press “Leave-one-out”, to colour the words by how much the answer needs them.",
     ),
     Step(
         "heads",
