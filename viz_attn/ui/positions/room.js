@@ -1,3 +1,7 @@
+// Even with zooming off, Plotly swallows the wheel over a surface. It should scroll the page.
+const passWheel = (event) => event.target.closest(".js-plotly-plot") && event.stopPropagation();
+addEventListener("wheel", passWheel, { capture: true, passive: true });
+
 // Plotly frames a surface by its height alone, so Python must know the width to fill it.
 export default function ({ data: { room, most }, parentElement }) {
   window.onresize = () => {
