@@ -11,13 +11,14 @@ import altair as alt
 import numpy as np
 
 from viz_attn.arrays import FloatArray
-from viz_attn.charts.colours import colour
+from viz_attn.charts.colours import GREY, colour
 from viz_attn.charts.labels import printable
 from viz_attn.explain.study import MEASURES, title_of
 from viz_attn.results.trust_check import TrustCheck
 
 # Colour and dashes both, so that lines which coincide still show.
 LINES = [(colour(1), [1, 0]), (colour(-1), [8, 4]), ("#12a58c", [4, 4]), ("#d65fa8", [10, 3, 2, 3])]
+BASELINE = GREY, [2, 3]
 ROW, MOST_ROWS = 32, 3  # bars: a phone has room for that many labels
 
 
@@ -31,9 +32,7 @@ def bars(
     charts = []
     for row in map(np.ndarray.tolist, rows):
         names = [labels[i] for i in row]
-        sizes = [
-            min(len(printable(name).encode()), 13) for name in names
-        ]  # wide scripts count more
+        sizes = [min(len(printable(name).encode()), 13) for name in names]  # wide scripts: more
         crowded = max(map(sum, pairwise([0, *sizes])))
         roomy = f"width > {3.2 * crowded * len(row):.0f}"  # pixels for level labels
         chart = deepcopy(empty_bars(unit, title))
@@ -54,9 +53,8 @@ def bars(
         {"position": i, "label": label, "value": value, "spoken": f"{label}: {value:.3f}"}
         for i, (label, value) in enumerate(zip(labels, values.tolist(), strict=True))
     ]
-    note = (
-        f"The {len(drawn)} strongest of {len(data):,} {unit.lower()}s are drawn, in reading order."
-    )
+    things = f"{len(data):,} {unit.lower()}s"
+    note = f"The {len(drawn)} strongest of {things} are drawn, in reading order."
     spec = charts[0] if len(charts) == 1 else {"vconcat": charts}
     return spec | {"datasets": {"bars": data}}, note * (len(drawn) < len(data))
 
@@ -64,22 +62,15 @@ def bars(
 @cache
 def empty_bars(unit: str, title: str) -> dict[str, Any]:
     """Made once: Altair takes longer over a chart than the model does over a text."""
-    spec = (
-        alt.Chart(alt.NamedData("bars"))
-        .mark_bar(cornerRadiusEnd=2)
-        .encode(
-            alt.X("position:O", title=unit),
-            alt.Y("value:Q", title=title, axis=alt.Axis(tickCount=4)),
-            color=alt.condition("datum.value < 0", alt.value(colour(-1)), alt.value(colour(1))),
-            description="spoken:N",
-            tooltip=[
-                alt.Tooltip("label:N", title=unit),
-                alt.Tooltip("position:O", title="Position"),
-                alt.Tooltip("value:Q", title=title, format=".4f"),
-            ],
-        )
-        .to_dict()
-    )
+    tooltip = [
+        alt.Tooltip("label:N", title=unit),
+        alt.Tooltip("position:O", title="Position"),
+        alt.Tooltip("value:Q", title=title, format=".4f"),
+    ]
+    x, y = alt.X("position:O", title=unit), alt.Y("value:Q", title=title).axis(tickCount=4)
+    chart = alt.Chart(alt.NamedData("bars")).mark_bar(cornerRadiusEnd=2)
+    chart = chart.encode(x, y, color=by_sign("value"), description="spoken:N", tooltip=tooltip)
+    spec = chart.to_dict()
     del spec["config"], spec["$schema"]  # Altair's default size
     return spec
 
@@ -92,37 +83,29 @@ def deletion_curves(check: TrustCheck, in_margin: bool) -> alt.LayerChart:
         for name, curve in check.curves.items()
         for count, m, p in zip(curve.counts, curve.margins, curve.probabilities, strict=True)
     ]
-    styles = dict(zip(MEASURES, cycle(LINES))) | {"random": ("#8a8a96", [2, 3])}
-    colours, dashes = zip(*(styles[name] for name in titles), strict=True)
-    methods = list(titles.values())
-    legend = alt.Legend(title=None, orient="bottom", columns=3, symbolType="stroke")
-    left = (
-        alt.Y("margin:Q", title="Margin")
-        if in_margin
-        else alt.Y("probability:Q", title="Probability", axis=alt.Axis(format="%"))
-    )
-    lines = (
-        alt.Chart({"values": rows})
-        .mark_line(point=True)
-        .encode(
-            alt.X(
-                "deleted:Q",
-                title="Words deleted",
-                axis=alt.Axis(tickMinStep=1, format="d", grid=False),
-            ),
-            left,
-            alt.Color("method:N", scale=alt.Scale(domain=methods, range=colours), legend=legend),
-            alt.StrokeDash(
-                "method:N", scale=alt.Scale(domain=methods, range=dashes), legend=legend
-            ),
-            tooltip=[
-                "method:N",
-                "deleted:Q",
-                alt.Tooltip("probability:Q", format=".1%"),
-                alt.Tooltip("margin:Q", format=".2f"),
-            ],
-        )
+    styles = dict(zip(MEASURES, cycle(LINES))) | {"random": BASELINE}
+    probability = alt.Y("probability:Q", title="Probability").axis(format="%")
+    amounts = alt.Tooltip("probability:Q", format=".1%"), alt.Tooltip("margin:Q", format=".2f")
+    lines = alt.Chart({"values": rows}).encode(
+        alt.X("deleted:Q", title="Words deleted").axis(tickMinStep=1, format="d", grid=False),
+        alt.Y("margin:Q", title="Margin") if in_margin else probability,
+        *by_name("method", {title: styles[name] for name, title in titles.items()}, columns=3),
+        tooltip=["method:N", "deleted:Q", *amounts],
     )
     tested = int(check.curves["random"].counts[check.tested])
-    rule = alt.Chart({"values": [{"deleted": tested}]}).mark_rule(color="#8a8a96")
-    return (rule.encode(x="deleted:Q") + lines).properties(height=320)
+    rule = alt.Chart({"values": [{"deleted": tested}]}).mark_rule(color=GREY)
+    return (rule.encode(x="deleted:Q") + lines.mark_line(point=True)).properties(height=320)
+
+
+def by_sign(field: str) -> Any:
+    return alt.condition(f"datum['{field}'] < 0", alt.value(colour(-1)), alt.value(colour(1)))
+
+
+def by_name(field: str, styles: dict[str, tuple[str, list[int]]], **layout: Any) -> list[Any]:
+    """Each line's colour and dashes, under one legend."""
+    legend = alt.Legend(title=None, orient="bottom", symbolType="stroke", **layout)
+    channels = zip((alt.Color, alt.StrokeDash), zip(*styles.values(), strict=True), strict=True)
+    return [
+        channel(f"{field}:N", scale=alt.Scale(domain=list(styles), range=looks), legend=legend)
+        for channel, looks in channels
+    ]

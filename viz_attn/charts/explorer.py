@@ -12,7 +12,7 @@ from collections.abc import Collection, Sequence
 from copy import copy
 from dataclasses import asdict, dataclass, replace
 from html import escape
-from itertools import product, repeat
+from itertools import repeat
 from string import Template
 from typing import Any
 
@@ -115,9 +115,7 @@ class Explorer:
                     "off": not options.mean and at in off,
                 }
                 | (effects.of_head(at, habit) if effects else {})
-                for at, habit in zip(
-                    product(range(layers), range(heads)), habits(maps), strict=True
-                )
+                for at, habit in zip(np.ndindex(layers, heads), habits(maps), strict=True)
             ],
         }
         self._sort(())
@@ -144,9 +142,8 @@ class Explorer:
         chosen = view.layer * weights.shape[1] + min(view.head, weights.shape[1] - 1)
         if not (everything := everything or weights.size <= AT_ONCE):
             weights, visible = weights[divmod(chosen, weights.shape[1])], visible[view.layer, 0]
-        header = (
-            self.header | extra | {"view": asdict(view), "only": None if everything else chosen}
-        )
+        header = self.header | extra | {"view": asdict(view)}
+        header["only"] = None if everything else chosen
         text = json.dumps(header, separators=(",", ":")).encode()
         text += b" " * (len(text) % 2)
         levels = _levels(weights, visible, "<u2").tobytes()

@@ -65,9 +65,8 @@ def order_of(maps: AttentionMaps, sort: str, effects: Effects | None, pin: Seque
         sentence = f"Sorted by effect, the most {side} {effects.answer} first."
         return Order(heads, [*map(signed, values.tolist())], sentence)
     if sort == "pin":
-        if len(pin) != 2 or not all(
-            0 <= i < n for i, n in zip(pin, maps.weights.shape[2:], strict=True)
-        ):
+        queries, keys = map(range, maps.weights.shape[2:])
+        if len(pin) != 2 or pin[0] not in queries or pin[1] not in keys:
             return Order(sentence="Click a cell of the map, and they are sorted by it.")
         scores = maps.weights[:, :, pin[0], pin[1]]
         query, key = token_labels(maps.queries)[pin[0]], token_labels(maps.keys)[pin[1]]

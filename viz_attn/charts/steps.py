@@ -6,6 +6,7 @@ import altair as alt
 import numpy as np
 
 from viz_attn.arrays import FloatArray
+from viz_attn.charts.classifier import by_sign
 from viz_attn.charts.colours import GREY, colour
 from viz_attn.charts.heatmap import MASKED, Axis, Heatmap, Scale
 from viz_attn.charts.labels import label_expression, printable
@@ -79,13 +80,12 @@ def idea(steps: Steps, query: int) -> list[alt.LayerChart]:
     base = alt.Chart({"values": records}).encode(alt.Y("position:O", title=None, axis=names))
 
     def bars(field: str, digits: str) -> alt.LayerChart:
-        sign = alt.condition(f"datum.{field} < 0", alt.value(colour(-1)), alt.value(colour(1)))
         across = alt.X(f"{field}:Q", axis=None, scale=alt.Scale(padding=44, nice=False))
         numbers = base.transform_calculate(
             end=f"max(datum.{field}, 0)",
             said=f"datum.visible ? format(datum.{field}, '{digits}') : 'hidden from it'",
         ).mark_text(align="left", dx=5, color="currentColor", aria=False)
-        drawn = base.mark_bar(cornerRadiusEnd=3).encode(across, color=sign)
+        drawn = base.mark_bar(cornerRadiusEnd=3).encode(across, color=by_sign(field))
         return (drawn + numbers.encode(x="end:Q", text="said:N")).properties(
             height=22 * len(keys) + 16
         )
@@ -121,9 +121,7 @@ def product(steps: Steps, cell: tuple[int, int]) -> list[alt.Chart]:
         base.encode(
             alt.X("dimension:O", axis=ticks if field == fields[-1] else None),
             alt.Y(f"{field}:Q", axis=alt.Axis(tickCount=3, minExtent=34, maxExtent=34)),
-            color=alt.condition(
-                f"datum['{field}'] < 0", alt.value(colour(-1)), alt.value(colour(1))
-            ),
+            color=by_sign(field),
             tooltip=["dimension:O", *(alt.Tooltip(f"{name}:Q", format=".4f") for name in fields)],
         ).properties(height=190 if field == fields[-1] else 100)
         for field in fields

@@ -4,14 +4,11 @@ from typing import Any
 
 import altair as alt
 
-from viz_attn.charts.colours import GREY, colour
+from viz_attn.charts.classifier import BASELINE, LINES, by_name
+from viz_attn.charts.colours import colour
 from viz_attn.training.report import Report
 
-STYLES = {  # colour and dashes
-    "Held out": (colour(1), [1, 0]),
-    "Training": (colour(-1), [6, 3]),
-    "Majority class": (GREY, [2, 3]),
-}
+STYLES = {"Held out": LINES[0], "Training": (colour(-1), [6, 3]), "Majority class": BASELINE}
 
 
 def accuracy_curves(report: Report) -> alt.LayerChart:
@@ -41,9 +38,6 @@ def curves(
         for check, value in zip(report.checks, values, strict=True)
         if value is not None
     ]
-    names = list(lines)
-    colours, dashes = zip(*(STYLES[name] for name in names), strict=True)
-    legend = alt.Legend(title=None, orient="bottom", symbolType="stroke")
     axis = alt.Axis(format=style, tickCount=4)
     base = alt.Chart({"values": rows}).encode(
         alt.X("epoch:Q", title="Epoch", axis=alt.Axis(grid=False, tickCount=5, format="~f")),
@@ -54,9 +48,7 @@ def curves(
             alt.Tooltip("value:Q", title=title, format=style),
         ],
     )
-    drawn = base.mark_line(point=alt.OverlayMarkDef(size=200, opacity=0)).encode(
-        alt.Color("rows:N", scale=alt.Scale(domain=names, range=colours), legend=legend),
-        alt.StrokeDash("rows:N", scale=alt.Scale(domain=names, range=dashes), legend=legend),
-    )
+    looks = by_name("rows", {name: STYLES[name] for name in lines})
+    drawn = base.mark_line(point=alt.OverlayMarkDef(size=200, opacity=0)).encode(*looks)
     kept = base.transform_filter("datum.kept && datum.rows == 'Held out'")
     return (drawn + kept.mark_circle(size=90, opacity=1, color=colour(1))).properties(height=250)

@@ -52,9 +52,8 @@ class Family:
     tokenizer: str  # the tokenizer's class, unless the files name one
     overrules: bool = False  # that class is used whichever they name
     convert: Callable[[str, FloatArray], FloatArray] = from_torch  # a part's tensor → ours
-    classifier: dict[str, str] = field(
-        default_factory=lambda: {"classifier": "score"}
-    )  # as `outer`
+    # As `outer`:
+    classifier: dict[str, str] = field(default_factory=lambda: {"classifier": "score"})
     pooler: str | None = None  # the activation of the classifier's first layer, if it has two
     filler: dict[str, str] = field(default_factory=dict)  # the parts that fill in a masked word
     fills_with: str | None = None  # their activation, if it is not that of the blocks

@@ -29,9 +29,7 @@ def allowed(name: str) -> bool:
 
 def offered() -> list[str]:
     """The allowed models that can be listed by name."""
-    return [
-        name for name in dict.fromkeys([*folders(), *entries(), *SUGGESTED_MB]) if allowed(name)
-    ]
+    return list(filter(allowed, dict.fromkeys([*folders(), *entries(), *SUGGESTED_MB])))
 
 
 def classifiers() -> list[str]:

@@ -118,13 +118,9 @@ class Tensors:
         if not (b.labels or b.fills_masks):
             return b
         if b.fills_masks and (own := self.places.get(f"{self.family.unembedding}.bias")):
-            self.places[f"{self.family.filler['word_bias']}.bias"] = (
-                own  # its twin, or its successor
-            )
-        head = {*self._keys(replace(b, layers=0))} - {
-            *self._keys(replace(without_task(b), layers=0))
-        }
-        return b if head <= self.places.keys() else without_task(b)
+            self.places[f"{self.family.filler['word_bias']}.bias"] = own  # its twin or successor
+        whole, bare = ({*self._keys(replace(each, layers=0))} for each in (b, without_task(b)))
+        return b if whole - bare <= self.places.keys() else without_task(b)
 
     def _tie(self, blueprint: Blueprint) -> Blueprint:
         """Tied tables may be saved under either name. Two that differ aren't tied after all."""

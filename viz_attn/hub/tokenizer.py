@@ -61,9 +61,7 @@ def read_tokenizer(folder: Path, config: Config) -> TransformerSubwords:
         roles = role_ids(backend, settings, config)
         tokenizer = TransformerSubwords(backend.to_str(), roles, segmented)
         tokenizer.backend.encode_special_tokens = bool(settings.get("split_special_tokens"))
-        if any(
-            name.endswith("SequenceClassification") for name in config.get("architectures") or ()
-        ):
+        if any(a.endswith("SequenceClassification") for a in config.get("architectures") or ()):
             side = settings.get("truncation_side") or (backend.truncation or {}).get("direction")
             tokenizer.cuts_left = side == "left"
             tokenizer.longest = int(settings.get("model_max_length") or tokenizer.longest)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 from typing import Any
@@ -80,7 +80,3 @@ def luck(examples: Sequence[Example]) -> float:
     """Roughly the chance that a wrong model gives these numbers. A repeated text counts once."""
     chances = {e.text: (2 * e.tolerance) ** min(len(e.probabilities) - 1, 2) for e in examples}
     return math.prod(chances.values())
-
-
-def shown(probabilities: Iterable[float]) -> str:
-    return ", ".join(f"{p:.4f}" for p in probabilities)

@@ -17,7 +17,7 @@ import numpy as np
 from viz_attn.arrays import BoolArray, FloatArray
 from viz_attn.errors import InputError
 from viz_attn.keras_import import words
-from viz_attn.keras_import.examples import Example, luck, shown
+from viz_attn.keras_import.examples import Example, luck
 from viz_attn.keras_import.imported import ImportedClassifier
 from viz_attn.keras_import.network import Network, Row, TooMuchWork, Trial, check_work
 from viz_attn.keras_import.settings import SETTINGS, USUAL_LENGTHS, Settings
@@ -179,7 +179,8 @@ def sift(
             fs, hs = (np.flatnonzero(alive[b].any(axis)).tolist() for axis in (1, 0))
             found = trial([rows[f] for f in fs], bodies[b], [heads[h] for h in hs])
             errors = examples[i].errors(candidates := found[alive[b][np.ix_(fs, hs)]])
-            misses.append(Miss(-turn, errors.min(), i, shown(candidates[errors.argmin()][:8])))
+            nearest = ", ".join(f"{p:.4f}" for p in candidates[errors.argmin()][:8])
+            misses.append(Miss(-turn, errors.min(), i, nearest))
             total[b][np.ix_(fs, hs)] += examples[i].errors(found).clip(max=1)
             alive[b][np.ix_(fs, hs)] &= examples[i].fits(found)
         if not alive.any():

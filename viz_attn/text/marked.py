@@ -74,13 +74,10 @@ class MarkedSubwords:
         if (outside := ids >= min(self.vocab_size, SIDE)).any():
             name = encoding.tokens[outside.argmax()]
             raise InputError(f"The tokenizer knows {name!r}, but the model has no vector for it.")
-        sides = np.array(
-            [0 if side is None else side + 1 for side in encoding.sequence_ids], np.int32
-        )
+        sides = [0 if side is None else side + 1 for side in encoding.sequence_ids]
         typed = self.subwords.segmented and encoding.n_sequences == 2
-        return (
-            ids + SIDE * sides + SEGMENT * np.array(encoding.type_ids, np.int32).clip(0, 3) * typed
-        )
+        segments = np.array(encoding.type_ids, np.int32).clip(0, 3) * typed
+        return ids + SIDE * np.array(sides, np.int32) + SEGMENT * segments
 
     def get_config(self) -> dict[str, Any]:
         return self.subwords.get_config()

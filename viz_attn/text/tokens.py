@@ -68,9 +68,8 @@ class Tokens:
     def notes(self) -> tuple[str, ...]:
         """What a caption must say of how the text was read."""
         cut = f"stopped after {len(self):,} tokens, leaving {len(self.unread):,} characters unread"
-        return ("read as a pair of texts",) * (self.segments is not None) + (cut,) * bool(
-            self.unread
-        )
+        pair = () if self.segments is None else ("read as a pair of texts",)
+        return (*pair, cut) if self.unread else pair
 
 
 @dataclass(frozen=True, eq=False)

@@ -71,15 +71,10 @@ def head_figure(explorer: Explorer, view: Gaze, heads: Sequence[Head] = ()) -> F
     about = [header["heads"][layer * header["shape"][1] + head] for layer, head in heads]
     scale = Scale.of_weights(max(head["top"] for head in about))
     matrices = [matrix_of(explorer, view, head, scale) for head in heads]
-    title, notes = (
-        "Attention heads",
-        ["one scale for all", "first token set aside" * header["aside"]],
-    )
+    title = "Attention heads"
+    notes = ["one scale for all", "first token set aside" * header["aside"]]
     if len(heads) == 1:
-        title, notes = (
-            matrices[0].title,
-            [about[0]["note"], about[0]["habit"]],
-        )
+        title, notes = matrices[0].title, [about[0]["note"], about[0]["habit"]]
         matrices = [replace(matrices[0], title="")]
 
     def chart() -> Spec:
@@ -132,9 +127,8 @@ def texts_of(explorer: Explorer) -> dict[str, Any]:
 
 
 def name_of(explorer: Explorer, head: Head) -> str:
-    return f"Layer {head[0]}, " + (
-        "mean of heads" if explorer.header["mean"] else f"head {head[1]}"
-    )
+    which = "mean of heads" if explorer.options.mean else f"head {head[1]}"
+    return f"Layer {head[0]}, {which}"
 
 
 def part_of(explorer: Explorer) -> dict[str, Any]:
@@ -183,10 +177,8 @@ def strips(explorer: Explorer, head: Head, pin: Sequence[int], scale: Scale) -> 
     for axis, verb in ((1, "attends to"), (0, "is attended to by")):
         side, at = side_of(explorer, axis), pin[1 - axis]
         line = (at, slice(None)) if axis else (slice(None), at)
-        pieces = []
-        for i, (weight, seen) in enumerate(
-            zip(maps.weights[head][line].tolist(), visible[line], strict=True)
-        ):
+        pieces, weights = [], maps.weights[head][line].tolist()
+        for i, (weight, seen) in enumerate(zip(weights, visible[line], strict=True)):
             kind = "aside" if aside and (i if axis else at) == 0 else "word"
             pieces += [between(side["gaps"][i])]
             pieces += [Piece(side["labels"][i], *((kind, weight) if seen else ("masked", None)))]
@@ -267,19 +259,15 @@ def overview_figure(explorer: Explorer, view: Gaze) -> Figure:
 
     def numbers() -> Columns:
         about = [header["heads"][index] for index in order]
-        return (
-            {name: [part] * len(order) for name, part in part_of(explorer).items()}
-            | {
-                "layer": [index // heads for index in order],
-                "head": ["mean" if header["mean"] else index % heads for index in order],
-                "largest_weight": [head["top"] for head in about],
-                "score": [
-                    float(s.replace("−", "-")) if (s := head["score"]) else None for head in about
-                ],
-                "habit": [head["habit"] for head in about],
-            }
-            | ({"effect": [head["effect"] for head in about]} if explorer.effects else {})
-        )
+        scores = [head["score"].replace("−", "-") for head in about]
+        table = {name: [part] * len(order) for name, part in part_of(explorer).items()} | {
+            "layer": [index // heads for index in order],
+            "head": ["mean" if header["mean"] else index % heads for index in order],
+            "largest_weight": [head["top"] for head in about],
+            "score": [float(score) if score else None for score in scores],
+            "habit": [head["habit"] for head in about],
+        }
+        return table | ({"effect": [head["effect"] for head in about]} if explorer.effects else {})
 
     reading = ["rows are queries, columns are keys", "first token set aside" * header["aside"]]
     reading += ["a dot is its largest cell" * (max(header["block"]) > 1), header["sorted"]]

@@ -157,16 +157,11 @@ def get_effects(
 
     def compute(progress: Progress) -> Effects:
         values = run.model.head_effects(run.tokens, answer, rival, progress=progress, **run.how)
-        names = ["" if id is None else f"“{answers.word(id)}”" for id in (answer, rival)]
+        one, other = ("" if id is None else f"“{answers.word(id)}”" for id in (answer, rival))
         said = " against ".join(answers.said(id) for id in (answer, rival) if id is not None)
-        roles = example.ROLES if example.is_shown(run, *names) else {}
-        return Effects(
-            values,
-            names[0],
-            names[1],
-            f"{answers.title[0].lower()}{answers.title[1:]}: {said}",
-            roles,
-        )
+        title = answers.title[0].lower() + answers.title[1:]
+        roles = example.ROLES if example.is_shown(run, one, other) else {}
+        return Effects(values, one, other, f"{title}: {said}", roles)
 
     def stop() -> None:
         view.update(effect=False, sort="layer" if view.sort in BY_EFFECT else view.sort)

@@ -45,10 +45,8 @@ def jobs(scene: MaskedHead) -> None:
     recipe, model = scene.recipe, scene.model
     real = recipe.real
     if real.all():
-        offer_padding(
-            scene.view, "`v_mask` and `q_mask` have work to do only where there is padding."
-        )
-        return
+        reason = "`v_mask` and `q_mask` have work to do only where there is padding."
+        return offer_padding(scene.view, reason)
     bare = scene.tokens.take(np.flatnonzero(real))
     inputs = (model, bare.ids.tolist())
     unpadded = remembered("masks/unpadded", inputs, lambda: model.attend(bare, "none").weights)
@@ -82,10 +80,8 @@ def jobs(scene: MaskedHead) -> None:
 
 def bug(scene: MaskedHead) -> None:
     if not scene.blind:
-        offer_padding(
-            scene.view, "The bug needs a query that sees nothing. Here every query sees some key."
-        )
-        return
+        reason = "The bug needs a query that sees nothing. Here every query sees some key."
+        return offer_padding(scene.view, reason)
     head = scene.ask(scene.model.head_vectors, scene.layer, scene.head, **scene.masks)
     wrong = masks.softmax_by_subtraction(head.queries @ head.keys.T * head.scale, scene.visible)
     title = "Wrong: subtract a large number"

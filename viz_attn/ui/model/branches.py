@@ -30,9 +30,8 @@ def stages(network: Wired, known: Settings) -> list[list[Card]]:
         fixed = "maxlen" in network.recorded
         sizes = [str(n if fixed or n != network.length else length) for n in shape]
         parts = ["" if shapes else " × ".join(sizes), function(nodes[i])]
-        parts += [f"from {', '.join(numbers[n] for n in sources[i])}"] * (
-            i in joins and bool(sources[i])
-        )
+        if i in joins and sources[i]:
+            parts.append(f"from {', '.join(numbers[n] for n in sources[i])}")
         return f"{numbers[i]}. " * bool(joins) + title(nodes[i]), " · ".join(filter(None, parts))
 
     drawn = [[card(i) for i in members[depth]] for depth in sorted(members)]

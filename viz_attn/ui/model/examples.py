@@ -34,11 +34,8 @@ def ask_for_examples(view: ModelView, form: Questionnaire, built: bool) -> None:
             view.problem = str(error)
         st.rerun()
     if not (built and (found := form.confirmation)):
-        show_open(
-            {k: v for k, v in form.fit.undecided.items() if k in form.unanswered}
-            if form.fit
-            else {}
-        )
+        undecided = form.fit.undecided if form.fit else {}
+        show_open({key: values for key, values in undecided.items() if key in form.unanswered})
     elif found.complete:
         st.markdown(":green[:material/check_circle:] Only these settings fit the examples.")
     elif not found.reproduced:

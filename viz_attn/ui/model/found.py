@@ -57,11 +57,9 @@ def show_layers(form: Questionnaire) -> None:
 
 def stage(cards: list[Card]) -> str:
     """Long names of classes may break before a capital."""
-    names = [re.sub("(?<=[a-z])(?=[A-Z])", "<wbr>", escape(name)) for name, _ in cards]
-    parts = zip(names, cards, strict=True)
-    return (
-        f"<li>{''.join(f'<div><b>{name}</b>{escape(card[1])}</div>' for name, card in parts)}</li>"
-    )
+    broken = ((re.sub("(?<=[a-z])(?=[A-Z])", "<wbr>", escape(name)), rest) for name, rest in cards)
+    inside = "".join(f"<div><b>{name}</b>{escape(rest)}</div>" for name, rest in broken)
+    return f"<li>{inside}</li>"
 
 
 def format_of(form: Questionnaire) -> str:
@@ -80,11 +78,8 @@ def show_settings(form: Questionnaire) -> None:
             st.caption("Read from the files")
             st.code(keywords(recorded), "python", wrap_lines=True)
         if form.answers:
-            loader = (
-                "load_classifier"
-                if isinstance(opened, ImportedClassifier)
-                else "load_attention_layer"
-            )
+            bare = isinstance(opened, ImportedLayer)
+            loader = "load_attention_layer" if bare else "load_classifier"
             st.caption("Your answers, in Python")
             given = form.answers | ({"class_names": list(form.names)} if form.names else {})
             arguments = indent(f"{form.files!r},\n{keywords(given)}", "    ")
@@ -109,12 +104,10 @@ def saved_vocabulary(classifier: Classifier) -> Card:
 
 
 def blocks(b: Blueprint) -> list[Card]:
+    size = f"{counted(b.layers, 'layer')} × {counted(b.heads, 'head')}"
     return [
         ("Embedding", f"{b.vocab_size:,} × {b.width:,}"),
-        (
-            "Decoder" if b.causal else "Encoder",
-            f"{counted(b.layers, 'layer')} × {counted(b.heads, 'head')}",
-        ),
+        ("Decoder" if b.causal else "Encoder", size),
         ("Output", counted(len(b.labels), "score" if b.last_activation == "linear" else "label")),
     ]
 
@@ -128,7 +121,4 @@ def layers(sizes: dict[str, Any], maxlen: int | None) -> list[Card]:
     cards.append((f"{formula.title} attention" if formula else "Attention", length))
     if sizes["dense_size"]:
         cards.append(("Dense", " → ".join(f"{units:,}" for units in sizes["dense_size"])))
-    return [
-        *cards,
-        ("Output", counted(sizes["classes"], "unit")),
-    ]
+    return [*cards, ("Output", counted(sizes["classes"], "unit"))]

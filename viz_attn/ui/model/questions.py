@@ -39,9 +39,8 @@ def ask(view: ModelView, form: Questionnaire, built: bool) -> None:
             offer_to_overrule(view, form, opened)
         if view.problem:
             show_problem(view.problem)
-        if isinstance(opened, ImportedClassifier) or (
-            isinstance(opened, Classifier) and opened.unchecked
-        ):
+        doubted = isinstance(opened, Classifier) and opened.unchecked
+        if doubted or isinstance(opened, ImportedClassifier):
             ask_for_examples(view, form, built)
 
 

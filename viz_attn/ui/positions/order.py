@@ -63,23 +63,18 @@ def pair_of(model: Transformer, text: str, other: str) -> Pair:
         numbers = np.array([tokens.text.count(" ", 0, end) for _, end in tokens.spans])
         others, second = tokens, first[np.argsort(-numbers, kind="stable")]
         other = " ".join(tokens.text[: tokens.spans[-1][1]].split()[::-1])
-    notes = {
-        "The two texts hold different words, so even bag of words tells them apart.": (
-            sorted(tokens.ids) != sorted(others.ids)
-        ),
-        "The two texts read the same, so nothing can tell them apart.": np.array_equal(
-            first, second
-        ),
-        "The model doesn't know some of these words, and gives them all the same numbers.": (
-            tokens.unknown.any() or others.unknown.any()
-        ),
-        f"The model stopped reading after {model.max_tokens:,} tokens.": any(
-            each.spans[-1][1] < len(each.text) and len(each) > model.max_tokens - 3
-            for each in (tokens, others)
-        ),
-    }
-    texts = (tokens.text.strip(), other.strip())
-    return Pair(texts, (first, second), [note for note, applies in notes.items() if applies])
+    notes, both = [], (tokens, others)
+    if sorted(tokens.ids) != sorted(others.ids):
+        notes += ["The two texts hold different words, so even bag of words tells them apart."]
+    if np.array_equal(first, second):
+        notes += ["The two texts read the same, so nothing can tell them apart."]
+    if any(each.unknown.any() for each in both):
+        notes.append(
+            "The model doesn't know some of these words, and gives them all the same numbers."
+        )
+    if any(t.spans[-1][1] < len(t.text) and len(t) > model.max_tokens - 3 for t in both):
+        notes += [f"The model stopped reading after {model.max_tokens:,} tokens."]
+    return Pair((tokens.text.strip(), other.strip()), (first, second), notes)
 
 
 def outcome(kind: str, pair: Pair, vectors: Vectors) -> str:
@@ -113,9 +108,7 @@ def show_vectors(pair: Pair, found: dict[str, Vectors], across: int) -> None:
 
 
 def offer_vectors(pair: Pair, found: dict[str, Vectors]) -> None:
-    title, caption = (
-        "Sentence vectors",
-        "First: “{}”. Second: “{}”.".format(*map(shortened, pair.texts)),
-    )
+    title = "Sentence vectors"
+    caption = "First: “{}”. Second: “{}”.".format(*map(shortened, pair.texts))
     heatmaps = [charts.sentence_vectors(kind, *vectors) for kind, vectors in found.items()]
     export.offer(title, partial(heatmap_figure, title, caption, heatmaps))
