@@ -119,11 +119,7 @@ def open_contents(contents: Contents) -> Opened:
     if (config := saved_config(contents, "BiRNNAttention")) and config.get("metadata"):
         return restore(contents, config)
     with blame(contents.source):
-        return (
-            ImportedLayer.of(contents)
-            if is_multi_head(contents)
-            else ImportedClassifier.of(contents)
-        )
+        return (ImportedLayer if is_multi_head(contents) else ImportedClassifier).of(contents)
 
 
 def complete(imported: ImportedClassifier, settings: dict[str, Any], examples: Any) -> Classifier:
@@ -136,9 +132,8 @@ def complete(imported: ImportedClassifier, settings: dict[str, Any], examples: A
         reason = "The examples are reproduced, but they can't decide:"
         raise ask_for(reason, fit.undecided, advice(fit.undecided))
     answers = settings | fit.decided
-    return replace(
-        imported.build(answers), unchecked=not confirm(imported, answers, cases, fit).complete
-    )
+    built = imported.build(answers)
+    return replace(built, unchecked=not confirm(imported, answers, cases, fit).complete)
 
 
 def as_paths(source: Source) -> list[Path]:

@@ -3,13 +3,14 @@ import tokenizers
 
 from viz_attn import InputError
 from viz_attn.text.keras_words import KerasWords
-from viz_attn.text.tokens import Subwords, word_numbers, word_spans
+from viz_attn.text.passages import Passage
+from viz_attn.text.tokens import Subwords, word_numbers
 
 
 def words_of(text):
     """Grouped from one token a character."""
     spans = [(i, i + 1) for i, character in enumerate(text) if not character.isspace()]
-    return [text[start:end] for start, end in word_spans(spans, word_numbers(text, spans))]
+    return [text[start:end] for start, end in Passage(text, (), spans).word_spans]
 
 
 @pytest.mark.parametrize(

@@ -107,9 +107,8 @@ class Heatmap:
         for key, cells in self.keyed.items():
             blank |= cells & bool(key.pattern)
         texts = [re.sub(r"\b0\.", ".", f"{value:,.{digits}f}") for value in self.values.flat]
-        return np.where(
-            blank, "", np.strings.replace(texts, "-", "−").reshape(blank.shape)
-        ).tolist()
+        signed = np.strings.replace(texts, "-", "−").reshape(blank.shape)
+        return np.where(blank, "", signed).tolist()
 
     def for_canvas(self) -> dict[str, Any]:
         """As JSON. Colours are worked out here, so the canvas and the export can't drift apart."""

@@ -78,11 +78,8 @@ def surface(kind: str, heatmap: Heatmap, width: float, height: int) -> go.Figure
     assert scale
     rows, columns = heatmap.positions[0], [*map(str, heatmap.positions[1])]
     # Sines and cosines alternate, which would make a comb. Each gets a smooth band of its own.
-    bands = (
-        [slice(0, None, 2), slice(1, None, 2)]
-        if kind == "sinusoidal" and len(columns) > 3
-        else [slice(None)]
-    )
+    count = 2 if kind == "sinusoidal" and len(columns) > 3 else 1
+    bands = [slice(first, None, count) for first in range(count)]
     order = [column for band in bands for column in columns[band]]
     shades = [hexadecimal(rgb) for rgb in on_white([-1] * (scale.low < 0) + [0.12, 1])]
     place = f"{heatmap.rows.name} %{{y}}, {heatmap.columns.name} %{{x}}"

@@ -91,11 +91,10 @@ def pieces(
     """
     text = explanation.text if text is None else text
     unknown = explanation.by_word(explanation.unknown) > 0
+    words = zip(explanation.word_spans, explanation.words, values.tolist(), unknown, strict=True)
     marks = [
         Piece(label, "unknown" if strange else "word" if span[0] < span[1] else "added", v, span)
-        for span, label, v, strange in zip(
-            explanation.word_spans, explanation.words, values.tolist(), unknown, strict=True
-        )
+        for span, label, v, strange in words
     ]
     first, last = explanation.read
     left, right = max(0, first - CUT_OFF_SHOWN), last + CUT_OFF_SHOWN

@@ -106,9 +106,7 @@ def judge(
         return "undecided", sentence
     if gain >= room * 2 / 3:
         return "yes", f"Attention points at what matters here: {effect(before, curves, at)}."
-    attended, deciding = (
-        orders[name][0][: curves[name].counts[at]] for name in ("attention", best)
-    )
+    attended, deciding = (orders[m][0][: curves[m].counts[at]] for m in ("attention", best))
     missing = missed(before.words, attended.tolist(), deciding.tolist())
     if gain >= room / 3:
         return "partly", f"Attention finds only part of what matters here: it misses {missing}."

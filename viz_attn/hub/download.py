@@ -71,14 +71,8 @@ def fetch(url: str, path: Path, size: int, bar: Any) -> None:
     hf_hub_download would leave its pieces, and can be stopped only with Xet off for every caller.
     """
     with tempfile.TemporaryFile(dir=path.parent) as stream:
-        http_get(
-            url,
-            stream,
-            headers=build_hf_headers(),
-            expected_size=size,
-            displayed_filename=path.name,
-            tqdm_class=bar,
-        )
+        shown: dict[str, Any] = {"displayed_filename": path.name, "tqdm_class": bar}
+        http_get(url, stream, headers=build_hf_headers(), expected_size=size, **shown)
         stream.seek(0)
         whole = path.parents[2] / "arriving"  # one name, so that the next download replaces it
         try:

@@ -70,9 +70,8 @@ def load_transformer(
     from viz_attn.hub import download
 
     name = full_name(source)
-    return read_transformer(
-        download.on_disk(source) or download.on_disk(name) or download.plan(name).run(), name
-    )
+    folder = download.on_disk(source) or download.on_disk(name) or download.plan(name).run()
+    return read_transformer(folder, name)
 
 
 def as_classifier(transformer: Transformer, class_names: Sequence[str] | None = None) -> Classifier:
@@ -96,7 +95,6 @@ def read_classifier(paths: Sequence[Path]) -> Classifier:
     """From a folder, or its files loose or zipped."""
     with folders.as_folder(paths) as folder:
         facts = read_json(folder / folders.FACTS) if (folder / folders.FACTS).exists() else {}
-        transformer = read_transformer(
-            folder, paths[0].resolve().stem if len(paths) == 1 else "Your model"
-        )
+        name = paths[0].resolve().stem if len(paths) == 1 else "Your model"
+        transformer = read_transformer(folder, name)
     return as_classifier(transformer, facts.get("class_names"))

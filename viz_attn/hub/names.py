@@ -23,9 +23,8 @@ FILE = re.compile(r"\.(h5|hdf5|keras|zip|json|txt|ckpt|index|pb|safetensors|bin|
 def is_id(name: str) -> bool:
     """owner/model, unless it looks like a misspelt path."""
     owner, _, model = name.partition("/")
-    return bool(
-        model and HUB_ID.fullmatch(name) and not FILE.search(model) and not Path(owner).is_dir()
-    )
+    shaped = bool(model and HUB_ID.fullmatch(name))
+    return shaped and not FILE.search(model) and not Path(owner).is_dir()
 
 
 def full_name(name: str) -> str:

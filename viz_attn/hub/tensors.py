@@ -65,14 +65,12 @@ def as_saved(family: Family, forward: "Forward") -> dict[str, FloatArray]:
     for part, path, name in family.names(blueprint):
         for kind, array in zip(kinds(part, blueprint), forward.arrays(path), strict=False):
             found.setdefault(f"{name}.{kind}", []).append((part, array))
-    return {
-        key: np.ascontiguousarray(
-            np.concatenate([array for _, array in parts], -1)
-            if parts[1:]
-            else family.convert(*parts[0])
-        )
-        for key, parts in found.items()
-    }
+
+    def joined(parts: list[tuple[str, FloatArray]]) -> FloatArray:
+        arrays = [array for _, array in parts]
+        return np.concatenate(arrays, -1) if parts[1:] else family.convert(*parts[0])
+
+    return {key: np.ascontiguousarray(joined(parts)) for key, parts in found.items()}
 
 
 class Tensors:

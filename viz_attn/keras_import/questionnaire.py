@@ -65,11 +65,10 @@ class Questionnaire:
             model = opened if isinstance(opened, Classifier) else opened.build(self.answers)
             self.confirmation = None
             if isinstance(model, Classifier) and self.examples:
-                self.confirmation = (
-                    confirm(opened, self.answers, self.examples, self.fit)
-                    if isinstance(opened, ImportedClassifier)
-                    else confirm_saved(model, self.examples)
-                )
+                if isinstance(opened, ImportedClassifier):
+                    self.confirmation = confirm(opened, self.answers, self.examples, self.fit)
+                else:
+                    self.confirmation = confirm_saved(model, self.examples)
                 model = replace(model, unchecked=not self.confirmation.complete)
             self.built = inputs, model
         if isinstance(model := self.built[1], Classifier):

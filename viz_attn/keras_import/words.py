@@ -57,7 +57,8 @@ class Words:
 
     @cached_property
     def ordinary(self) -> list[str]:
-        return [token for token, n in self.numbers.items() if n not in self.special]
+        special = self.special
+        return [token for token, n in self.numbers.items() if n not in special]
 
     @cached_property
     def spelled(self) -> str:
@@ -144,8 +145,10 @@ def from_tokenizer(vocabulary: Vocabulary, model: str, rows: int) -> Words:
     oov = options["oov_token"]
     # Keras numbers it 1. JSON has turned True or 0 into a string, which a real word may share.
     oov_id = None if oov is None else vocabulary.numbers.get(oov) if isinstance(oov, str) else 1
-    fitted = {word: n for word, n in vocabulary.numbers.items() if n != oov_id}
-    numbers = ({oov: oov_id} if isinstance(oov, str) and oov_id is not None else {}) | fitted
+    fitted = vocabulary.numbers.copy()  # far quicker than picking out all the other words
+    for word in [word for word, n in fitted.items() if n == oov_id]:
+        del fitted[word]
+    numbers = vocabulary.numbers if isinstance(oov, str) else fitted
     if most and max(numbers.values(), default=0) >= most:
         numbers = {word: n for word, n in numbers.items() if n < most}
     if not numbers or (top := max(max(numbers.values()), oov_id or 0)) >= rows:

@@ -19,7 +19,7 @@ from viz_attn.text.tokens import Tokens, shares
 
 BIRNN_PARAMETERS = 400_000  # that cost as much time, for each token, as a bundled BiRNN
 DESCRIPTION = """
-A transformer of {layers} layers with {heads} heads each, whose answer is read from {read}.
+A transformer of {b.layers} layers with {b.heads} heads each, whose answer is read from {read}.
 **Attention** is where {looks} in the last layer, as a mean over the heads.
 **Contribution** is weight × ∂margin/∂weight, summed over every layer, head and query that looks at
 a word. In a deep model it doesn't add up to the margin.
@@ -44,9 +44,7 @@ class FineTuned(Model):
         read, looks = f"its {b.reads} token", "that token looks"
         if b.reads == "every":
             read, looks = "every token", "they look on average"
-        self.description = DESCRIPTION.format(
-            layers=b.layers, heads=b.heads, read=read, looks=looks
-        )
+        self.description = DESCRIPTION.format(b=b, read=read, looks=looks)
 
     def logits(self, rows: Sequence[IntArray]) -> FloatArray:
         """Equal rows run once. One with no token is a toss-up."""

@@ -18,7 +18,7 @@ from viz_attn.results.maps import AttentionMaps
 from viz_attn.settings import limit
 from viz_attn.text.keras_words import KerasWords
 from viz_attn.text.passages import Passage
-from viz_attn.text.tokens import Tokens
+from viz_attn.text.tokens import PAD, Tokens
 from viz_attn.text.wording import megabytes
 
 Write = Callable[[str | PathLike[str], dict[str, Any]], None]
@@ -131,8 +131,8 @@ class KerasModel(PaddedModel):
             places = places[~padding]
         keys = with_padding(tokens, places)
         if self.self_attention:
-            return AttentionMaps(keys.text, keys.labels, keys.spans, every, visible, keys.unknown)
-        source = Passage(keys.text, keys.labels, keys.spans)
+            return AttentionMaps(keys.text, keys.tokens, keys.spans, every, visible, keys.unknown)
+        source = Passage(keys.text, keys.tokens, keys.spans)
         return AttentionMaps("query", ("query",), ((0, 5),), every, visible, source=source)
 
     def faults(self, length: int) -> Iterator[str]:
@@ -211,12 +211,11 @@ def read_out(weights: FloatArray, slopes: FloatArray, real: BoolArray) -> tuple[
     return (weights[:, read], slopes[:, read]) if read.any() else (weights, slopes)
 
 
-def with_padding(tokens: Tokens, places: IntArray) -> Tokens:
+def with_padding(tokens: Tokens, places: IntArray) -> Passage:
     """The token at each position."""
     spans, end = [], 0
     for place in places.tolist():
         spans.append((end, end) if place == PADDING else tokens.spans[place])
         end = spans[-1][1]
-    labels = tuple("[PAD]" if place == PADDING else tokens.labels[place] for place in places)
-    ids, unknown = np.pad(tokens.ids, (0, 1))[places], np.pad(tokens.unknown, (0, 1))[places]
-    return Tokens(tokens.text, ids, tuple(spans), labels, unknown)
+    labels = tuple(PAD if place == PADDING else tokens.labels[place] for place in places)
+    return Passage(tokens.text, labels, tuple(spans), np.pad(tokens.unknown, (0, 1))[places])

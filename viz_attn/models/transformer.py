@@ -42,9 +42,8 @@ class Transformer(TaskHead):
     def max_tokens(self) -> int:
         parts = 3 if self.translates else 1
         fit = math.isqrt(limit("maps_mb") * 10**6 // (4 * self.layers * self.heads * parts))
-        return min(
-            limit("transformer_tokens"), self.blueprint.positions, self.tokenizer.longest, fit
-        )
+        own = min(self.blueprint.positions, self.tokenizer.longest)
+        return min(limit("transformer_tokens"), own, fit)
 
     @property
     def starts(self) -> bool | None:
@@ -224,9 +223,8 @@ class Transformer(TaskHead):
         own = masks.causal(n) if self.causal else masks.full(n)
         visible = masks.visible(n, n, own if mask is None else mask, v_mask)
         answering = masks.checked(q_mask, (n,), "q_mask")
-        self.need(
-            *["mask"] * (not np.array_equal(visible, own)), *["output"] * (not answering.all())
-        )
+        changed = {"mask": not np.array_equal(visible, own), "output": not answering.all()}
+        self.need(*filter(changed.get, changed))
         head_mask = np.ones((self.layers, self.heads), bool)
         for pair in off:
             if np.shape(pair) != (2,):

@@ -166,12 +166,10 @@ class Answering:
         if last:
             q, bias = (tf.gather(t, read[:, None], axis=2, batch_dims=1) for t in (q, bias))
             x = tf.gather(x, spread[:, 0] + read)
-        weights = tf.nn.softmax(
-            tf.matmul(q * (0 if self.even else a.scale), k, transpose_b=True) + bias
-        )
-        mixed = tf.reshape(
-            tf.transpose(weights @ (v * flow), (0, 2, 1, 3)), (-1, a.heads * a.head_size)
-        )
+        scores = tf.matmul(q * (0 if self.even else a.scale), k, transpose_b=True)
+        weights = tf.nn.softmax(scores + bias)
+        by_token = tf.transpose(weights @ (v * flow), (0, 2, 1, 3))
+        mixed = tf.reshape(by_token, (-1, a.heads * a.head_size))
         row = weights[:, :, 0] if last else tf.gather(weights, read, axis=2, batch_dims=1)
         attended = a.o_dense(mixed if last else tf.gather(mixed, packed))
         return block.finish(x, attended), tf.stop_gradient(row)
@@ -187,9 +185,8 @@ def batches(questions: Sequence[Question], most: int) -> Iterator[Batch]:
     tokens = longest = 0
     for question in questions:
         n = len(question.inputs.ids)
-        if waiting and (
-            tokens + n > most or (len(waiting) + 1) * max(longest, n) ** 2 > BATCH_CELLS
-        ):
+        cells = (len(waiting) + 1) * max(longest, n) ** 2
+        if waiting and (tokens + n > most or cells > BATCH_CELLS):
             yield Batch(waiting)
             waiting, tokens, longest = [], 0, 0
         waiting.append(question)

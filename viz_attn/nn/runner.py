@@ -24,14 +24,12 @@ WORTH_COMPILING = 1_000  # tokens in a batch: XLA takes half a second to start
 
 
 def compiled(function: Callable[..., Any], *signature: tf.TensorSpec) -> Callable[..., Any]:
-    traced = cache(
-        tf.function(function, input_signature=signature, autograph=False).get_concrete_function
-    )
+    graph = tf.function(function, input_signature=signature, autograph=False)
+    traced = cache(graph.get_concrete_function)
 
     def run(*arrays: Any) -> Any:
-        typed = [
-            tf.constant(np.asarray(a, s.dtype.name)) for a, s in zip(arrays, signature, strict=True)
-        ]
+        pairs = zip(arrays, signature, strict=True)
+        typed = [tf.constant(np.asarray(array, spec.dtype.name)) for array, spec in pairs]
         return tf.nest.map_structure(np.asarray, traced()(*typed))
 
     return run
@@ -87,9 +85,8 @@ class Runner:
 
             def run(picks: Tensor) -> Any:
                 present = tf.gather(distinct, picks) != 0
-                h = text_variants.picked_states(
-                    self.rnn, projected, picks, network.seen(present, 0)
-                )
+                seen = network.seen(present, 0)
+                h = text_variants.picked_states(self.rnn, projected, picks, seen)
                 return ending(h, present)
 
             floats = (tf.float32,) * 2 if ending == self._weigh else tf.float32
@@ -124,9 +121,8 @@ class Runner:
     def _without_each(self, ids: Tensor, owners: Tensor, words: Tensor) -> Tensor:
         """Logits (words, outputs) with each word deleted in turn."""
         projected, pooling = self.network.project(ids), self.network.pooling
-        return self.network.decide(
-            text_variants.pooled_without(self.rnn, pooling, projected, owners, words)
-        )
+        pooled = text_variants.pooled_without(self.rnn, pooling, projected, owners, words)
+        return self.network.decide(pooled)
 
     def _path_gradients(
         self, ids: Tensor, scales: Tensor, direction: Tensor

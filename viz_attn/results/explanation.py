@@ -9,12 +9,13 @@ import numpy as np
 from viz_attn.arrays import BoolArray, FloatArray, IntArray
 from viz_attn.results.drawing import Drawn, figure_of
 from viz_attn.text.languages import is_foreign
-from viz_attn.text.tokens import Span, Text, word_numbers, word_spans
+from viz_attn.text.passages import Worded
+from viz_attn.text.tokens import Span, Text
 from viz_attn.text.wording import percent
 
 
 @dataclass(frozen=True, eq=False)
-class Explanation(Drawn):
+class Explanation(Drawn, Worded):
     text: str  # a pair's two, each on its own line
     given: Text
     tokens: tuple[str, ...]  # the non-padding ids that were fed, as typed
@@ -50,21 +51,6 @@ class Explanation(Drawn):
         if self.bias is None:
             return None
         return self.margin - float(self.contributions.sum()) - self.padding_contribution - self.bias
-
-    @cached_property
-    def word_numbers(self) -> IntArray:
-        """Which word each token is a piece of: (tokens,)."""
-        return word_numbers(self.text, self.spans)
-
-    @cached_property
-    def word_spans(self) -> tuple[Span, ...]:
-        return word_spans(self.spans, self.word_numbers)
-
-    @cached_property
-    def words(self) -> tuple[str, ...]:
-        firsts = np.unique(self.word_numbers, return_index=True)[1]
-        pairs = zip(self.word_spans, firsts, strict=True)
-        return tuple(self.text[start:end] or self.tokens[i] for (start, end), i in pairs)
 
     def by_word(self, values: FloatArray | BoolArray) -> FloatArray:
         """Sum over each word's pieces: (tokens,) → (words,)."""

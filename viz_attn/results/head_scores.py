@@ -157,9 +157,8 @@ def _habits(maps: AttentionMaps) -> list[str]:
     for i, kind in enumerate(cells):
         heads = np.flatnonzero((leaders == i) & (shares[i] >= NOTABLE))
         rest = _rest(maps, heads, cells[kind], cells.values())
-        among = (
-            "where the mask allows, " * (_count(cells[kind]) < _count(wanted[kind])) + kind.among
-        )
+        masked = _count(cells[kind]) < _count(wanted[kind])
+        among = "where the mask allows, " * masked + kind.among
         for head, others in zip(heads, rest, strict=True):
             most, less, other = shares[i, head], others.max(), list(cells)[others.argmax()]
             name = f"{kind.name} head" if most > MOST else "Mixed"

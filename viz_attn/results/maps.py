@@ -139,10 +139,8 @@ class AttentionMaps(Drawn):
 
     def as_part(self, part: str) -> "AttentionMaps":
         if part not in (parts := self.parts):
-            choices = (
-                f"Choose {joined([*parts], 'or')}" if parts else "An encoder-decoder has parts"
-            )
-            raise InputError(f"There is no part {part!r}. {choices}.")
+            hint = f"Choose {joined([*parts], 'or')}" if parts else "An encoder-decoder has parts"
+            raise InputError(f"There is no part {part!r}. {hint}.")
         return parts[part]
 
     def by_word(self) -> "AttentionMaps":

@@ -4,12 +4,13 @@ import codecs
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import regex
 
 from viz_attn.arrays import BoolArray, IntArray
-from viz_attn.text.tokens import Span, Tokens, checked, trimmed, word_numbers, word_spans
+from viz_attn.text.tokens import Span, Tokens, checked, trimmed, word_numbers
 
 SPECIAL = regex.compile(r"\[[A-Z]+\]|<\S+>")  # [CLS], </s>, <|endoftext|>
 BYTE = regex.compile(r"<0x([0-9A-F]{2})>")  # how SentencePiece spells what it has no token for
@@ -21,8 +22,37 @@ BYTE_OF = {chr(byte): byte for byte in PRINTED} | {
 DECODER = codecs.getincrementaldecoder("utf-8")
 
 
+class Worded:
+    """Tokens in a text, merged into words."""
+
+    text: str
+    tokens: tuple[str, ...]
+    spans: tuple[Span, ...]
+
+    @cached_property
+    def word_numbers(self) -> IntArray:
+        """Which word each token is a piece of: (tokens,)."""
+        return word_numbers(self.text, self.spans)
+
+    @cached_property
+    def word_starts(self) -> IntArray:
+        """The position of each word's first token: (words,)."""
+        return np.flatnonzero(np.diff(self.word_numbers, prepend=-1))
+
+    @cached_property
+    def word_spans(self) -> tuple[Span, ...]:
+        """From the start of each word's first token to the end of its last."""
+        edges = pairwise([*self.word_starts.tolist(), len(self.spans)])
+        return tuple((self.spans[first][0], self.spans[after - 1][1]) for first, after in edges)
+
+    @cached_property
+    def words(self) -> tuple[str, ...]:
+        pairs = zip(self.word_spans, self.word_starts, strict=True)
+        return tuple(self.text[start:end] or self.tokens[i] for (start, end), i in pairs)
+
+
 @dataclass(frozen=True, eq=False)
-class Passage:
+class Passage(Worded):
     text: str
     tokens: tuple[str, ...]
     spans: tuple[Span, ...]  # (start, end) in the text; an added token's is empty
@@ -38,34 +68,19 @@ class Passage:
 
         Tokens that hold parts of one character each span all of it.
         """
-        names = [
-            checked(p.decode(errors="replace") if isinstance(p, bytes) else str(p)) for p in pieces
-        ]
+        names = (p.decode(errors="replace") if isinstance(p, bytes) else str(p) for p in pieces)
         decoder, text, spans = DECODER("replace"), "", []
-        for piece in _as_bytes(names):
+        for piece in _as_bytes([*map(checked, names)]):
             start, text = len(text), text + decoder.decode(piece)
             spans.append((start, len(text) + bool(decoder.getstate()[0])))
         text = checked(text + decoder.decode(b"", final=True))
         spans = [trimmed(text, span) for span in spans]
         return cls(text, tuple(text[start:end] for start, end in spans), tuple(spans))
 
-    @cached_property
-    def word_numbers(self) -> IntArray:
-        """Which word each token is a piece of: (tokens,)."""
-        return word_numbers(self.text, self.spans)
-
-    @cached_property
-    def word_starts(self) -> IntArray:
-        """The position of each word's first token: (words,)."""
-        return np.flatnonzero(np.diff(self.word_numbers, prepend=-1))
-
     def by_word(self) -> "Passage":
-        spans = word_spans(self.spans, self.word_numbers)
-        pairs = zip(spans, self.word_starts, strict=True)
-        words = tuple(self.text[start:end] or self.tokens[i] for (start, end), i in pairs)
         if (unknown := self.unknown) is not None:
             unknown = np.logical_or.reduceat(unknown, self.word_starts)
-        return Passage(self.text, words, spans, unknown)
+        return Passage(self.text, self.words, self.word_spans, unknown)
 
 
 def _as_bytes(pieces: list[str]) -> list[bytes]:

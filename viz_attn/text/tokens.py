@@ -102,9 +102,8 @@ class Subwords:
         self.backend.no_truncation()
         self.backend.encode_special_tokens = True  # a typed "[PAD]" is text, not padding
         model = json.loads(definition)["model"]  # Unigram records the id, the others the token
-        self.unknown_id = model.get(
-            "unk_id", self.backend.token_to_id(model.get("unk_token") or "")
-        )
+        named = self.backend.token_to_id(model.get("unk_token") or "")
+        self.unknown_id = model.get("unk_id", named)
 
     def encode(self, text: str) -> Tokens:
         with failing_as(FAULTY):
@@ -175,10 +174,8 @@ class TransformerSubwords(Subwords):
         for (at, end), places, kept in zip(parts, own, shares(map(len, own), room), strict=True):
             read = places[self.part(kept)]
             spans |= {i: (at + offsets[i][0], at + offsets[i][1]) for i in read}
-            lost = (
-                whole[at : spans[read[0]][0]] if self.cuts_left else whole[spans[read[-1]][1] : end]
-            )
-            unread += [lost.strip()] * (kept < len(places))
+            before, after = whole[at : spans[read[0]][0]], whole[spans[read[-1]][1] : end]
+            unread += [(before if self.cuts_left else after).strip()] * (kept < len(places))
         if len(parts) == 2 and self.separators:
             typed = regex.compile(regex.escape(self.separators[0]))
             marks = (mark.span() for mark in typed.finditer(whole, parts[0][1], parts[1][0]))
@@ -268,10 +265,3 @@ def word_numbers(text: str, spans: Sequence[Span]) -> IntArray:
     begins = (np.diff(place, prepend=-1) != 0) | alone | np.roll(alone, 1)
     begins[1:] &= alone[1:] | (starts[1:] >= ends[:-1])  # tokens of two words may share a “¼”
     return np.cumsum(begins) - 1
-
-
-def word_spans(spans: Sequence[Span], numbers: IntArray) -> tuple[Span, ...]:
-    """From the start of each word's first token to the end of its last."""
-    firsts = np.flatnonzero(np.diff(numbers, prepend=-1)).tolist()
-    lasts = np.flatnonzero(np.diff(numbers, append=-1)).tolist()
-    return tuple((spans[i][0], spans[j][1]) for i, j in zip(firsts, lasts, strict=True))

@@ -32,6 +32,6 @@ def megabytes(mb: float) -> str:
 
 def percent(probability: float) -> str:
     """Never rounded to a certainty."""
-    return (
-        ">99%" if probability >= 0.995 else "<1%" if probability <= 0.005 else f"{probability:.0%}"
-    )
+    if probability >= 0.995:
+        return ">99%"
+    return "<1%" if probability <= 0.005 else f"{probability:.0%}"

@@ -13,7 +13,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from viz_attn.charts.export.figure import NUMBERS, PICTURES, Figure
-from viz_attn.ui import memory
+from viz_attn.ui import memory, widgets
 from viz_attn.ui.escaping import plain
 
 
@@ -117,15 +117,7 @@ def buttons(
 def html_button(key: str = "html") -> bool:
     """A download of the current page as one file that works offline, if the page has one."""
     if offered := offers().html:
-        name, make = offered
-        st.download_button(
-            "Interactive web page",
-            memory.lent(make),
-            f"{name}.html",
-            "text/html",
-            key=key,
-            on_click="ignore",
-            icon=":material/download:",
-            width="stretch",
-        )
+        name, make = f"{offered[0]}.html", memory.lent(offered[1])
+        label = "Interactive web page"
+        widgets.download(label, make, name, mime="text/html", key=key, width="stretch")
     return bool(offered)

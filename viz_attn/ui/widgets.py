@@ -85,14 +85,8 @@ def choice(
 
     t = tie(view, name, allowed, None, options)
     style |= {"selection_mode": "multi"} if several else {"required": True}
-    widget(
-        label,
-        t.titles,
-        default=[t.first] if whole else t.first,
-        format_func=t.titles.get,
-        key=t.key,
-        **style,
-    )
+    default = [t.first] if whole else t.first
+    widget(label, t.titles, default=default, format_func=t.titles.get, key=t.key, **style)
     return tuple(dict.fromkeys(t.last)) if several else t.last
 
 
@@ -123,6 +117,11 @@ def expander(view: View, name: str, label: str, default: bool | None = None) -> 
     """Fill it only if it is `.open`, so that it costs nothing while folded."""
     t = tie(view, name, None, default)
     return st.expander(label, t.first, key=t.key, on_change="rerun")
+
+
+def download(label: str, make: Callable[[], Any], name: str, **style: Any) -> None:
+    """The file is made on a click, which doesn't run the page again."""
+    st.download_button(label, make, name, on_click="ignore", icon=":material/download:", **style)
 
 
 def showing(key: str, value: Any, keep: Callable[[Any], object]) -> dict[str, Any]:

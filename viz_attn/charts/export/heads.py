@@ -90,14 +90,9 @@ def head_figure(explorer: Explorer, view: Gaze, heads: Sequence[Head] = ()) -> F
         return drawn
 
     caption = caption_of(header["model"], *header["notes"], *zoomed(explorer, matrices[0]), *notes)
-    return replace(
-        heatmap.heatmap_figure(title, caption, matrices),
-        chart=chart,
-        about=texts_of(explorer) | {"pin": list(view.pin)},
-        page=partial(explorer.page, view),
-        arrays=partial(to_npz, explorer.original),
-        inline=partial(explorer.frame, view) if len(heads) == 1 else None,
-    )
+    figure = figure_of_heads(explorer, view, title, caption, matrices)
+    inline = partial(explorer.frame, view) if len(heads) == 1 else None
+    return replace(figure, chart=chart, about=figure.about | {"pin": list(view.pin)}, inline=inline)
 
 
 def parts_figure(explorer: Explorer, view: Gaze) -> Figure:
@@ -111,19 +106,16 @@ def parts_figure(explorer: Explorer, view: Gaze) -> Figure:
         title = f"{PARTS[each.maps.part].capitalize()}, {matrix.title.lower()}"
         matrices.append(replace(matrix, title=title))
     caption = caption_of(explorer.name, *explorer.header["notes"][1:], "one scale for all")
-    figure = heatmap.heatmap_figure("A head of each part", caption, matrices)
-    return replace(
-        figure,
-        about=texts_of(explorer),
-        page=partial(explorer.page, view),
-        arrays=partial(to_npz, explorer.original),
-    )
+    return figure_of_heads(explorer, view, "A head of each part", caption, matrices)
 
 
-def texts_of(explorer: Explorer) -> dict[str, Any]:
+def figure_of_heads(explorer: Explorer, view: Gaze, *drawn: Any) -> Figure:
+    """A `heatmap_figure`, with the texts, the web page and the arrays behind it."""
+    about = {"text": explorer.maps.text}
     if cross := explorer.original.parts.get("cross"):
-        return {"text": cross.keys.text, "output": cross.text}
-    return {"text": explorer.maps.text}
+        about = {"text": cross.keys.text, "output": cross.text}
+    page, arrays = partial(explorer.page, view), partial(to_npz, explorer.original)
+    return replace(heatmap.heatmap_figure(*drawn), about=about, page=page, arrays=arrays)
 
 
 def name_of(explorer: Explorer, head: Head) -> str:

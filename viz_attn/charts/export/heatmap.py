@@ -46,10 +46,8 @@ def legend(matrices: Sequence[Heatmap], side: int) -> Spec:
     keys = [key for matrix in matrices for key in matrix.keys]
     keys += [ASIDE for matrix in matrices if matrix.aside]
     scales = dict.fromkeys(matrix.scale for matrix in matrices if matrix.scale)
-    pooled = any(dot(matrix, side) > 1 for matrix in matrices)
-    return marks.legend(
-        list(scales), list(dict.fromkeys(keys)), "a dot is its largest cell" * pooled
-    )
+    remark = "a dot is its largest cell" * any(dot(matrix, side) > 1 for matrix in matrices)
+    return marks.legend(list(scales), list(dict.fromkeys(keys)), remark)
 
 
 def panel(matrix: Heatmap, side: int, most_shapes: int) -> Spec:

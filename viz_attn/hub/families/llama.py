@@ -79,16 +79,13 @@ def rotary(c: Config, head_size: int) -> tuple[float, ...]:
     choice("partial_rotary_factor", rope.get("partial_rotary_factor", 1), [1])
     if head_size > 4096:
         raise InputError(f"Heads of {head_size:,} dimensions aren't supported.")
-    angles = np.array(
-        [math.pow(rope["rope_theta"], -i / head_size) for i in range(0, head_size, 2)]
-    )
+    theta = rope["rope_theta"]
+    angles = np.array([math.pow(theta, -i / head_size) for i in range(0, head_size, 2)])
     if kind == "linear":
         angles = angles * (1 / rope["factor"])
     if kind == "llama3":  # fast pairs stay, slow pairs slow down further, and the rest blend
-        trained = size(
-            rope | c, "original_max_position_embeddings", c.get("max_position_embeddings")
-        )
-        turns = angles * trained / math.tau
+        longest = c.get("max_position_embeddings")
+        turns = angles * size(rope | c, "original_max_position_embeddings", longest) / math.tau
         edges = [float(rope[edge]) for edge in ("low_freq_factor", "high_freq_factor")]
         angles = angles * np.interp(turns, edges, [1 / rope["factor"], 1])
     return tuple(angles.tolist())  # "dynamic" changes them only past the last position

@@ -105,13 +105,11 @@ def predictions(data: Dataset, result: Evaluation) -> None:
     st.dataframe(frame, height=280)
     done = len(result.rows)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.download_button(
+        widgets.download(
             "Download predictions",
             lambda: as_csv(prediction_rows(table, result, reliance.top_words)),
             f"{PurePath(table.name.removesuffix('.gz')).stem}-predictions.csv",
-            "text/csv",
-            on_click="ignore",
-            icon=":material/download:",
+            mime="text/csv",
         )
         note = f"The first {len(rows)} rows are shown. " if len(rows) < done else ""
         if min(done, reliance.done) < len(table):

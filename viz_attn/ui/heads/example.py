@@ -47,7 +47,7 @@ CAVEAT = (
 )
 
 
-class Example(NamedTuple):
+class Demo(NamedTuple):
     model: str
     text: str
     lesson: str
@@ -57,29 +57,29 @@ class Example(NamedTuple):
 
 
 EXAMPLES = {
-    "the word before": Example(
+    "the word before": Demo(
         "tiny",
         "The old man sold his car. Why had the old man sold his",
         "In one head, every word looks at the word before it.",
     ),
-    "repetition": Example(
+    "repetition": Demo(
         "tiny",
         "My friend Jack plays music. My friend Jack plays",
         "When words repeat, one head looks at what came next last time.",
         place={"layer": 2, "head": 3},
     ),
-    "cause": Example(
+    "cause": Demo(
         "tiny",
         "One of the best films I have ever",
         "Blue heads push the model toward “seen”, and orange ones away from it.",
         view={"effect": True},
     ),
-    "translation": Example(
+    "translation": Demo(
         T5,
         "translate English to French: My sister bought the red car yesterday.",
         "French puts the colour after the thing. Point at “rouge”, and see where it came from.",
     ),
-    "Mary and John": Example(
+    "Mary and John": Demo(
         MODEL,
         TEXT,
         "Which of GPT-2's heads carry “Mary”, and which work against it?",

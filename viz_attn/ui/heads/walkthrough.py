@@ -154,9 +154,7 @@ def cell_picker(view: HeadsView, run: Run, gaze: Gaze) -> Cell:
     rows, columns = np.array([min(len(places), charts.WINDOW) * 3 // 5]), np.arange(len(places))
     if gaze.pin:
         rows, columns = (np.flatnonzero(places == at) for at in gaze.pin)
-    heads = run.maps.weights[
-        gaze.layer, slice(None) if view.mean else slice(gaze.head, gaze.head + 1)
-    ]
+    heads = run.maps.weights[gaze.layer, slice(None) if view.mean else [gaze.head]]
     under = heads[:, rows[:, None], columns].max(axis=0)
     row, column = divmod(under.argmax(), len(columns))
     query, key = int(rows[row]), int(columns[column])

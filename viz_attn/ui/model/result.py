@@ -64,14 +64,9 @@ def offer(form: Questionnaire, model: Classifier | AttentionLayer) -> None:
     st.space("stretch")
     show_settings(form)
     suffix = model.model.suffix if isinstance(model, Classifier) else ".keras"
-    st.download_button(
-        f"Save as one {suffix} file",
-        partial(pack_model, model),
-        f"{form.name.split('.')[0]}-viz-attn{suffix}",
-        on_click="ignore",
-        icon=":material/download:",
-        help="With its vocabulary and settings, so that it opens again with no questions.",
-    )
+    name = f"{form.name.split('.')[0]}-viz-attn{suffix}"
+    hint = "With its vocabulary and settings, so that it opens again with no questions."
+    widgets.download(f"Save as one {suffix} file", partial(pack_model, model), name, help=hint)
 
 
 def show_classifier(classifier: Classifier) -> Explanation:
@@ -127,9 +122,7 @@ def show_layer(view: ModelView, layer: AttentionLayer, name: str) -> None:
     if not all(files.values()):
         notes += ["These are random vectors, until you upload your own."]
     show_heads(explorer_of(maps, name, notes=notes), "layer")
-    st.download_button(
-        "Download the layer's output", partial(npy, maps.output), "output.npy", on_click="ignore"
-    )
+    widgets.download("Download the layer's output", partial(npy, maps.output), "output.npy")
 
 
 def pick_vectors(view: ModelView, name: str, label: str, width: int) -> link.Thing | None:

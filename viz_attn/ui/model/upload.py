@@ -22,6 +22,7 @@ from viz_attn.ui.engine import ON_ITS_WAY, wait_for_keras
 from viz_attn.ui.link import Thing
 from viz_attn.ui.model.view import ModelView
 from viz_attn.ui.uploads import show_problem, take_files
+from viz_attn.ui.widgets import download
 
 SAMPLE = BUNDLED / "sample.zip"
 FORMATS = """
@@ -40,14 +41,7 @@ def uploader(view: ModelView) -> None:
     with st.container(horizontal=True, vertical_alignment="center", key="formats"):
         st.caption("Your files are never run as code, and only you can see them.", width="stretch")
         st.popover("Which files?", type="tertiary").markdown(FORMATS)
-        st.download_button(
-            "Download a sample",
-            SAMPLE.read_bytes,
-            SAMPLE.name,
-            on_click="ignore",
-            type="tertiary",
-            icon=":material/download:",
-        )
+        download("Download a sample", SAMPLE.read_bytes, SAMPLE.name, type="tertiary")
 
 
 def open_files(*files: UploadedFile) -> Questionnaire:
@@ -99,8 +93,6 @@ def keep(view: ModelView, form: Questionnaire) -> bool:
 def sample() -> tuple[Questionnaire, Classifier]:
     """Shared by all visitors, so nothing on the page may change it."""
     imported = ImportedClassifier.of(read_files([SAMPLE]))
-    model = imported.build(
-        {"padding": "post", "truncating": "pre", "attention_skips_padding": False}
-    )
-    named = replace(model, class_names=("negative", "positive"), unchecked=False)
+    settings = {"padding": "post", "truncating": "pre", "attention_skips_padding": False}
+    named = replace(imported.build(settings), class_names=("negative", "positive"), unchecked=False)
     return Questionnaire(SAMPLE.name, imported), named

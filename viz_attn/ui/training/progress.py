@@ -12,7 +12,7 @@ from viz_attn.charts.training import accuracy_curves, loss_curves
 from viz_attn.explain.study import Study
 from viz_attn.sharing.packing import pack_model
 from viz_attn.training.report import Report, duration
-from viz_attn.ui import classifiers, export, link
+from viz_attn.ui import classifiers, export, link, widgets
 from viz_attn.ui.classifier.heatmap import STYLE
 from viz_attn.ui.classifier.notes import WARNING
 from viz_attn.ui.escaping import plain
@@ -59,13 +59,11 @@ def show_model(view: TrainingView, job: TrainingJob, note: str) -> None:
         st.markdown(f"**{plain(job.title)}**  \n:gray[{plain(note)}]", width="stretch")
         with st.container(horizontal=True, vertical_alignment="center", width="content"):
             try_button(job.key)
-            st.download_button(
+            widgets.download(
                 "Download",
                 partial(pack_model, classifiers.own()[job.key].classifier),
                 f"{job.table.split('.')[0] or 'model'}{job.suffix}.keras",
                 key=f"download/{job.key}",
-                on_click="ignore",
-                icon=":material/download:",
                 help="One file, with its vocabulary. Closing or reloading the tab loses the model.",
             )
             with st.popover("Delete", type="tertiary", key=f"confirm/{job.key}"):
