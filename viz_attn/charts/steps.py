@@ -86,9 +86,8 @@ def idea(steps: Steps, query: int) -> list[alt.LayerChart]:
             said=f"datum.visible ? format(datum.{field}, '{digits}') : 'hidden from it'",
         ).mark_text(align="left", dx=5, color="currentColor", aria=False)
         drawn = base.mark_bar(cornerRadiusEnd=3).encode(across, color=by_sign(field))
-        return (drawn + numbers.encode(x="end:Q", text="said:N")).properties(
-            height=22 * len(keys) + 16
-        )
+        numbered = drawn + numbers.encode(x="end:Q", text="said:N")
+        return numbered.properties(height=22 * len(keys) + 16)
 
     rest = {"position": len(steps.labels), "share": 1 - float(steps.weights[query, keys].sum())}
     ring = alt.Chart({"values": [*records, rest]}).encode(

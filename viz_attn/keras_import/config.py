@@ -23,10 +23,9 @@ def layers_in(model: Any) -> list[Json]:
     """A subclassed model lists none, and neither does a layer."""
     body = model.get("config") if isinstance(model, dict) else None
     layers = body.get("layers") if isinstance(body, dict) else body
-    listed = isinstance(layers, list) and all(
-        isinstance(layer, dict) and "class_name" in layer for layer in layers
-    )
-    return layers if listed else []  # type: ignore[return-value]
+    if not isinstance(layers, list):
+        return []
+    return layers if all(isinstance(each, dict) and "class_name" in each for each in layers) else []
 
 
 def name_of(layer: Json) -> str:

@@ -46,12 +46,10 @@ class BiRNN(keras.layers.Layer):
 
     def build(self, input_shape: tuple[int | None, ...]) -> None:
         width = GATES[self.cell] * self.units
-        forget_gate = initializers.Constant(
-            [float(self.cell == "lstm" and i // self.units == 1) for i in range(width)]
-        )
+        forget_gate = [float(self.cell == "lstm" and i // self.units == 1) for i in range(width)]
         self.kernel = self.add_weight((2, input_shape[-1], width), name="kernel")
         self.recurrent_kernel = self.add_weight((2, self.units, width), name="recurrent_kernel")
-        self.bias = self.add_weight((2, width), forget_gate, name="bias")
+        self.bias = self.add_weight((2, width), initializers.Constant(forget_gate), name="bias")
         if self.cell == "gru":
             self.recurrent_bias = self.add_weight((2, width), "zeros", name="recurrent_bias")
 

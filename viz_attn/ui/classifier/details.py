@@ -93,11 +93,8 @@ def trust_check(view: ClassifierView, above: Above) -> None:
     if not study.quick:
         note += " The text is long, so the slow methods are left out."
     if check.tau is not None:
-        sample = (
-            ""
-            if check.tau_words == check.word_count
-            else f", on {check.tau_words} words drawn at random"
-        )
+        sampled = check.tau_words != check.word_count
+        sample = f", on {check.tau_words} words drawn at random" if sampled else ""
         note += (
             " Attention and leave-one-out rank the words alike at"
             f" τ = {check.tau:.2f}{sample}, where 1 is the same order and 0 is chance."

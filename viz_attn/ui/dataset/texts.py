@@ -71,13 +71,8 @@ def show_pager(name: str, turn: Callable[[int], None], page: int, count: int) ->
     with st.container(horizontal=True, vertical_alignment="center", width="content"):
         st.caption(f"{first:,}–{last:,} of {count:,}", width="content")
         for label, to in {"Previous": page - 1, "Next": page + 1}.items():
-            st.button(
-                label,
-                key=f"{name} {label}",
-                type="tertiary",
-                disabled=not 0 <= to * AT_ONCE < count,
-                on_click=partial(turn, to),
-            )
+            key, beyond = f"{name} {label}", not 0 <= to * AT_ONCE < count
+            st.button(label, key, on_click=partial(turn, to), type="tertiary", disabled=beyond)
 
 
 def source_of(data: Dataset, row: int) -> str:

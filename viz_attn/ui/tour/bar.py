@@ -31,19 +31,6 @@ def show_step(tour: Tour) -> None:
                 st.caption(f"Step {tour.step} of {len(STEPS)}", width="content")
                 button("Leave", "tour-leave", on_click=tour.leave, type="tertiary")
             with st.container(horizontal=True, gap="xsmall", wrap=False):
-                button(
-                    "Back",
-                    "tour-back",
-                    on_click=tour.move,
-                    args=[-1],
-                    disabled=tour.step == 1,
-                    width="stretch",
-                )
-                button(
-                    "Finish" if last else "Next",
-                    "tour-next",
-                    on_click=tour.move,
-                    args=[1],
-                    type="primary",
-                    width="stretch",
-                )
+                move = partial(button, on_click=tour.move, width="stretch")
+                move("Back", "tour-back", args=[-1], disabled=tour.step == 1)
+                move("Finish" if last else "Next", "tour-next", args=[1], type="primary")
