@@ -69,5 +69,5 @@ class GRU(torch.autograd.Function):
         by_x = torch.stack(by_gates[::-1], 1)
         by_kernel = ctx.before.flatten(1, 2).mT @ by_x.flatten(1, 2)
         by_bias = by_x.sum((1, 2))[:, None]
-        by_x[..., -by_h.shape[-1] :] = torch.stack(by_candidates[::-1], 1)
+        by_x[..., -by_states.shape[-1] :] = torch.stack(by_candidates[::-1], 1)
         return by_x, by_kernel, by_bias

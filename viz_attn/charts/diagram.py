@@ -173,7 +173,7 @@ def story(e: Explanation, stages: Stages, row: Row) -> list[str]:
     """What each stage did with this row's token."""
     at, word = row.at, f"<b>“<bdi>{escape(row.label[:24])}</bdi>”</b>"
     forward, backward = np.split(stages.states[0][at], 2)
-    score, share = stages.scores[at], escape(percent(row.weight or 0))
+    score, share = float(stages.scores[at]), escape(percent(row.weight or 0))
     seen = stages.scores[(e.places != PADDING) | (not stages.masked)].astype(float)
     softmax = ""
     if abs(seen).max() < LARGEST_POWER:

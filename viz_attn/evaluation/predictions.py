@@ -60,7 +60,8 @@ def sheet_of(table: Table) -> Sheet:
     """Of a shared table, only the texts and the labels are left, in their rows."""
     if table.sheet:
         return table.sheet
-    names = list(filter(None, [table.text_column, table.second_column, table.labels and "label"]))
+    columns = table.text_column, table.second_column, "label" if table.labels else None
+    names = [name for name in columns if name]
     rows: list[list[str]] = [names, *[[]] * (table.rows[-1] - 1)]
     for place, number in enumerate(table.rows):
         label = [", ".join(names_of(table.labels[place]))] if table.labels else []

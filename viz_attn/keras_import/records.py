@@ -118,7 +118,8 @@ def with_records(
     structure: Structure, rnns: Sequence[Node | None], last: str, others: Settings
 ) -> tuple[Structure, Settings]:
     """What the tensors, the RNNs' configs and the `last` activation settle. None is not known."""
-    stack, cells = list(structure.rnns), [rnn.config["cells"][0] if rnn else {} for rnn in rnns]
+    stack = list(structure.rnns)
+    cells: list[Settings] = [rnn.config["cells"][0] if rnn else {} for rnn in rnns]
     for i, cell in enumerate(cells):  # with no bias, only this tells the two kinds of GRU apart
         if stack[i].kind == "gru" and cell and not cell["reset_after"]:
             stack[i] = replace(stack[i], kind="gru_reset_before", weights=stack[i].weights[:3])

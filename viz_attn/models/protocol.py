@@ -92,6 +92,7 @@ class Model(Protocol):
 
     def prepare_for_typing(self) -> None:
         """Spend a moment now, if that makes each of many single texts quicker."""
+        return None
 
     def head_effects(self, row: IntArray, direction: FloatArray, progress: Progress) -> FloatArray:
         """The fall in margin with each head's output at zero: (layers, heads)."""
