@@ -20,8 +20,8 @@ from hypothesis.extra.numpy import arrays
 from tests import damage
 from tests.uploads import CASES, files, opened, read
 from viz_attn import InputError, load_classifier, load_transformer
-from viz_attn.hub.config import read_json
 from viz_attn.hub.families import blueprint_of, family_of
+from viz_attn.hub.foreign import read_config
 from viz_attn.hub.tensors import Tensors
 from viz_attn.hub.tokenizer import read_tokenizer
 from viz_attn.loading import open_contents
@@ -70,7 +70,7 @@ def test_spoiled_keras_configs():
 
 def test_spoiled_transformers(tmp_path):
     def attempt(paths):
-        config = read_json((folder := paths[0].parent) / "config.json")
+        config = read_config(folder := paths[0].parent)
         family, blueprint = family_of(config), blueprint_of(config)
         for _, tensors in Tensors(folder, family, blueprint):
             assert all(np.isfinite(tensor).all() for tensor in tensors)

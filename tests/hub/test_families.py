@@ -8,10 +8,10 @@ from safetensors.numpy import load_file, save_file
 
 from tests.hub.variants import CHECKPOINTS, SETTINGS, TEXTS, VARIANTS, WEIGHTS, changed
 from viz_attn import InputError, load_transformer
+from viz_attn.hub.foreign import read_config
 from viz_attn.hub.tokenizer import read_tokenizer
 
 RECORDED = json.loads(CHECKPOINTS.with_name("variants.json").read_text())
-DISTILBERT = {"model_type": "distilbert", "vocab_size": 100}
 QUICK = (
     "an lm_head of its own",
     "add_bos_token",
@@ -147,9 +147,9 @@ def test_a_sliding_window_limits_the_text_to_where_it_has_no_effect(copy):
         ("bert", {"is_causal": True}, "is_causal"),
         ("gpt2", {"is_causal": False}, "is_causal"),
         ("gpt2", {"transformers_weights": "other.safetensors"}, "transformers_weights"),
-        ("bert", {"tokenizer_class": "BertJapaneseTokenizer"}, "BertJapaneseTokenizer"),
+        ("bert", {"tokenizer_class": "MyTokenizer"}, "tokenizer MyTokenizer|--torch"),
         ("xlm-roberta", {"model_type": "roberta", "pad_token_id": -1}, "pad_token_id"),
-        ("distilbert", {"tokenizer_class": "PhobertTokenizer"}, "PhobertTokenizer"),
+        ("distilbert", {"tokenizer_class": "PhobertTokenizer"}, "PhobertTokenizer needs|--torch"),
         ("distilbert", {"tokenizer_class": "GPT2Tokenizer"}, "GPT2Tokenizer doesn't read it"),
         ("llama", {"attention_bias": True}, "no layers.0.self_attn.q_proj.bias"),
         ("bert", {"intermediate_size": 16}, r"\(8, 12\).*\(8, 16\)"),
@@ -176,7 +176,7 @@ def test_what_we_would_get_wrong_is_refused_by_name(copy, name, changes, message
         ("gpt2", "model.safetensors", "version https://git-lfs", "damaged or incomplete"),
         ("gpt2", "tokenizer.json", None, "no tokenizer.json"),
         ("gpt2", "tokenizer.json", "{", "tokenizer.json can't be used"),
-        ("bert", "tokenizer_config.json", '{"tokenizer_class": "PhobertTokenizer"}', "Phobert"),
+        ("bert", "tokenizer_config.json", '{"tokenizer_class": "Mine"}', "Mine|--torch"),
         ("gpt2", "tokenizer_config.json", '{"auto_map": {"AutoTokenizer": ["a.B"]}}', "auto_map"),
         ("gpt2", "adapter_config.json", "{}", "holds an adapter"),
         ("llama", "model-00002-of-00003.safetensors", None, "no model-00002"),
@@ -226,7 +226,7 @@ def test_a_tokenizer_that_panics_is_refused(copy):
 
 def test_a_tokenizer_that_fails_only_on_some_texts_says_so(copy):
     folder = with_tokenizer(copy("distilbert"), lambda t: t["model"].update(unk_token="absent"))
-    tokenizer = read_tokenizer(folder, DISTILBERT)
+    tokenizer = read_tokenizer(folder, read_config(folder))
     assert tokenizer.encode("cat").labels == ("[CLS]", "cat", "[SEP]")
     for read, text in (tokenizer.encode, "☃"), (tokenizer.encode_many, ["☃"]):
         with pytest.raises(InputError, match="tokenizer is faulty"):
@@ -238,8 +238,9 @@ def test_a_broken_record_of_an_added_token_is_the_tokenizers_fault(copy, change)
     def edit(definition):
         definition["post_processor"]["special_tokens"]["[CLS]"] |= change
 
+    folder = with_tokenizer(copy("distilbert"), edit)
     with pytest.raises(InputError, match=r"tokenizer is faulty|tokenizer\.json can't be used"):
-        read_tokenizer(with_tokenizer(copy("distilbert"), edit), DISTILBERT).encode("cat")
+        read_tokenizer(folder, read_config(folder)).encode("cat")
 
 
 @pytest.mark.parametrize("name", ["config.json", "tokenizer.json"])

@@ -148,7 +148,7 @@ def test_what_is_wrong_with_a_model_in_memory_is_said():
     for source, given, message in [
         (model, larger, "tokenizer has 24 tokens, but the model has 23"),
         (model, None, "Give the model's tokenizer="),
-        (model, transformers.ByT5Tokenizer(), "doesn't tell where each token lies"),
+        (model, transformers.ByT5Tokenizer(), "tokenizer has 259 tokens"),
         (made("fnet", "MaskedLM")[0], words, "no attention"),
         (made("mamba", "CausalLM")[0], words, "no attention"),
         (pictures, None, "images or sound"),

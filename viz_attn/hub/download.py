@@ -17,7 +17,7 @@ from tqdm import tqdm
 
 from viz_attn.errors import InputError
 from viz_attn.hub.config import read_json
-from viz_attn.hub.foreign import is_foreign, megabytes_of
+from viz_attn.hub.foreign import is_foreign, megabytes_of, read_config
 from viz_attn.hub.tensors import INDEX, SINGLE, weight_files
 from viz_attn.hub.tokenizer import SETTINGS, VOCABULARIES, vocabulary_files
 from viz_attn.settings import limit
@@ -97,7 +97,7 @@ def on_disk(model: str) -> Path | None:
     if any(hf.try_to_load_from_cache(model, name) is None for name in optional):
         return None
     try:
-        needed = [*vocabulary_files(present, read_json(Path(config))), *weight_files(folder)]
+        needed = [*vocabulary_files(present, read_config(folder)), *weight_files(folder)]
     except InputError:
         return None
     return folder if set(needed) <= set(present) else None
@@ -109,11 +109,14 @@ def plan(model: str) -> Download:
         present = files_of(model)
         folder = Path(hf.hf_hub_download(model, "config.json")).parent
         revision = folder.name
-        megabytes_of(config := read_json(folder / "config.json"))
+        megabytes_of(read_json(folder / "config.json"))
         if SINGLE not in present:
             if INDEX not in present:
                 raise InputError(f"{model} has no {SINGLE}. Only safetensors are read.")
             hf.hf_hub_download(model, INDEX, revision=revision)
+        if SETTINGS[0] in present:  # which names the tokenizer's class, and so its files
+            hf.hf_hub_download(model, SETTINGS[0], revision=revision)
+        config = read_config(folder)
         wanted = [*SETTINGS, *["generation_config.json"] * is_foreign(config)]
         settings = [name for name in wanted if name in present]
         sizes = {

@@ -20,9 +20,9 @@ from viz_attn.files.contents import Budget, blame
 from viz_attn.files.gather import MOST_FILES, check_packing, visible
 from viz_attn.files.saved import grows_too_much
 from viz_attn.files.writing import scratch, write_whole
-from viz_attn.hub.config import read_json, small
+from viz_attn.hub.config import small
 from viz_attn.hub.families import blueprint_of, family_of
-from viz_attn.hub.foreign import is_foreign
+from viz_attn.hub.foreign import is_foreign, read_config
 from viz_attn.hub.tensors import INDEX, SINGLE, Tensors, as_saved
 from viz_attn.hub.tokenizer import SETTINGS, VOCABULARIES, read_tokenizer
 from viz_attn.models.transformer import Transformer
@@ -104,11 +104,12 @@ def vet(folder: Path) -> None:
 
 
 def try_out(folder: Path) -> str:
-    config = read_json(folder / "config.json")
+    config = read_config(folder)
     if is_foreign(config):
         raise InputError(
-            f"A model of type {config['model_type'][:80]!r} opens only from its own folder, and "
-            "not from an upload or a zip. Give that folder to load_classifier, and then launch."
+            f"This {config['model_type'][:80]!r} model, or its tokenizer, is run by transformers, "
+            "so it opens only from its own folder, and not from an upload or a zip. Give that "
+            "folder to load_classifier, and then launch."
         )
     Tensors(folder, family_of(config), blueprint_of(config))
     tokenizer = read_tokenizer(folder, config)

@@ -4,19 +4,16 @@ import sys
 import threading
 from importlib import import_module
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 from viz_attn.errors import InputError
-from viz_attn.hub.config import Config
-from viz_attn.hub.families import FAMILIES, ONLY, blueprint_of, require
+from viz_attn.hub.config import Config, read_json
+from viz_attn.hub.families import FAMILIES, ONLY, TOKENIZERS, blueprint_of, require, tokenizer_of
 
 NO_TORCH = (
     "This model is run by PyTorch and transformers, which aren't installed. Add them with "
     "./run --torch, or with pip install '.[torch]' in a clone."
-)
-NO_OFFSETS = (
-    "This model's tokenizer doesn't tell where each token lies in the text. Give one that has a "
-    "backend_tokenizer, or give the model's weights to AttentionMaps.from_arrays."
 )
 NEVER = ("auto_map", "quantization_config", "transformers_weights")  # code, or other files
 IMPORTING = threading.Lock()  # transformers loads its parts lazily, and not safely in two threads
@@ -27,9 +24,18 @@ def is_torch(source: object) -> bool:
     return torch is not None and isinstance(source, torch.nn.Module)
 
 
+def read_config(folder: Path) -> Config:
+    """config.json, with the tokenizer's class from its own settings, if they name one."""
+    config, settings = read_json(folder / "config.json"), folder / "tokenizer_config.json"
+    named = settings.exists() and read_json(settings).get("tokenizer_class")
+    return config | {"tokenizer_class": named} if named else config
+
+
 def is_foreign(config: Config) -> bool:
-    """Of a family that we don't compute."""
-    return isinstance(family := config.get("model_type"), str) and family not in FAMILIES
+    """Of a family that we don't compute, or with a tokenizer that we don't."""
+    if not isinstance(family := config.get("model_type"), str):
+        return False
+    return family not in FAMILIES or tokenizer_of(config) not in TOKENIZERS
 
 
 def missing() -> str:

@@ -6,8 +6,7 @@ from pathlib import Path
 
 from cachetools import LRUCache
 
-from viz_attn.hub.config import read_json
-from viz_attn.hub.foreign import megabytes_of
+from viz_attn.hub.foreign import megabytes_of, read_config
 from viz_attn.hub.loading import read_transformer
 from viz_attn.models.transformer import Transformer
 from viz_attn.settings import limit
@@ -30,7 +29,7 @@ class HeldModels:
         with self.loading:
             if loaded := self.get(name):
                 return loaded
-            self._make_room(megabytes_of(read_json(folder / "config.json")))
+            self._make_room(megabytes_of(read_config(folder)))
             model = read_transformer(folder, name)
             model.attend("a b")  # traces its functions, so that no keystroke waits for that
             with self.looking:

@@ -10,10 +10,10 @@ from viz_attn.errors import InputError
 from viz_attn.explain.classifier import Classifier
 from viz_attn.hub import folders, foreign
 from viz_attn.hub.config import read_json
-from viz_attn.hub.families import blueprint_of, family_of, require
+from viz_attn.hub.families import blueprint_of, family_of
 from viz_attn.hub.names import full_name
-from viz_attn.hub.tensors import Tensors, require_files
-from viz_attn.hub.tokenizer import SETTINGS, read_tokenizer, vocabulary_files
+from viz_attn.hub.tensors import Tensors
+from viz_attn.hub.tokenizer import read_tokenizer
 from viz_attn.models.fine_tuned import FineTuned
 from viz_attn.models.transformer import Transformer
 from viz_attn.text.tokens import checked
@@ -23,18 +23,13 @@ TINY = Path(__file__).parents[1] / "bundled" / "tiny"
 
 def read_transformer(folder: Path, name: str) -> Transformer:
     """The model in a folder, as transformers saves one. Nothing in it runs as code."""
-    config = read_json(folder / "config.json")
+    config = foreign.read_config(folder)
     if (folder / "adapter_config.json").exists():
         raise InputError(
             "The folder holds an adapter, which we can't apply. Merge it into its base model, or "
             "move adapter_config.json away to see the model without it."
         )
     if foreign.is_foreign(config):
-        foreign.megabytes_of(config)
-        require_files(folder)
-        if (settings := folder / SETTINGS[0]).exists():
-            require(read_json(settings), {"auto_map": {}})
-        vocabulary_files([path.name for path in folder.iterdir()], config)
         return foreign.pytorch(config).from_folder(folder, config, name)
     tensors = Tensors(folder, family_of(config), blueprint_of(config))
     blueprint = tensors.blueprint

@@ -10,6 +10,10 @@ from typing import Any
 import numpy as np
 import torch
 import transformers
+from transformers.models.auto.tokenization_auto import (
+    TOKENIZER_MAPPING_NAMES,
+    tokenizer_class_from_name,
+)
 
 from viz_attn.arrays import IntArray
 from viz_attn.blueprint import Outline
@@ -17,19 +21,25 @@ from viz_attn.errors import InputError
 from viz_attn.hub import tasks
 from viz_attn.hub.config import Config
 from viz_attn.hub.families import within_limit
-from viz_attn.hub.foreign import NO_OFFSETS
-from viz_attn.hub.tokenizer import keep_spaces
+from viz_attn.hub.tensors import require_files
+from viz_attn.hub.tokenizer import keep_spaces, require_no_code, require_rows, vocabulary_files
 from viz_attn.models.pytorch import trials
 from viz_attn.models.pytorch.runner import Answering, Runner
 from viz_attn.models.pytorch.tap import Tap
 from viz_attn.models.pytorch.translator import LACKS, Translator
-from viz_attn.models.pytorch.twin import Stack, twin_of
+from viz_attn.models.pytorch.twin import NO_ATTENTION, Stack, rows_of, twin_of
 from viz_attn.models.transformer import Transformer
 from viz_attn.settings import limit
+from viz_attn.text.aligned import AlignedSubwords
 from viz_attn.text.tokens import TransformerSubwords, failing_as
 
 SAFELY = {"trust_remote_code": False, "local_files_only": True}
 NOT_TEXT = "This is a model for images or sound, and viz-attn reads only text."
+NO_CODE = "and a model's own code is never run"
+NO_LANGUAGE = (
+    "This tokenizer begins an output with its language, and none is set. Set its tgt_lang, in "
+    "Python or in tokenizer_config.json."
+)
 TRIAL_TOKENS = 7
 
 
@@ -43,30 +53,26 @@ def from_memory(model: Any, tokenizer: Any, name: str = "") -> Transformer:
     name = name or Path(model.name_or_path).name or type(model).__name__
     if not isinstance(tokenizer, transformers.PreTrainedTokenizerBase):
         raise InputError("Give the model's tokenizer=, as transformers' AutoTokenizer loads it.")
-    if not hasattr(tokenizer, "backend_tokenizer"):
-        raise InputError(NO_OFFSETS)
     with failing_as(f"{name} can't be run"), torch.inference_mode(False):
         subwords = subwords_of(tokenizer, model)
-        special = set(tokenizer.all_special_ids) | {getattr(model.config, "pad_token_id", None)}
+        special = {*tokenizer.all_special_ids, getattr(model.config, "pad_token_id", None)}
         words = [i for i in range(min(tokenizer.vocab_size, 2_000)) if i not in special]
         ids = np.resize(np.array(words[-TRIAL_TOKENS:], np.int32), TRIAL_TOKENS)
-        if "decoder_input_ids" in inspect.signature(model.forward).parameters:
-            return translator(name, twin_of(model), tokenizer, subwords, ids)
-        return transformer(name, twin_of(model), tokenizer, subwords, ids)
+        two_stacks = "decoder_input_ids" in inspect.signature(model.forward).parameters
+        make = translator if two_stacks else transformer
+        return make(name, twin_of(model), tokenizer, subwords, ids)
 
 
 def transformer(
     name: str, model: Any, tokenizer: Any, subwords: TransformerSubwords, ids: IntArray
 ) -> Transformer:
     unused = tasks.unused_head(jobs := jobs_of(model))
-    trial = {"input_ids": torch.tensor(ids[None], device=model.device).long()}
-    stack = Stack(model.base_model if unused else model, **trial)
-    outline = replace(trials.outline_of(stack, **trial), unused_head=unused)
-    logits = stack.trial.get("logits")
+    stack = Stack(model.base_model if unused else model, input_ids=ids)
+    outline = replace(trials.outline_of(stack), unused_head=unused)
     if "SequenceClassification" in jobs:
         outline = labelled(outline, model, tokenizer, subwords)
         outline = replace(outline, reads=trials.reader(stack, ids))
-    elif logits is not None and logits.ndim == 3 and model.get_output_embeddings() is not None:
+    elif stack.answers_each_token and model.get_output_embeddings() is not None:
         outline = replace(outline, next_word="unembedding")
     runner, lacks = trials.tried(stack, outline, ids)
     return Transformer(name, outline, subwords, runner, partial(Answering, runner), lacks=lacks)
@@ -75,16 +81,15 @@ def transformer(
 def translator(
     name: str, model: Any, tokenizer: Any, subwords: TransformerSubwords, ids: IntArray
 ) -> Translator:
-    source, writes = torch.tensor(ids[None], device=model.device).long(), model.can_generate()
-    encoder = Stack(model.base_model.get_encoder(), input_ids=source)
-    trial = {"encoder_outputs": encoder.run(Tap({}), input_ids=source)}
-    trial["decoder_input_ids"] = source[:, :3]
-    decoder = whole = Stack(model if writes else model.base_model, **trial)
-    outline, reach = (
-        trials.outline_of(decoder, **trial),
-        trials.outline_of(encoder, input_ids=source),
+    writes, rows = model.can_generate(), rows_of(model.base_model.get_decoder())
+    encoder = Stack(model.base_model.get_encoder(), input_ids=ids)
+    trial = {"encoder_outputs": encoder.run(Tap({}), input_ids=ids)}
+    decoder = Stack(
+        model if writes else model.base_model, **trial, decoder_input_ids=ids[:3] % rows
     )
-    outline = replace(outline, causal=False, positions=min(outline.positions, reach.positions))
+    outline, whole = trials.outline_of(decoder), decoder
+    positions = min(outline.positions, trials.outline_of(encoder).positions)
+    outline = replace(outline, causal=False, positions=positions)
     if "SequenceClassification" in jobs_of(model):  # which reads its decoder's last token
         outline = labelled(outline, model, tokenizer, subwords)
         whole = Stack(model, **encoder.reading(np.append(ids, model.config.eos_token_id)))
@@ -92,19 +97,21 @@ def translator(
     starts = (getattr(settings, f"{role}_token_id", None) for role in ("decoder_start", "bos"))
     if (start := next((i for i in starts if type(i) is int), None)) is None:
         raise InputError(f"{name} has no decoder_start_token_id. Set it in its generation_config.")
-    targets = subwords
-    if hasattr(tokenizer, "_switch_to_target_mode") and getattr(tokenizer, "tgt_lang", None):
-        (tokenizer := copy.deepcopy(tokenizer))._switch_to_target_mode()  # to mark its language
-        targets = subwords_of(tokenizer, model)
-    runner, lacks = Runner(whole, outline), LACKS | {"positions": trials.NO_TABLE}
-    parts: dict[str, Any] = {
-        "encoder": encoder,
-        "decoder": decoder,
-        "targets": targets,
-        "start": start,
-    }
+    runner, targets, lacks = (
+        Runner(whole, outline),
+        subwords,
+        LACKS | {"positions": trials.NO_TABLE},
+    )
+    if hasattr(tokenizer, "_switch_to_target_mode"):  # as text_target= does, but for good
+        try:
+            (tokenizer := copy_of(tokenizer))._switch_to_target_mode()
+            tokenizer._in_target_context_manager = True
+            targets = subwords_of(tokenizer, model)
+        except KeyError:
+            lacks["target"] = NO_LANGUAGE
+    common = name, outline, subwords, runner, partial(Answering, runner)
     return Translator(
-        name, outline, subwords, runner, partial(Answering, runner), {}, lacks, **parts
+        *common, lacks=lacks, encoder=encoder, decoder=decoder, targets=targets, start=start
     )
 
 
@@ -124,14 +131,7 @@ def labelled(
 
 def subwords_of(tokenizer: Any, model: Any) -> TransformerSubwords:
     """A special token beyond the embedding, which some models ship with, is refused when typed."""
-    rows, backend = len(model.get_input_embeddings().weight), tokenizer.backend_tokenizer
-    special = {i for i, token in backend.get_added_tokens_decoder().items() if token.special}
-    added = backend.encode("").ids
-    if (known := max({*backend.get_vocab().values()} - special | {*added}) + 1) > rows:
-        raise InputError(
-            f"The tokenizer has {known:,} tokens, but the model has {rows:,}. Use the tokenizer "
-            "that was saved with this model, or call resize_token_embeddings."
-        )
+    rows = rows_of(model)
     ids = {
         "pad": [tokenizer.pad_token_id, tokenizer.eos_token_id, 0],
         "start": [tokenizer.bos_token_id, getattr(model.config, "bos_token_id", None)],
@@ -141,10 +141,24 @@ def subwords_of(tokenizer: Any, model: Any) -> TransformerSubwords:
         role: i for role, own in ids.items() for i in own[::-1] if type(i) is int and 0 <= i < rows
     }
     segmented = "token_type_ids" in tokenizer.model_input_names
-    subwords = TransformerSubwords(backend.to_str(), roles, segmented)
-    subwords.backend.encode_special_tokens = tokenizer.split_special_tokens
-    keep_spaces(subwords.backend.post_processor)
+    if hasattr(tokenizer, "backend_tokenizer"):
+        subwords = TransformerSubwords(tokenizer.backend_tokenizer.to_str(), roles, segmented)
+        subwords.backend.encode_special_tokens = tokenizer.split_special_tokens
+        keep_spaces(subwords.backend.post_processor)
+    else:
+        subwords = AlignedSubwords(copy_of(tokenizer), roles, segmented)
+    needed = {*tokenizer.get_vocab().values()} - subwords.special_ids
+    require_rows(max([*needed, *subwords.backend.encode("").ids]) + 1, rows)
     return subwords
+
+
+def copy_of(tokenizer: Any) -> Any:
+    """`deepcopy` would read its files again, and they may be gone."""
+    twin = object.__new__(type(tokenizer))
+    for name, part in vars(tokenizer).items():
+        changes = isinstance(part, dict | list) or name in ("tokens_trie", "_tokenizer")
+        vars(twin)[name] = copy.deepcopy(part) if changes else part
+    return twin
 
 
 def require_text(kind: Any, config: Any) -> None:
@@ -163,7 +177,7 @@ def planned(saved: Config) -> tuple[Any, Any, float]:
     if (family := saved["model_type"]) not in transformers.CONFIG_MAPPING:
         raise InputError(
             f"transformers {transformers.__version__} doesn't know the model_type {family[:80]!r}, "
-            "and a model's own code is never run."
+            f"{NO_CODE}."
         )
     with failing_as("config.json can't be used"):
         config = transformers.CONFIG_MAPPING[family].from_dict(copy.deepcopy(saved))
@@ -178,7 +192,7 @@ def planned(saved: Config) -> tuple[Any, Any, float]:
         require_text(kind, config)
         text = config.get_text_config(decoder=True)
         if not (heads := getattr(text, "num_attention_heads", None)):
-            raise InputError("This model has no attention, so there is nothing to see.")
+            raise InputError(NO_ATTENTION)
         if (most := limit("maps_heads")) < np.max(heads) * getattr(text, "num_hidden_layers", 1):
             raise InputError(f"This model is too large: it has more than {most:,} heads.")
         with torch.device("meta"):
@@ -186,8 +200,31 @@ def planned(saved: Config) -> tuple[Any, Any, float]:
     return kind, config, within_limit(size)
 
 
+def own_files(saved: Config, present: list[str]) -> tuple[str, ...] | None:
+    """Those that the class of its tokenizer names, unless a tokenizer.json will do for that."""
+    usual = TOKENIZER_MAPPING_NAMES.get(saved["model_type"]) or "TokenizersBackend"
+    name = str(saved.get("tokenizer_class") or usual)[:80]
+    with failing_as(f"transformers can't make a {name}"):
+        kind = tokenizer_class_from_name(name)
+        named = getattr(kind, "vocab_files_names", None)  # which raises if it lacks a package
+    if named is None:
+        raise InputError(f"transformers doesn't know the tokenizer {name}, {NO_CODE}.")
+    if not issubclass(kind, transformers.PythonBackend):
+        return None
+    for key, argument in inspect.signature(kind).parameters.items():
+        if key in named and named[key] not in present and argument.default is argument.empty:
+            raise InputError(
+                f"There is no {named[key]}, which a {name} needs. Load the tokenizer in "
+                "transformers, and call its save_pretrained with the model's folder."
+            )
+    return tuple(sorted({*named.values(), "tokenizer.json"} & {*present}))
+
+
 def from_folder(folder: Path, saved: Config, name: str) -> Transformer:
     kind, config, _ = planned(saved)
+    require_files(folder)
+    require_no_code(folder)
+    vocabulary_files([path.name for path in folder.iterdir()], saved)
     with failing_as(f"transformers can't read {name}"):
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **SAFELY)
         model, report = kind.from_pretrained(

@@ -6,9 +6,9 @@ from typing import Any
 from tokenizers import AddedToken, Tokenizer, models, processors
 
 from viz_attn.errors import InputError
-from viz_attn.hub.config import Config, TokenizerClass, read_json, small
-from viz_attn.hub.families import AS_SAVED, TOKENIZERS, family_of
-from viz_attn.hub.foreign import NO_OFFSETS, is_foreign
+from viz_attn.hub.config import Config, read_json, small
+from viz_attn.hub.families import AS_SAVED, TOKENIZERS, tokenizer_of
+from viz_attn.hub.foreign import is_foreign, pytorch
 from viz_attn.text.tokens import TransformerSubwords, failing_as
 
 VOCABULARIES = (("tokenizer.json",), ("vocab.txt",), ("vocab.json", "merges.txt"))  # best first
@@ -18,13 +18,13 @@ FLAGS = ("content", "single_word", "lstrip", "rstrip", "normalized", "special")
 
 
 def vocabulary_files(present: list[str], config: Config) -> tuple[str, ...]:
-    """transformers can also convert SentencePiece's model."""
+    """Of those present, the ones to read. transformers can also convert SentencePiece's model."""
+    if is_foreign(config) and (own := pytorch(config).own_files(config, present)) is not None:
+        return own
     pieces = [(name,) for name in present if name.endswith(".model") and is_foreign(config)]
     for files in (*VOCABULARIES, *pieces):
         if set(files) <= set(present):
             return files
-    if is_foreign(config) and any(name.endswith(".spm") for name in present):
-        raise InputError(NO_OFFSETS)
     raise InputError(
         "There is no tokenizer.json, vocab.txt, or vocab.json with merges.txt. Load the "
         "tokenizer in transformers, and call its save_pretrained with the model's folder."
@@ -32,22 +32,19 @@ def vocabulary_files(present: list[str], config: Config) -> tuple[str, ...]:
 
 
 def read_tokenizer(folder: Path, config: Config) -> TransformerSubwords:
-    """`config` is the model's, which has been checked."""
+    """`config` is from `read_config`, has been checked, and is not foreign."""
+    require_no_code(folder)
     files = vocabulary_files([path.name for path in folder.iterdir()], config)
     paths = [folder / name for name in SETTINGS]
     given, special, added = (read_json(path) if path.exists() else {} for path in paths)
     old = files != VOCABULARIES[0]
     with failing_as(f"{' with '.join(files)} can't be used"):
-        name, kind = class_of(given, config)
+        kind = TOKENIZERS[name := tokenizer_of(config)]
         backend = read_vocabulary([small(folder / file) for file in files])
         if not isinstance(backend.model, kind.model) or (old and kind is AS_SAVED):
             raise ValueError(f"a {name} doesn't read it. Save the tokenizer again.")
         # Before anything calls `to_str`, which counts up to the highest id.
-        if (known := max(backend.get_vocab(False).values()) + 1) > (rows := config["vocab_size"]):
-            raise InputError(
-                f"The tokenizer has {known:,} tokens, but the model has {rows:,}. "
-                "Use the tokenizer that was saved with this model."
-            )
+        require_rows(max(backend.get_vocab(False).values()) + 1, config["vocab_size"])
         if "added_tokens_decoder" in given:  # which took the place of the two older files
             special, added = {}, {}
         settings = kind.defaults | given | special
@@ -68,17 +65,21 @@ def read_tokenizer(folder: Path, config: Config) -> TransformerSubwords:
     return tokenizer
 
 
-def class_of(settings: Config, config: Config) -> tuple[str, TokenizerClass]:
-    family = family_of(config)
-    named = settings.get("tokenizer_class") or config.get("tokenizer_class")
-    name = (named if named and not family.overrules else family.tokenizer).removesuffix("Fast")
-    if name not in TOKENIZERS or settings.get("auto_map"):
+def require_rows(known: int, rows: int) -> None:
+    if known > rows:
         raise InputError(
-            f"This model's tokenizer is {name[:80]}, whose code we don't have. If its "
-            'tokenizer.json does all the same, set "tokenizer_class" to "TokenizersBackend" in '
-            "tokenizer_config.json, and leave out any auto_map."
+            f"The tokenizer has {known:,} tokens, but the model has {rows:,}. "
+            "Use the tokenizer that was saved with this model."
         )
-    return name, TOKENIZERS[name]
+
+
+def require_no_code(folder: Path) -> None:
+    if (path := folder / SETTINGS[0]).exists() and read_json(path).get("auto_map"):
+        raise InputError(
+            f"{path.name} sets auto_map, and a tokenizer's own code is never run. If its "
+            'tokenizer.json does all the same, set "tokenizer_class" to "TokenizersBackend" there, '
+            "and leave out the auto_map."
+        )
 
 
 def read_vocabulary(paths: list[Path]) -> Tokenizer:

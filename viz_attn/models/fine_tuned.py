@@ -15,7 +15,7 @@ from viz_attn.models.transformer import Transformer
 from viz_attn.results.maps import AttentionMaps
 from viz_attn.runs import Answers, Found, Question
 from viz_attn.text.marked import MarkedSubwords, unmarked
-from viz_attn.text.tokens import Tokens, shares
+from viz_attn.text.tokens import Tokens
 
 BIRNN_PARAMETERS = 400_000  # that cost as much time, for each token, as a bundled BiRNN
 DESCRIPTION = """
@@ -91,7 +91,8 @@ class FineTuned(Model):
             return np.arange(len(row))
         sides = unmarked(row).sides
         added, *texts = (np.flatnonzero(sides == side) for side in range(3))
-        parts = map(self.transformer.tokenizer.part, shares(map(len, texts), most - len(added)))
+        subwords = self.transformer.tokenizer
+        parts = map(subwords.part, subwords.shares(map(len, texts), most - len(added)))
         read = (text[part] for text, part in zip(texts, parts, strict=True))
         return np.sort(np.concatenate([added, *read]))
 

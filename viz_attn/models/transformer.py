@@ -93,8 +93,8 @@ class Transformer(TaskHead):
             tokens = replace(tokens.padded(1, 0, first), labels=labels)
         return self.known(tokens).padded(left, right, self.tokenizer.roles["pad"])
 
-    def known(self, tokens: Tokens) -> Tokens:
-        if (outside := tokens.ids >= self.blueprint.vocab_size).any():
+    def known(self, tokens: Tokens, rows: int | None = None) -> Tokens:
+        if (outside := tokens.ids >= (rows or self.blueprint.vocab_size)).any():
             label = tokens.labels[outside.argmax()]
             raise InputError(f"The tokenizer knows {label!r}, but the model has no vector for it.")
         return tokens

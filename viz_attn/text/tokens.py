@@ -145,14 +145,22 @@ class TransformerSubwords(Subwords):
 
     def __init__(self, definition: str, roles: dict[str, int], segmented: bool) -> None:
         super().__init__(definition)
+        self.backend.encode_special_tokens = False
+        self.set_up(self.backend, roles, segmented)
+
+    def set_up(self, backend: Any, roles: dict[str, int], segmented: bool) -> None:
+        self.backend = backend
         self.roles = roles  # the ids of "pad", and of "start" and "mask" where it has them
         self.segmented = segmented  # not every model is told a pair's types
         self.cuts_left, self.longest = False, sys.maxsize  # as a classifier's tokenizer may say
-        self.backend.encode_special_tokens = False
         # Around two empty texts: [CLS] [SEP] [SEP], or <s> </s> </s> </s>.
         one, two = self.backend.encode("").tokens, self.backend.encode("", "").tokens
         between = two[len(one) - 1 : -1]
         self.separators = between if len(one) > 1 and set(between) == {one[-1]} else []
+
+    @property
+    def special_ids(self) -> set[int]:
+        return {i for i, token in self.backend.get_added_tokens_decoder().items() if token.special}
 
     def encode(self, text: Text, most: int = sys.maxsize) -> Tokens:
         """At `most` so many tokens, added ones included. A pair's longer text is cut first."""
@@ -170,8 +178,8 @@ class TransformerSubwords(Subwords):
             raise InputError(f"{most:,} tokens leave no room for the text. Use less padding.")
 
         spans: dict[int, Span] = {}  # of the tokens that were typed and are read
-        unread = []
-        for (at, end), places, kept in zip(parts, own, shares(map(len, own), room), strict=True):
+        unread, counts = [], self.shares(map(len, own), room)
+        for (at, end), places, kept in zip(parts, own, counts, strict=True):
             read = places[self.part(kept)]
             spans |= {i: (at + offsets[i][0], at + offsets[i][1]) for i in read}
             before, after = whole[at : spans[read[0]][0]], whole[spans[read[-1]][1] : end]
@@ -184,6 +192,16 @@ class TransformerSubwords(Subwords):
         rows = ((spans.get(i, (0, 0)), i not in spans, names[i]) for i in fed)
         segments = types[fed] * self.segmented if len(parts) == 2 else None
         return replace(self.tied(whole, ids[fed], rows), segments=segments, unread=" ".join(unread))
+
+    def shares(self, lengths: Iterable[int], room: int) -> list[int]:
+        """How many tokens of one or two texts are kept, as by transformers' "longest_first"."""
+        match list(lengths):
+            case [first, second] if first > second:
+                return self.shares([second, first], room)[::-1]
+            case [shorter, longer]:
+                return [kept := min(shorter, room // 2), min(longer, room - kept)]
+            case alone:
+                return [min(alone[0], room)]
 
     def part(self, count: int) -> slice:
         """Of one text's tokens, where only so many are read."""
@@ -204,17 +222,6 @@ class TransformerSubwords(Subwords):
                 start = len(text) - len(second.lstrip())
                 return text, [(0, len(first.rstrip())), (start, len(text))]
         return text, [(0, len(checked(text)))]
-
-
-def shares(lengths: Iterable[int], room: int) -> list[int]:
-    """How many tokens of one or two texts are kept, as by transformers' "longest_first"."""
-    match list(lengths):
-        case [first, second] if first > second:
-            return shares([second, first], room)[::-1]
-        case [shorter, longer]:
-            return [kept := min(shorter, room // 2), min(longer, room - kept)]
-        case alone:
-            return [min(alone[0], room)]
 
 
 def trimmed(text: str, span: Span) -> Span:

@@ -6,14 +6,13 @@ from pathlib import Path
 import streamlit as st
 
 from viz_attn.hub import foreign
-from viz_attn.hub.config import read_json
 
 ON_ITS_WAY = "The model is on its way…"
 
 
 def wait_for_engine(folder: Path) -> None:
     """Of the transformer in this folder. PyTorch's door does its own waiting."""
-    if not foreign.is_foreign(read_json(folder / "config.json")):
+    if not foreign.is_foreign(foreign.read_config(folder)):
         wait_for_keras()
 
 

@@ -44,6 +44,12 @@ def family_of(config: Config) -> Family:
     return FAMILIES[choice("model_type", config.get("model_type"), FAMILIES)]
 
 
+def tokenizer_of(config: Config) -> str:
+    """The name of the class that transformers would take."""
+    family, named = family_of(config), config.get("tokenizer_class")
+    return str(named if named and not family.overrules else family.tokenizer).removesuffix("Fast")
+
+
 def blueprint_of(config: Config) -> Blueprint:
     family = family_of(config)
     require(config, ONLY)

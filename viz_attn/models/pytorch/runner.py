@@ -68,7 +68,7 @@ class Runner:
 
     def rows(self, path: str, ids: IntArray) -> FloatArray:
         with self.stack.turn():
-            return numbers(self.stack.words(self.stack.tensor(ids).long()))
+            return numbers(self.stack.words(self.stack.rows(ids))[0])
 
     def closely(self, fed: Inputs, layer: int) -> Seen:
         place = Place("self", layer)
@@ -81,16 +81,15 @@ class Runner:
         stack, fed, n = self.stack, texts[0], len(texts[0].ids)
         given = stack.reading([text.ids for text in texts]) | (more or {})
         if (segments := np.stack([text.segments for text in texts])).any():
-            given["token_type_ids"] = stack.tensor(segments).long()
+            given["token_type_ids"] = segments
         if self.takes_positions:
-            given["position_ids"] = stack.tensor([text.positions for text in texts]).long()
+            given["position_ids"] = np.stack([text.positions for text in texts])
         own = masks.causal(n) if self.outline.causal else masks.full(n)
         allowed = np.broadcast_to(fed.visible, (self.outline.layers, n, n))
         if (fed.visible & ~own).any():  # the future opens, but only as far as a layer's window
             _, reach = self.weights(fed._replace(visible=own))
             allowed = allowed & (reach | reach.mT)
-            table = next(stack.words.parameters())
-            given["attention_mask"] = table.new_zeros(len(texts), 1, n, n)
+            given["attention_mask"] = stack.words.weight.new_zeros(len(texts), 1, n, n)
         if not np.array_equal(fed.visible, own):
             how["allowed"] = stack.tensor(allowed)
         if not fed.q_mask.all():

@@ -13,10 +13,10 @@ from viz_attn.arrays import BoolArray, FloatArray, IntArray
 from viz_attn.errors import InputError
 from viz_attn.models.pytorch.runner import Runner
 from viz_attn.models.pytorch.tap import Tap
-from viz_attn.models.pytorch.twin import Stack
+from viz_attn.models.pytorch.twin import Stack, rows_of
 from viz_attn.models.transformer import Transformer
 from viz_attn.results.maps import AttentionMaps
-from viz_attn.text.tokens import Text, Tokens, TransformerSubwords
+from viz_attn.text.tokens import Text, Tokens, TransformerSubwords, failing_as
 
 KEPT_MB, SPARE_TOKENS = 100, 40  # an output may have twice its source's tokens, and these
 LACKS = {
@@ -42,7 +42,7 @@ class Translator(Transformer):
     _: KW_ONLY
     encoder: Stack
     decoder: Stack  # the whole model, given the encoder's output
-    targets: TransformerSubwords  # which may add other tokens than a source's tokenizer
+    targets: TransformerSubwords  # which may split and mark a text unlike a source's tokenizer
     start: int
     encoded: LRUCache[Any, Encoded] = field(
         default_factory=lambda: LRUCache(KEPT_MB * 10**6, size_of)
@@ -74,13 +74,13 @@ class Translator(Transformer):
             if len(written) == self.most_written(source.ids):
                 notes.append(f"the output was stopped after {len(written):,} tokens")
         else:
-            written = self.known(self.targets.encode(target, self.max_tokens))
+            self.need("target")
+            rows = rows_of(self.decoder.module.base_model.get_decoder())
+            written = self.known(self.targets.encode(target, self.max_tokens), rows)
         fed = written.padded(1, 0, self.start).take(np.arange(len(written)))
         fed = replace(fed, segments=None, labels=(self.name_of(self.start), *fed.labels[1:]))
         tap = Tap(places := self.decoder.places, until=places[max(places)])
-        self.decoder.run(
-            tap, **self.given(source.ids, encoded), decoder_input_ids=self.row(fed.ids)
-        )
+        self.decoder.run(tap, **self.given(source.ids, encoded), decoder_input_ids=fed.ids)
         parts = {"cross": self.decoder.maps(tap, "cross"), "decoder": self.decoder.maps(tap)}
         parts["encoder"] = encoded.weights, encoded.visible
         weights = {name: maps[0] for name, maps in parts.items()}
@@ -120,16 +120,12 @@ class Translator(Transformer):
         everything = self.encoder.reading(ids)["attention_mask"]
         return {"encoder_outputs": copy.copy(encoded.output), "attention_mask": everything}
 
-    def row(self, ids: IntArray) -> Any:
-        return self.decoder.reading(ids)["input_ids"]
-
     def spelled(self, ids: IntArray) -> Tokens:
         """The ids as they were written, since their text may be split in another way."""
-        backend, each = self.targets.backend, ids.tolist()
-        *beginnings, text = backend.decode_batch([each[:n] for n in range(len(each) + 1)])
-        ends = [len(commonprefix([begun, text])) for begun in [*beginnings, text]]  # noqa: RUF071
-        added = {i for i, token in backend.get_added_tokens_decoder().items() if token.special}
-        found = []
+        each, added, found = ids.tolist(), self.targets.special_ids, []
+        with failing_as("The tokenizer can't spell what the model wrote"):
+            *_, text = texts = [self.targets.backend.decode(each[:n]) for n in range(len(each) + 1)]
+        ends = [len(commonprefix([begun, text])) for begun in texts]  # noqa: RUF071
         for i, (start, end) in zip(each, pairwise(ends), strict=True):
             start = end if (name := self.name_of(i)) == "▁" else start  # as when it is typed
             end = min(max(end, start + 1), len(text))  # one that ends no character shares the next

@@ -22,9 +22,9 @@ UNSEALED = "This model's tokens also meet outside attention, where no mask can k
 SINKS = "each row also gives some weight to a sink, which is no token"
 
 
-def outline_of(stack: Stack, **given: Any) -> Outline:
-    """With no task head. `given` is a trial's arguments."""
-    stack.run(tap := Tap(stack.places), **given)
+def outline_of(stack: Stack) -> Outline:
+    """With no task head."""
+    stack.run(tap := Tap(stack.places), **stack.trial)
     config = stack.module.config.get_text_config(decoder=True)
     if len({seen.weights.shape for place, seen in tap.seen.items() if place.part == "self"}) > 1:
         raise InputError("This model's layers differ in their heads or tokens, so they fit no map.")
@@ -33,7 +33,7 @@ def outline_of(stack: Stack, **given: Any) -> Outline:
     blocks = getattr(config, "num_hidden_layers", layers)
     notes = {
         f"only {layers} of its {blocks} layers have attention, and they are numbered from 0": (
-            layers < blocks and "encoder_outputs" not in given
+            layers < blocks and "encoder_outputs" not in stack.trial
         ),
         SINKS: weights.sum(-1).min() < 0.97,
     }
@@ -100,7 +100,7 @@ def tried(stack: Stack, outline: Outline, ids: IntArray) -> tuple[Runner, dict[s
             if seen.mixed is None:
                 return False
             found.append(seen.mixed[n // 2].float())
-        slack = 4 * torch.finfo(next(stack.words.parameters()).dtype).eps * found[0].abs().max()
+        slack = 4 * torch.finfo(stack.words.weight.dtype).eps * found[0].abs().max()
         return set(outline.notes) <= {SINKS} and torch.allclose(*found, 0, max(float(slack), 1e-7))
 
     lacks = {"positions": NO_TABLE}

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor
 
 from viz_attn.arrays import FloatArray, IntArray
@@ -17,6 +18,7 @@ from viz_attn.models.pytorch.tap import Enough, Place, Tap
 from viz_attn.text.tokens import failing_as
 
 REPORTED = {"": "self", "encoder_": "encoder", "decoder_": "self", "cross_": "cross"}
+NO_ATTENTION = "This model has no attention, so there is nothing to see."
 
 
 def twin_of(model: Any) -> Any:
@@ -41,15 +43,15 @@ class Stack:
 
     def __init__(self, module: Any, **trial: Any) -> None:
         """They are those that give the weights which transformers itself reports."""
-        self.module, self.lock = module, threading.Lock()
+        self.module, self.trial, self.lock = module, trial, threading.Lock()
+        self.words = module.get_input_embeddings()
         self.takes = set(inspect.signature(module.forward).parameters)
         results: list[Tensor] = []
-        self.trial = self.run(Tap({}, softmaxes=results), output_attentions=True, **trial)
+        output = self.run(Tap({}, softmaxes=results), output_attentions=True, **trial)
+        self.answers_each_token = "logits" in output and output.logits.ndim == 3
         self.places: dict[int, Place] = {}
         for name, part in REPORTED.items():
-            reported = [
-                w for w in self.trial.get(f"{name}attentions") or () if isinstance(w, Tensor)
-            ]
+            reported = [w for w in output.get(f"{name}attentions") or () if isinstance(w, Tensor)]
             for layer, weights in enumerate(reported):
                 found = (i for i, own in enumerate(results) if holds(own, weights))
                 if (number := next((i for i in found if i not in self.places), None)) is None:
@@ -59,18 +61,17 @@ class Stack:
                     )
                 self.places[number] = Place(part, layer)
         if not self.places:
-            raise InputError("This model has no attention, so there is nothing to see.")
-
-    @property
-    def words(self) -> Any:
-        return self.module.get_input_embeddings()
+            raise InputError(NO_ATTENTION)
 
     def tensor(self, values: Any) -> Tensor:
-        return torch.tensor(np.asarray(values), device=next(self.words.parameters()).device)
+        return torch.tensor(np.asarray(values), device=self.words.weight.device)
+
+    def rows(self, ids: ArrayLike) -> Tensor:
+        return self.tensor(np.atleast_2d(ids)).long()
 
     def reading(self, ids: IntArray | list[IntArray]) -> dict[str, Tensor]:
         """The arguments for one text, or several of one length."""
-        rows = self.tensor(np.atleast_2d(ids)).long()
+        rows = self.rows(ids)
         return {"input_ids": rows, "attention_mask": torch.ones_like(rows)}
 
     @contextmanager
@@ -84,7 +85,8 @@ class Stack:
             yield
 
     def run(self, tap: Tap, gradients: bool = False, **given: Any) -> Any:
-        """None if the tap ends it early."""
+        """None if the tap ends it early. An array among the arguments is one or more rows."""
+        given = {k: self.rows(v) if isinstance(v, np.ndarray) else v for k, v in given.items()}
         usual = {"use_cache": False} if "use_cache" in self.takes else {}
         with self.turn(gradients), suppress(Enough), tap:
             return self.module(**usual, return_dict=True, **given)
@@ -94,11 +96,15 @@ class Stack:
         """One text's weights (layers, heads, queries, keys), and what each layer could see."""
         seen = [each for place, each in tap.seen.items() if place.part == part]
         weights = np.empty((len(seen), *seen[0].weights.shape[1:]), np.float32)
-        precision = next(self.words.parameters()).dtype  # to which the model rounds them
+        precision = self.words.weight.dtype  # to which the model rounds them
         for layer, each in enumerate(seen):
             torch.from_numpy(weights[layer]).copy_(each.weights[0].to(precision))
         numbers(torch.from_numpy(weights[..., 0]))  # one NaN would fill its row
         return weights, np.stack([each.visible[0].cpu().numpy() for each in seen])
+
+
+def rows_of(module: Any) -> int:
+    return len(module.get_input_embeddings().weight)
 
 
 def holds(softmax: Tensor, weights: Tensor) -> bool:
