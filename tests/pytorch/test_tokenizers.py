@@ -10,6 +10,7 @@ import pytest
 
 from tests.hub.test_download import empty_cache, fetched, hub  # noqa: F401
 from tests.pytorch_models import TARGET, TEXT, library, made, stacked, torch, transformers
+from tests.tabs import Tab
 from viz_attn import InputError, load_classifier, load_transformer
 from viz_attn.hub.download import on_disk
 
@@ -151,6 +152,24 @@ def test_a_classifier_cuts_pairs_and_deletes_words_as_the_library_does(tmp_path)
     assert fall == pytest.approx((whole - less)[whole.argmax()].item(), abs=1e-5)
 
 
+def test_a_guess_is_spelled_without_its_marks(tmp_path):
+    model, words = made("roberta", "MaskedLM")[0], bertweet(tmp_path)[1]
+    ours, ids = opened(model, words), words.convert_tokens_to_ids(["old", "o@@"])
+    assert [ours.spell(i) for i in ids] == [" old", "o"]
+    expected = library(model, words, "old <mask>").logits[0, 2].softmax(0)
+    np.testing.assert_allclose(ours.answer_probabilities("old <mask>"), expected, atol=1e-5)
+
+
+@pytest.mark.slow
+def test_heads_translates_with_it(tmp_path, monkeypatch):
+    for part in marian(tmp_path):
+        part.save_pretrained(tmp_path / "saved")
+    monkeypatch.setenv("VIZ_ATTN_TRANSFORMERS", f"opus={tmp_path / 'saved'}")
+    tab = Tab("heads", model="opus", text=TEXT, target=TARGET)
+    assert tab.address["model"] == "opus" and not tab.app.error and not tab.app.exception
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("make", "files"),
     [

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from os.path import commonprefix
 
 import numpy as np
 
@@ -68,7 +69,8 @@ class TaskHead:
     def spell(self, token_id: int) -> str:
         """A token as it reads in mid-text. Some decoders drop the space before a first token."""
         once, twice = (self.tokenizer.backend.decode([token_id] * n, False) for n in (1, 2))
-        return twice[len(once) :]
+        start = len(commonprefix([once, twice]))  # noqa: RUF071 (before a closing mark, such as @@)
+        return twice[start:][: len(twice) - len(once)]
 
     def answer_id(self, name: str | int) -> int:
         """Of a class or a token."""
