@@ -47,7 +47,7 @@ CAVEAT = (
 )
 
 
-class Demo(NamedTuple):
+class Exhibit(NamedTuple):
     model: str
     text: str
     lesson: str
@@ -57,29 +57,29 @@ class Demo(NamedTuple):
 
 
 EXAMPLES = {
-    "the word before": Demo(
+    "the word before": Exhibit(
         "tiny",
         "The old man sold his car. Why had the old man sold his",
         "In one head, every word looks at the word before it.",
     ),
-    "repetition": Demo(
+    "repetition": Exhibit(
         "tiny",
         "My friend Jack plays music. My friend Jack plays",
         "When words repeat, one head looks at what came next last time.",
         place={"layer": 2, "head": 3},
     ),
-    "cause": Demo(
+    "cause": Exhibit(
         "tiny",
         "One of the best films I have ever",
         "Blue heads push the model toward “seen”, and orange ones away from it.",
         view={"effect": True},
     ),
-    "translation": Demo(
+    "translation": Exhibit(
         T5,
         "translate English to French: My sister bought the red car yesterday.",
         "French puts the colour after the thing. Point at “rouge”, and see where it came from.",
     ),
-    "Mary and John": Demo(
+    "Mary and John": Exhibit(
         MODEL,
         TEXT,
         "Which of GPT-2's heads carry “Mary”, and which work against it?",
