@@ -83,7 +83,9 @@ def everyday(data: Path, count: int, rng: random.Random) -> Rows:
 
 def remarks(data: Path, plain_words: Sequence[str], count: int, rng: random.Random) -> Targets:
     """Facts, questions, greetings and reports, and the stories that lend them words."""
-    told = stories(data)
+    rules = (OPINIONS.choices[rule] for rule in ("basic", "quality", "superlative"))
+    judging = re.compile("|".join(rf"\b{word}" for rule in rules for side in rule for word in side))
+    told = [story for story in stories(data) if not judging.search(story)]
     split = [re.findall(r"[\w']+", story) for story in told]
     spans = [" ".join(s[rng.randrange(len(s)) :][: rng.randint(2, 5)]) for s in split]
     words = {"word": plain_words, "name": list(names(data)), "story": told, "span": spans}
