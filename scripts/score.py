@@ -11,6 +11,7 @@ from scripts import corpora
 from scripts.corpora import Rows
 from viz_attn import load_classifier
 from viz_attn.explain.classifier import Classifier
+from viz_attn.loading import CLEAR_FROM
 
 CORPORA = {
     "english": ("sst2", "imdb", "tweets", "yelp-sentences"),
@@ -19,7 +20,6 @@ CORPORA = {
 }
 NEUTRAL = {"english": ("neutral", "trec", "ag-news"), "chinese": ("thucnews",)}
 DEV_ONLY = ("tweets", "yelp-sentences", "neutral")
-UNCLEAR = 0.65
 AGREEMENT_TEXTS = {"sst2": None, "online-shopping": 500, "waimai": 500}  # the first so many
 RAFFEL_TEXTS = 5000  # it pads every text to 400 tokens, so it is scored on a part of IMDB
 
@@ -31,7 +31,7 @@ def accuracy(classifier: Classifier, rows: Rows) -> float:
 
 def confidence(classifier: Classifier, texts: Sequence[str]) -> str:
     sure = classifier.predict(texts).max(1)
-    shares = f"{np.mean(sure > 0.8):.1%} over 80%, {np.mean(sure < UNCLEAR):.1%} unclear"
+    shares = f"{np.mean(sure > 0.8):.1%} over 80%, {np.mean(sure < CLEAR_FROM):.1%} unclear"
     return f"median confidence {np.median(sure):.1%}, {shares}, of {len(texts):,}"
 
 

@@ -19,8 +19,8 @@ from viz_attn.text.tokens import Subwords
 TURNING_WORDS = "not n't no never nothing without but yet however although though too than"
 STAGES = [  # each with the number of whole reviews in each of its epochs
     (Stage(rate=3e-3, sparsity=0.015), [22_000]),
-    (Stage(rate=3e-3, sparsity=0.002, push=0.3, calm=0.05), [3000, 3000, 22_000]),
-    (Stage(rate=2e-3, sparsity=0.001, push=0.22, calm=0.1), [22_000] * 3),
+    (Stage(rate=3e-3, sparsity=0.002, push=0.35, calm=0.1), [3000] * 4 + [22_000]),
+    (Stage(rate=2e-3, sparsity=0.001, push=0.22, calm=0.1), [22_000] * 4),
     (Stage(rate=1e-3, sparsity=0.004, push=0.22, calm=0.1, agreement=0.15), [22_000]),
 ]
 
