@@ -2,6 +2,7 @@
 
 import json
 import random
+from functools import partial
 from pathlib import Path
 
 import keras
@@ -15,13 +16,15 @@ from viz_attn.arrays import FloatArray
 from viz_attn.explain.classifier import Classifier
 from viz_attn.models.birnn import BiRNNModel
 from viz_attn.text.tokens import Subwords
+from viz_attn.training.vocabulary import words_of
 
 TURNING_WORDS = "not n't no never nothing without but yet however although though too than"
+stage_of = partial(Stage, slack=0.5, focus=0.4, pushed_from=64)
 STAGES = [  # each with the number of whole reviews in each of its epochs
-    (Stage(rate=3e-3, sparsity=0.015), [22_000]),
-    (Stage(rate=3e-3, sparsity=0.002, push=0.35, calm=0.1), [3000] * 4 + [22_000]),
-    (Stage(rate=2e-3, sparsity=0.001, push=0.22, calm=0.1), [22_000] * 4),
-    (Stage(rate=1e-3, sparsity=0.004, push=0.22, calm=0.1, agreement=0.15), [22_000]),
+    (stage_of(rate=3e-3, sparsity=0.01), [22_000]),
+    (stage_of(rate=3e-3, sparsity=0.001, push=0.3), [3000, 3000, 22_000]),
+    (stage_of(rate=2e-3, sparsity=0.001, push=0.22), [22_000] * 3),
+    (stage_of(rate=1e-3, sparsity=0.002, push=0.22, agreement=0.1), [22_000]),
 ]
 
 
@@ -62,7 +65,8 @@ def short_texts(data: Path, cache: Path, plain_words: list[str], rng: random.Ran
     taught = json.loads((cache / "english-labels.json").read_text()).items()
     rows = [(english_text.off_topic(t, rng) if rng.random() < 0.3 else t, p) for t, p in taught]
     rows += english_text.rated(data)
-    rows += softened([row for row in corpora.training_rows(data, "tweets") if row[1]])  # are few
+    tweets = corpora.training_rows(data, "tweets")
+    rows += softened(tweets + [row for row in tweets if row[1]])  # again, to even the three kinds
     rows += softened(english_text.everyday(data, 25_000, rng))
     rows += english_text.remarks(data, plain_words, 20_000, rng)
     rows = [(english_text.mistyped(t, rng) if rng.random() < 0.1 else t, p) for t, p in rows]
@@ -75,7 +79,7 @@ def main() -> None:
     tokenizer = Subwords((cache / "english-tokenizer.json").read_text(encoding="utf-8"))
     vectors = starting_vectors(data, cache, tokenizer)
     mild = np.flatnonzero(np.abs(vectors[:, 1:3]).max(1) < 0.3)  # by rating, and in the reviews
-    plain_words = list(filter(str.isalpha, map(tokenizer.backend.id_to_token, mild)))
+    plain_words = [word for word in np.array(words_of(tokenizer))[mild].tolist() if word.isalpha()]
 
     def epoch(reviews: int, seed: int) -> list[Batch]:
         rng = random.Random(seed)
