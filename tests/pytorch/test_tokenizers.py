@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from tests.hub.test_download import empty_cache, fetched, hub  # noqa: F401
-from tests.pytorch_models import TARGET, TEXT, library, made, stacked, torch, transformers
+from tests.pytorch_models import BART, TARGET, TEXT, library, made, stacked, torch, transformers
 from tests.tabs import Tab
 from viz_attn import InputError, load_classifier, load_transformer
 from viz_attn.hub.download import on_disk
@@ -52,7 +52,7 @@ def marian(folder, separate=False, bytes_too=False, **settings):
 def m2m(folder, **languages):
     vocab = numbered(folder / "vocab.json", trained(folder / "pieces", f"{TEXT} {TARGET}"))
     words = transformers.M2M100Tokenizer(vocab, str(folder / "pieces"), **languages)
-    return made("bart", vocab_size=len(words) + 100)[0], words
+    return made("m2m_100", **BART, vocab_size=len(words) + 100)[0], words
 
 
 def byt5(folder=None):

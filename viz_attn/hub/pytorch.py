@@ -84,10 +84,9 @@ def translator(
     writes, rows = model.can_generate(), rows_of(model.base_model.get_decoder())
     encoder = Stack(model.base_model.get_encoder(), input_ids=ids)
     trial = {"encoder_outputs": encoder.run(Tap({}), input_ids=ids)}
-    decoder = Stack(
-        model if writes else model.base_model, **trial, decoder_input_ids=ids[:3] % rows
-    )
-    outline, whole = trials.outline_of(decoder), decoder
+    trial["decoder_input_ids"] = ids[:3] % rows
+    decoder = whole = Stack(model if writes else model.base_model, **trial)
+    outline = trials.outline_of(decoder)
     positions = min(outline.positions, trials.outline_of(encoder).positions)
     outline = replace(outline, causal=False, positions=positions)
     if "SequenceClassification" in jobs_of(model):  # which reads its decoder's last token
@@ -97,11 +96,7 @@ def translator(
     starts = (getattr(settings, f"{role}_token_id", None) for role in ("decoder_start", "bos"))
     if (start := next((i for i in starts if type(i) is int), None)) is None:
         raise InputError(f"{name} has no decoder_start_token_id. Set it in its generation_config.")
-    runner, targets, lacks = (
-        Runner(whole, outline),
-        subwords,
-        LACKS | {"positions": trials.NO_TABLE},
-    )
+    targets, lacks = subwords, LACKS | {"positions": trials.NO_TABLE}
     if hasattr(tokenizer, "_switch_to_target_mode"):  # as text_target= does, but for good
         try:
             (tokenizer := copy_of(tokenizer))._switch_to_target_mode()
@@ -109,7 +104,7 @@ def translator(
             targets = subwords_of(tokenizer, model)
         except KeyError:
             lacks["target"] = NO_LANGUAGE
-    common = name, outline, subwords, runner, partial(Answering, runner)
+    common = name, outline, subwords, (runner := Runner(whole, outline)), partial(Answering, runner)
     return Translator(
         *common, lacks=lacks, encoder=encoder, decoder=decoder, targets=targets, start=start
     )
