@@ -1,118 +1,113 @@
-"""Trains `chinese` on reviews of products, hotels and takeaways."""
+"""Trains `chinese` from what prepare_chinese.py made."""
 
-import math
-import re
-import shutil
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+import json
+import random
 from pathlib import Path
 
-import jieba
+import keras
 import numpy as np
-from huggingface_hub import hf_hub_download
-from safetensors.numpy import load_file
-from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers
+from scipy.special import expit
 
-from scripts import corpora, fitting, score
-from viz_attn.arrays import FloatArray, IntArray
+from scripts import chinese_teacher, chinese_text, corpora, fitting, gating
+from scripts.fitting import Batch, Lesson, Stage, encode
+from viz_attn.arrays import FloatArray
 from viz_attn.explain.classifier import Classifier
+from viz_attn.models.birnn import BiRNNModel
 from viz_attn.text.tokens import Subwords
-from viz_attn.training.options import Options
-from viz_attn.training.rows import Rows, incidence
-from viz_attn.training.trainer import Trainer
-from viz_attn.training.vectors import SPREAD
 from viz_attn.training.vocabulary import words_of
 
-ENCODER = "google-bert/bert-base-chinese"
-WORD = r"[一-鿿]{1,4}|[0-9]|[^\w\s]"  # no Latin letters: English must come out as unknown
-CORPORA = ("online-shopping", "waimai")
-OPTIONS = Options.of(
-    {
-        "embedding_dim": 136,
-        "units": 96,
-        "pooling_options": {"size": 48},
-        "maxlen": None,
-        "pretrained": False,
-        "learning_rate": 0.003,
-        "adversarial": 0.5,
-    }
-)
-PHRASES = 24_000  # pairs of words, such as 不好吃, whose evidence is not that of their parts
-MEANING = 128  # of a vector's numbers; the rest are its evidence
-EPOCHS, TAKEAWAY_REPEATS, LONGEST = 6, 2, 160
+WIDTH = 120
+FLOOR = -1.5  # the salience that a word with no leaning starts from
+TURNING_WORDS = "不 没 没有 别 不是 不会 不能 但 但是 不过 可是 就是 只是 虽然 却 太 not no"
+OWN_LABEL = 0.4  # its share of a review's target; the rest is the teacher's and the n-grams'
+TEMPERATURE = 0.85  # its course of facts left the teacher timid about short opinions
+FACTS, OPINIONS = 14_000, 6000  # generated anew for each epoch
+BRIEF = 2500
+WORD_DROPOUT = 0.08
+
+STEADY = Stage(3e-3, 0.0005, push=0.3, slack=0.25, focus=0.3, pushed_from=8, vector_rate=0.1)
+STAGES = [  # each with its number of epochs
+    (STEADY._replace(push=0), 1),
+    (STEADY, 5),
+    (STEADY._replace(rate=2e-3, vector_rate=0.07), 4),
+    (STEADY._replace(rate=1e-3, vector_rate=0.04, sparsity=0.003, slack=0.1, agreement=0.15), 2),
+]
 
 
-def segmenter(texts: Sequence[str]) -> Subwords:
-    """Cuts a text into its likeliest words and phrases. jieba helps to count them, in training."""
-    normalizer = normalizers.Sequence([normalizers.NFKC(), normalizers.Lowercase()])
-    texts = [normalizer.normalize_str(text) for text in texts]
-    cut = [jieba.lcut(text, HMM=False) for text in texts]
-    singles = Counter(word for words in cut for word in words)
-    pairs = Counter(a + b for words in cut for a, b in pairwise(words) if re.fullmatch(WORD, a + b))
-    counts = Counter({word: count for word, count in singles.items() if count >= 3})
-    counts.update(dict(pairs.most_common(PHRASES)))
-    counts.update(sorted(set("".join(texts))))  # any other word falls back on its characters
-    total = counts.total()
-    words = [(w, round(math.log(n / total), 2)) for w, n in counts.items() if re.fullmatch(WORD, w)]
-    tokenizer = Tokenizer(models.Unigram([("[PAD]", -99.0), ("[UNK]", -99.0), *words], unk_id=1))
-    tokenizer.normalizer = normalizer
-    tokenizer.pre_tokenizer = pre_tokenizers.Split(Regex(r"\p{Han}+|[a-z]+|\S"), "removed", True)
-    return Subwords(tokenizer.to_str())
+class Course:
+    """What there is to learn from."""
+
+    def __init__(self, data: Path, cache: Path) -> None:
+        self.data, self.views = data, np.load(cache / "chinese-vectors.npz")
+        self.tokenizer = Subwords((cache / "chinese-tokenizer.json").read_text(encoding="utf-8"))
+        self.words = words_of(self.tokenizer)
+        texts, labels, self.sources = chinese_teacher.reviews(data)
+        ngrams = chinese_teacher.ngram_odds(texts, labels, cache / "chinese-ngrams.npy")
+        asked = json.loads((cache / "chinese-reviews.json").read_text())
+        teacher = np.array(
+            [asked.get(text, odds) for text, odds in zip(texts, ngrams, strict=True)]
+        )
+        judged = expit(0.65 * teacher + 0.35 * ngrams)
+        targets = 0.01 + 0.98 * (OWN_LABEL * labels + (1 - OWN_LABEL) * judged)
+        self.reviews = encode(self.tokenizer, zip(texts, targets, strict=True))
+        self.settled = np.array([text not in asked for text in texts])
+
+        taught = json.loads((cache / "chinese-taught.json").read_text()).items()
+        self.taught = encode(self.tokenizer, ((t, expit(o / TEMPERATURE)) for t, o in taught))
+        size = len(self.words)
+        parts = [[self.reviews[i] for i in np.flatnonzero(self.sources == n)] for n in (0, 1)]
+        ratios = [fitting.log_count_ratios(part, size)[:, 0] for part in (*parts, self.taught)]
+        self.leanings = np.array([self.views["odds"] / 1.5, *ratios])  # (4, vocab)
+        mild = np.abs(self.leanings).max(0) < 0.45
+        plain = [word for word, is_mild in zip(self.words, mild, strict=True) if is_mild]
+        self.rules = chinese_text.grammar(plain, self.words)
+
+    def starting_vectors(self) -> FloatArray:
+        """Salience, four measures of sentiment, the teacher's view, and general meaning."""
+        strength = np.clip(np.abs(self.leanings).max(0), 0, 1)
+        salience = FLOOR * (1 - strength)
+        salience[self.tokenizer.encode(TURNING_WORDS).ids] = 0
+        general = np.hstack([unit(self.views[name]) for name in ("characters", "meaning")])
+        columns = [salience / gating.SCALE, *self.leanings]
+        columns += [0.25 * fitting.principal(self.views["sentiment"], 11)]
+        return np.column_stack([*columns, 0.25 * fitting.principal(general, WIDTH - 16)])
+
+    def epoch(self, seed: int, last: bool) -> list[Batch]:
+        """Takeaways come twice. Some excerpts sit out, and some reviews never in doubt."""
+        rng, order = random.Random(seed), np.random.default_rng(seed)
+        times = np.where(self.settled, order.random(len(self.settled)) < 0.75, 1 + self.sources)
+        reviews = (self.reviews[i] for i in np.repeat(np.arange(len(times)), times))
+        lessons: list[Lesson] = [
+            ([i for i in ids if rng.random() > WORD_DROPOUT] if ids[8:] else ids, target)
+            for ids, target in reviews
+        ]
+        lessons += rng.sample(self.taught, len(self.taught) * 2 // 3)
+        written = chinese_text.everyday(self.data, self.rules, FACTS, OPINIONS, rng)
+        if last:  # the first things that people type
+            written += chinese_text.judgements(self.data, self.rules, "brief", BRIEF, rng)
+        return fitting.batches(lessons + encode(self.tokenizer, written), order)
 
 
-def character_means(words: Sequence[str]) -> FloatArray:
-    """For each word, the mean of BERT's embeddings of its characters."""
-    table = load_file(hf_hub_download(ENCODER, "model.safetensors"))
-    vectors = table["bert.embeddings.word_embeddings.weight"]
-    bert = Tokenizer.from_file(hf_hub_download(ENCODER, "tokenizer.json"))
-    rows = [bert.encode(word, add_special_tokens=False).ids or [0] for word in words]
-    means = np.array([vectors[row].mean(0) for row in rows])
-    return means / np.linalg.norm(means, axis=1, keepdims=True)
-
-
-def lessons(data: Path) -> tuple[list[str], IntArray]:
-    """Texts, and for each its group: twice its corpus's number, plus its label."""
-    rows = [
-        (text, 2 * number + label)
-        for number, corpus in enumerate(CORPORA)
-        for text, label in corpora.training_rows(data, corpus)
-    ]
-    return [text for text, _ in rows], np.array([group for _, group in rows])
-
-
-def epochs(texts: list[str], groups: IntArray) -> Iterator[Classifier]:
-    """The model after each pass. It learns as `viz_attn.train` does, with evidence for each group.
-
-    A takeaway review judges a mixed opinion more harshly, so its words are counted apart.
-    """
-    targets = incidence([[group % 2] for group in groups], 2)
-    kinds = incidence([[group] for group in groups], 2 * len(CORPORA))
-    rows = Rows(texts, targets, corpora.CLASS_NAMES, False, np.arange(len(texts)), [])
-    chosen = np.repeat(rows.groups, np.where(groups < 2, 1, TAKEAWAY_REPEATS))
-    tokenizer = segmenter(texts)
-    trainer = Trainer(rows, chosen, OPTIONS, np.random.default_rng(0), tokenizer, kinds)
-    trainer.ids = [ids[:LONGEST] for ids in trainer.ids]  # only in training: the model reads more
-    meaning = fitting.principal(character_means(words_of(tokenizer)[2:]), MEANING)
-    trainer.vectors.meaning[2:, :MEANING] = SPREAD * meaning
-    for _ in range(EPOCHS):
-        for batch in trainer.batches(64):
-            trainer.step(batch)
-        trainer.publish()
-        yield trainer.classifier
+def unit(vectors: FloatArray) -> FloatArray:
+    centred = vectors - vectors.mean(0)
+    return centred / np.linalg.norm(centred, axis=1, keepdims=True)
 
 
 def main() -> None:
     args = corpora.arguments(__doc__).parse_args()
-    args.cache.mkdir(parents=True, exist_ok=True)
-    best = 0.0
-    for number, classifier in enumerate(epochs(*lessons(args.data)), 1):
-        scores = [score.accuracy(classifier, corpora.read(args.data, c, "dev")) for c in CORPORA]
-        print(f"epoch {number}: dev", *(f"{value:.2%}" for value in scores), flush=True)
-        if sum(scores) > best:
-            best = sum(scores)
-            classifier.save(args.cache / "chinese.keras")
-    shutil.copy(args.cache / "chinese.keras", corpora.BUNDLED)
+    course = Course(args.data, args.cache)
+    keras.utils.set_random_seed(0)
+    network = fitting.new_network(course.starting_vectors())
+    for number, (stage, epochs) in enumerate(STAGES):
+        checkpoint = args.cache / f"chinese-{number}.weights.h5"
+        if not checkpoint.exists():
+            last = number == len(STAGES) - 1
+            lessons = [b for i in range(epochs) for b in course.epoch(100 * number + i, last)]
+            fitting.train(network, lessons, stage)
+            network.save_weights(checkpoint)
+        network.load_weights(checkpoint)
+    model = BiRNNModel(fitting.halved(network), course.tokenizer, trained_to_agree=True)
+    Classifier(model, corpora.CLASS_NAMES).save(corpora.BUNDLED / "chinese.keras")
 
 
 if __name__ == "__main__":

@@ -34,7 +34,7 @@ def predictions(name, *texts):
 def test_a_model_is_under_15_mb_and_tells_negative_from_positive(name):
     assert (BUNDLED / f"{name}.keras").stat().st_size < 15_000_000
     assert load(name).class_names == ("negative", "positive")
-    assert load(name).model.trained_to_agree == (name == "english")
+    assert load(name).model.trained_to_agree == (name != "english-raffel")
 
 
 @pytest.mark.parametrize(
@@ -114,21 +114,68 @@ def test_english_raffel_shows_the_faults_of_its_design():
         ("这把雨伞质量不好，用了两天就坏了。", "这把雨伞质量很好，用着很放心。"),
         ("馄饨送来都凉了，一点也不好吃", "馄饨送来还是热的，特别好吃"),
         ("民宿位置不错，但是房间又脏又吵。", "民宿位置有点偏，但是房间干净又舒服。"),
+        ("這齣戲又長又難看，真後悔", "這齣戲很精彩，我們都很喜歡"),
+        ("新装的app真的很low", "新装的app真的很nice"),
     ],
 )
 def test_chinese_tells_a_pair_apart(negative, positive):
     assert predictions("chinese", negative, positive) == ["negative", "positive"]
 
 
-def test_chinese_tokens_are_words_and_common_phrases():
-    words = load("chinese").explain("酒店的早餐非常丰富，我们喜欢。").words
-    assert words == ("酒店的", "早餐", "非常丰富", "，", "我们", "喜欢", "。")
+@pytest.mark.parametrize(
+    "words",
+    [
+        "酒店 的 早餐 非常 丰富 ， 我们 喜欢 。",
+        "今天 是 星期一",
+        "这个 手机 很 好 ， 下次 还 来",
+        "服務 態度 很 差 ， 房間 不 乾淨",
+        "iPhone 的 WiFi 信号 OK",
+    ],
+)
+def test_chinese_tokens_are_words_as_typed(words):
+    result = load("chinese").explain(words.replace(" ", ""))
+    assert result.words == tuple(words.split())
+    assert not result.unknown.any()
+
+
+def test_chinese_reads_traditional_characters_as_their_simplified_forms():
+    texts = ["这里的面条什么味道都没有，看着也不干净", "這裡的麵條什麼味道都沒有，看著也不乾淨"]
+    simplified, traditional = load("chinese").predict(texts)
+    assert traditional == pytest.approx(simplified, abs=1e-6)
+
+
+def test_chinese_finds_no_known_word_inside_a_strange_one():
+    tokens = load("chinese").model.tokenizer.encode("zbookgoodz很good")
+    assert tokens.labels == ("zbookgoodz", "很", "good")
+    assert tokens.unknown.tolist() == [True, False, False]
 
 
 @pytest.mark.parametrize(
-    ("text", "known_to", "unknown_to"),
-    [("The kettle boils quickly.", "english", "chinese"), ("水壶烧水很快。", "chinese", "english")],
+    "text",
+    ["旅客们早上好", "我叫周小雨。", "邮局在桥的另一头。", "末班船几点开？", "这盏灯高四十厘米。"],
 )
-def test_the_other_language_is_mostly_unknown(text, known_to, unknown_to):
-    assert not load(known_to).explain(text).unknown.any()
-    assert load(unknown_to).explain(text).unknown.mean() > 0.7
+def test_chinese_finds_no_clear_sentiment_in_a_plain_remark(text):
+    assert load("chinese").explain(text).unclear
+
+
+def test_chinese_attention_ranks_words_as_deleting_them_does():
+    chinese, taus = load("chinese"), []
+    for text in [
+        "去 小岛 的 渡轮 从 头 到 尾 都 让 人 愉快",
+        "邻居 每天 早上 吹 他 那 难听 的 喇叭",
+        "盒子 里 的 说明书 对 谁 都 没用",
+        "她 的 演讲 既 温暖 又 非常 有趣",
+        "这 碗 汤 端 上来 的 时候 已经 凉 了",
+        "我们 在 湖边 住 的 小屋 干净 又 舒服",
+    ]:
+        words, result = text.split(), chinese.explain(text)
+        shorter = [" ".join(words[:i] + words[i + 1 :]) for i in range(len(words))]
+        change = np.abs(chinese.predict(shorter)[:, 1] - result.probabilities[1])
+        taus.append(kendalltau(result.by_word(result.attention), change).statistic)
+    assert np.mean(taus) >= 0.45
+
+
+def test_chinese_is_unknown_to_english():
+    assert not load("english").explain("The kettle boils quickly.").unknown.any()
+    assert not load("chinese").explain("水壶烧水很快。").unknown.any()
+    assert load("english").explain("水壶烧水很快。").unknown.mean() > 0.7
