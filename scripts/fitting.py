@@ -29,8 +29,8 @@ class Stage(NamedTuple):
     sparsity: float  # the price of an open gate, which spreads the saliences apart
     push: float = 0  # how far adversarial training moves the words of a sentence
     agreement: float = 0  # the weight of the loss that pulls attention toward leave-one-out
-    calm: float = 0  # the price of any margin on a neutral text: one whose target is 0.5
-    slack: float = 0  # the margin that a neutral text may have for nothing
+    tau: float = 0  # the weight of a costlier one, that pulls each toward the other
+    slack: float = 0  # the margin that a neutral text, whose target is 0.5, has for nothing
     focus: float = 0  # the weight of a colder cross-entropy, which minds only an opinion's side
     pushed_from: int = 0  # tokens: shorter texts are not pushed
     vector_rate: float = 0.04
@@ -95,11 +95,9 @@ def new_network(vectors: FloatArray) -> BiRNNAttention:
 def error(odds: Tensor, targets: Tensor, stage: Stage) -> Tensor:
     """Slack and focus keep the neutral texts from drowning out which way a mild opinion leans."""
     cross_entropy, neutral = functional.binary_cross_entropy_with_logits, targets == 0.5
-    excess = functional.softshrink(odds, stage.slack) * neutral
-    leaning = functional.smooth_l1_loss(excess, torch.zeros_like(odds), beta=0.3)
+    excess = odds.where(~neutral, functional.softshrink(odds, stage.slack))
     sides = cross_entropy(3 * odds * ~neutral, (3 * targets.logit()).sigmoid())
-    plain = cross_entropy(excess.where(neutral, odds), targets)
-    return plain + stage.calm * leaning + stage.focus * sides
+    return cross_entropy(excess, targets) + stage.focus * sides
 
 
 def loss(twin: Twin, clean: Tensor, present: Tensor, targets: Tensor, stage: Stage) -> Tensor:
@@ -110,7 +108,7 @@ def loss(twin: Twin, clean: Tensor, present: Tensor, targets: Tensor, stage: Sta
     if stage.push and x.shape[1] >= stage.pushed_from:
         # To the nearby embeddings that are hardest to get right (Miyato et al. 2017).
         odds, _ = Twin(*(weight.detach() for weight in twin))(x, present)
-        [worse] = torch.autograd.grad(error(odds, targets, stage._replace(calm=0)), x)
+        [worse] = torch.autograd.grad(error(odds, targets, stage), x)
         worse[..., 0] = 0
         reach = stage.push * (x.shape[1] / 12) ** 0.28
         x = x + worse * (reach / (worse.float().norm(dim=(1, 2), keepdim=True) + 1e-20)).to(x.dtype)
@@ -118,6 +116,8 @@ def loss(twin: Twin, clean: Tensor, present: Tensor, targets: Tensor, stage: Sta
     total = error(odds, targets, stage) + stage.sparsity * gating.openness(x, present)
     if stage.agreement and x.shape[1] <= LONGEST_SENTENCE:
         total += stage.agreement * gating.disagreement(twin, clean, present, attention)
+    if stage.tau and x.shape[1] <= LONGEST_SENTENCE:
+        total -= stage.tau * gating.soft_tau(twin, clean, present)
     return total
 
 

@@ -36,17 +36,37 @@ def openness(x: Tensor, present: Tensor) -> Tensor:
     return (x[..., 0][present].float() * SCALE / 2).exp().mean()
 
 
-def disagreement(twin: Twin, x: Tensor, present: Tensor, attention: Tensor) -> Tensor:
-    """A loss for each pair of tokens that attention and leave-one-out put in opposite orders."""
-    x, present, attention = x[:TEXTS], present[:TEXTS], attention[:TEXTS]
-    picks = torch.rand(present.shape).where(present, -1).topk(DELETIONS).indices  # (B, K)
+def deletions(twin: Twin, x: Tensor, present: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Some tokens' places (B, K), what deleting each does (B, K), and the attention (B, T).
+
+    In float32, since most deletions change less than bfloat16 can tell.
+    """
+    x, present = x[:TEXTS].float(), present[:TEXTS]
+    picks = torch.rand(present.shape).where(present, -1).topk(DELETIONS).indices
     gone = torch.nn.functional.pad(picks, (1, 0), value=-1)  # at first, none
     stays = present[:, None] & (gone[..., None] != torch.arange(x.shape[1]))  # (B, 1 + K, T)
-    with torch.no_grad():  # in float32, since most deletions change less than bfloat16 can tell
-        odds, _ = twin(x.float().repeat_interleave(1 + DELETIONS, 0), stays.flatten(0, 1))
+    odds, attention = twin(x.repeat_interleave(1 + DELETIONS, 0), stays.flatten(0, 1))
     odds = odds.view(gone.shape)
-    change = (odds[:, 1:] - odds[:, :1]).abs()  # (B, K)
+    return picks, odds[:, 1:] - odds[:, :1], attention[:: 1 + DELETIONS]
+
+
+def gaps(values: Tensor) -> Tensor:
+    """(B, K) → (B, K, K): each less each."""
+    return values[..., None] - values[:, None]
+
+
+def disagreement(twin: Twin, x: Tensor, present: Tensor, attention: Tensor) -> Tensor:
+    """A loss that moves attention, for each pair of tokens that leave-one-out orders otherwise."""
+    with torch.no_grad():
+        picks, change, _ = deletions(twin, x, present)
     scores, real = (attention.gather(1, picks) + 1e-9).log(), present.gather(1, picks)
-    above = (change[..., None] > change[:, None]) & real[..., None] & real[:, None]  # (B, K, K)
-    costs = torch.nn.functional.softplus(scores[:, None] - scores[..., None])
-    return costs[above].sum() / above.sum().clamp(min=1)
+    above = (gaps(change.abs()) > 0) & real[..., None] & real[:, None]
+    return torch.nn.functional.softplus(-gaps(scores))[above].sum() / above.sum().clamp(min=1)
+
+
+def soft_tau(twin: Twin, x: Tensor, present: Tensor) -> Tensor:
+    """Kendall's τ with tanh for its signs. Its gradient also moves what deleting a word does."""
+    picks, change, attention = deletions(twin, x, present)
+    scores, real = (attention.gather(1, picks) + 1e-9).log(), present.gather(1, picks)
+    alike = gaps((change.square() + 1e-4).log() / 2).tanh() * gaps(2 * scores).tanh()
+    return alike[real[..., None] & real[:, None]].mean()

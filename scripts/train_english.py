@@ -19,12 +19,14 @@ from viz_attn.text.tokens import Subwords
 from viz_attn.training.vocabulary import words_of
 
 TURNING_WORDS = "not n't no never nothing without but yet however although though too than"
+TEMPERATURE = 1.1  # brings the dev news under a median confidence of 65%; it changes no answer
 stage_of = partial(Stage, slack=0.5, focus=0.4, pushed_from=64)
 STAGES = [  # each with the number of whole reviews in each of its epochs
     (stage_of(rate=3e-3, sparsity=0.01), [22_000]),
     (stage_of(rate=3e-3, sparsity=0.001, push=0.3), [3000, 3000, 22_000]),
     (stage_of(rate=2e-3, sparsity=0.001, push=0.22), [22_000] * 3),
-    (stage_of(rate=1e-3, sparsity=0.002, push=0.22, agreement=0.1), [22_000]),
+    (stage_of(rate=1e-3, sparsity=0.008, push=0.22, agreement=0.25, slack=0.2), [22_000]),
+    (stage_of(rate=7e-4, sparsity=0.004, push=0.2, pushed_from=0, tau=0.1, slack=0.2), [22_000]),
 ]
 
 
@@ -96,6 +98,7 @@ def main() -> None:
             fitting.train(network, lessons, stage)
             network.save_weights(checkpoint)
         network.load_weights(checkpoint)
+    network.classifier.set_weights([w / TEMPERATURE for w in network.classifier.get_weights()])
     model = BiRNNModel(fitting.halved(network), tokenizer, trained_to_agree=True)
     Classifier(model, corpora.CLASS_NAMES).save(corpora.BUNDLED / "english.keras")
 

@@ -104,3 +104,10 @@ def test_a_link_to_a_text_that_no_address_can_hold(visit):
     written = visit("classifier", {"shared": IDS["long view"]})
     kept = {"shared": IDS["long view"], "long": "text", "model": IDS["raffel"], "even": "true"}
     assert written.items() >= kept.items()
+
+
+def test_a_link_to_the_english_model_of_that_time_says_that_its_weights_have_changed(open_link):
+    query = {"v": "1", "model": "english", "text": "Dull.", "weights.english": "7ea515a1"}
+    tab = open_link("classifier", **query)
+    assert any("weights of english have changed" in warning.value for warning in tab.app.warning)
+    assert tab.address["text"] == "Dull."
