@@ -11,7 +11,6 @@ from scripts import corpora
 from scripts.corpora import Rows
 from viz_attn import load_classifier
 from viz_attn.explain.classifier import Classifier
-from viz_attn.loading import CLEAR_FROM
 
 CORPORA = {
     "english": ("sst2", "imdb", "tweets", "yelp-sentences"),
@@ -31,7 +30,8 @@ def accuracy(classifier: Classifier, rows: Rows) -> float:
 
 def confidence(classifier: Classifier, texts: Sequence[str]) -> str:
     sure = classifier.predict(texts).max(1)
-    shares = f"{np.mean(sure > 0.8):.1%} over 80%, {np.mean(sure < CLEAR_FROM):.1%} unclear"
+    unclear = np.mean(sure < classifier.clear_from)
+    shares = f"{np.mean(sure > 0.8):.1%} over 80%, {unclear:.1%} unclear"
     return f"median confidence {np.median(sure):.1%}, {shares}, of {len(texts):,}"
 
 

@@ -75,6 +75,11 @@ def test_english_reads_other_spellings_of_a_text_alike(typed):
     assert other == pytest.approx(plain, abs=1e-6)
 
 
+def test_english_is_unsure_of_text_with_no_opinion():
+    texts = ["hello world", "My name is Anna.", "Who built the pyramids?", "The jar holds 500 ml."]
+    assert all(load("english").explain(text).unclear for text in texts)
+
+
 def test_english_keeps_words_whole_and_as_typed():
     result = load("english").explain("Don’t miss it, sooooo tasty🦩")
     assert result.words == ("Don’t", "miss", "it", ",", "sooooo", "tasty", "🦩")

@@ -64,4 +64,7 @@ def test_links_lead_to_a_file_and_a_heading(page):
 
 
 def test_the_manual_states_the_confidence_below_which_there_is_no_clear_sentiment():
-    assert f"Below {CLEAR_FROM:.0%} confidence" in (ROOT / "docs/classifier.md").read_text("utf-8")
+    page = (ROOT / "docs/classifier.md").read_text("utf-8")
+    assert f"Below {CLEAR_FROM['english']:.0%} confidence, `english`" in page
+    for other in ("english-raffel", "chinese"):
+        assert f"the other bundled models do below {CLEAR_FROM[other]:.0%}" in page

@@ -29,7 +29,8 @@ from viz_attn.models.birnn import BiRNNModel
 
 BUNDLED = Path(__file__).parent / "bundled"
 CLASSIFIERS = {"english": "English", "english-raffel": "English", "chinese": "Chinese"}
-CLEAR_FROM = 0.7  # the confidence below which these find "no clear sentiment"
+# The confidence below which each finds "no clear sentiment".
+CLEAR_FROM = {"english": 0.65, "english-raffel": 0.7, "chinese": 0.7}
 
 Source = str | PathLike[str] | Iterable[str | PathLike[str]]
 Opened = Classifier | ImportedClassifier | ImportedLayer
@@ -80,7 +81,7 @@ def open_source(source: Any, tokenizer: Any, settings: dict[str, Any]) -> Opened
     name = str(source if isinstance(source, str) else paths[0]) if len(paths) == 1 else ""
     if name in CLASSIFIERS and not isinstance(source, PathLike):
         classifier = Classifier.restore(*bundled(name))
-        return replace(classifier, language=CLASSIFIERS[name], clear_from=CLEAR_FROM)
+        return replace(classifier, language=CLASSIFIERS[name], clear_from=CLEAR_FROM[name])
     if not name or any(map(exists, (name, f"{name}.index"))):
         return open_files(paths)
     if is_id(full_name(name)) and not isinstance(source, PathLike):

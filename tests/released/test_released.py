@@ -106,8 +106,8 @@ def test_a_link_to_a_text_that_no_address_can_hold(visit):
     assert written.items() >= kept.items()
 
 
-def test_a_link_to_the_english_model_of_that_time_says_that_its_weights_have_changed(open_link):
-    query = {"v": "1", "model": "english", "text": "Dull.", "weights.english": "7ea515a1"}
-    tab = open_link("classifier", **query)
-    assert any("weights of english have changed" in warning.value for warning in tab.app.warning)
+@pytest.mark.parametrize(("model", "weights"), [("english", "7ea515a1"), ("chinese", "ea9f95c9")])
+def test_a_link_to_a_model_since_retrained_says_so(open_link, model, weights):
+    tab = open_link("classifier", v="1", model=model, text="Dull.", **{f"weights.{model}": weights})
+    assert any(f"weights of {model} have changed" in warning.value for warning in tab.app.warning)
     assert tab.address["text"] == "Dull."

@@ -9,7 +9,6 @@ from keras import layers, ops
 
 from tests.classifiers import by_hand
 from tests.models.test_keras_model import IDS, build, first_token, opened
-from viz_attn.loading import CLEAR_FROM
 from viz_attn.models.birnn import BiRNNModel
 from viz_attn.text.wording import percent
 from viz_attn.ui import classifiers
@@ -71,7 +70,7 @@ def test_a_text_in_another_script_is_offered_its_model(open_link):
 
 
 def test_an_unsure_bundled_model_takes_no_side_and_gets_no_verdict(open_link, monkeypatch):
-    unsure = replace(by_hand({"x": (0, 1), "good": (0.8, 4)}), clear_from=CLEAR_FROM)
+    unsure = replace(by_hand({"x": (0, 1), "good": (0.8, 4)}), clear_from=0.7)
     monkeypatch.setattr(classifiers, "bundled", lambda name: (unsure, "weights"))
     tab = open_link("classifier", text="x x good x x", more='["compare","trust","inside"]')
     said = re.sub("<.*?>", " ", tab.data("prediction")["html"]).split()
@@ -93,7 +92,7 @@ def test_an_unsure_bundled_model_takes_no_side_and_gets_no_verdict(open_link, mo
 def test_an_example_has_its_true_label_and_keeps_a_visitors_own_model(
     open_link, monkeypatch, feeling, example, said
 ):
-    mine = replace(by_hand(dict.fromkeys(["great", "train"], (feeling, 1))), clear_from=CLEAR_FROM)
+    mine = replace(by_hand(dict.fromkeys(["great", "train"], (feeling, 1))), clear_from=0.7)
     monkeypatch.setitem(LAUNCHED, "launched-1", Own("Mine", mine))
     tab = open_link("classifier", model="launched-1", text="great")
     assert "The model is" not in tab.words and "whether a review" not in tab.words
