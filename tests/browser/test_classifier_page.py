@@ -96,7 +96,8 @@ def test_bad_input_gets_a_picture_or_one_sentence(visit):
     )
     for text, shown in [
         ("", "There is no text"),
-        ("?!...", "too short to tell"),
+        ("?!...", "no clear sentiment"),
+        ("awful?!", "too short to tell"),
         ("  \n ", "There is no text"),
         ("ᚠᚢᚦ 🦩", "unknown word"),
         (markup, markup),
