@@ -100,6 +100,22 @@ def test_no_class_is_looked_up_by_its_name(kind):
     assert "not among the layers of Keras" in refused("k3_dense_dot_max", edit)
 
 
+def test_a_lambda_with_its_own_mask_is_refused():
+    def edit(config):
+        own = layer_in(config, "Lambda")["config"]
+        own["mask"] = own["function"]
+
+    assert "makes its mask with code of its own" in refused("k2_lambdas", edit)
+
+
+def test_a_lone_rnn_that_is_recorded_as_backwards_is_not_run_forwards():
+    found = contents("k3_one_way_raffel")
+    saved = {"class_name": "LSTM", "config": {"go_backwards": True}}
+    layers = [replace(x, config=saved) if x.path.endswith("cell") else x for x in found.layers]
+    with pytest.raises(InputError, match="reads backwards"):
+        open_contents(replace(found, layers=layers))
+
+
 def test_no_function_is_looked_up_by_its_name():
     def edit(config):
         layer_in(config, "TFOpLambda")["config"]["function"] = "io.read_file"

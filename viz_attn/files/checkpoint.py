@@ -10,7 +10,7 @@ import numpy as np
 
 from viz_attn.errors import InputError
 from viz_attn.files.bundle import INTEGERS, Bundle, short
-from viz_attn.files.contents import Contents, Json, Layer, Vocabulary, blame
+from viz_attn.files.contents import Contents, Json, Layer, Vocabulary, blame, turned
 from viz_attn.files.gather import File
 from viz_attn.files.protobuf import Message
 
@@ -75,8 +75,8 @@ def find_layers(bundle: Bundle, configs: dict[int, Json]) -> Iterator[Layer]:
                 continue
             seen.add(child)
             if child not in variables:
-                # A cell is best described by the Bidirectional layer around it.
-                wrapped = config and config.get("class_name") == "Bidirectional"
+                # A cell is best described by the layer that gives it its direction.
+                wrapped = config and (config.get("class_name") == "Bidirectional" or turned(config))
                 own = config if wrapped else configs.get(child)
                 called = str(configs.get(child, {}).get("name", ""))
                 yield from walk(child, posixpath.join(path, name), own, f"{scope}/{called}")

@@ -98,3 +98,9 @@ def blame(file: str) -> Iterator[None]:
             f"{file} is damaged or cut off. Copy or save it again. The reader said: "
             f"{type(error).__name__}: {str(error)[:160]}"
         ) from error
+
+
+def turned(layer: Json | None) -> bool:
+    """Whether this is the config of an RNN that reads from the end."""
+    options = (layer or {}).get("config")
+    return isinstance(options, dict) and bool(options.get("go_backwards"))

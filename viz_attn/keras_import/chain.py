@@ -8,7 +8,7 @@ from functools import partial
 from itertools import product
 
 from viz_attn.errors import InputError
-from viz_attn.files.contents import Contents, Json, Layer
+from viz_attn.files.contents import Contents, Json, Layer, turned
 from viz_attn.graph import Asked, Graph, Node, Ref, Weight
 from viz_attn.keras_import import blocks
 from viz_attn.keras_import.blocks import Block
@@ -28,6 +28,8 @@ def chains(contents: Contents) -> Iterator[dict[str, Graph]]:
     refuse = partial(unsupported, contents)
     rnns, rest = blocks.recurrent(contents.layers)
     one_way = [part for part in rest if is_cell(part)]
+    if any(turned(part.config) for part in one_way):
+        raise refuse("an RNN reads backwards, and no file says what is done with its states")
     rnns += map(blocks.cell, one_way)
     denses, custom = [], []
     for name, parts in units([part for part in rest if part not in one_way], 1):

@@ -64,6 +64,8 @@ def completed(node: Node, parts: Sequence[Layer], major: int) -> Node:
     # These three keys are ours to set.
     config = {k: v for k, v in node.config.items() if k not in ("names", "forms", "setting")}
     if node.kind == "Lambda":
+        if config.get("mask"):
+            raise in_the_way(node, "makes its mask with code of its own")
         config = {"names": names_in(node.config)}
     return replace(node, origin="custom", config=config, weights=custom_weights(parts))
 
