@@ -48,6 +48,22 @@ def test_the_encoder_runs_once_for_a_source_until_the_weights_change():
     check(ours, model, words, [1, 0, words.convert_tokens_to_ids("auto")], target="auto")
 
 
+@pytest.mark.parametrize("change", ["fused", "data", "one word"])
+def test_changes_that_leave_a_tensors_version_alone_are_followed(change):
+    model, words = made("t5")
+    ours, fed = load_transformer(model, tokenizer=words), [1, *words(TARGET).input_ids[:-1]]
+    ours.attend(TEXT, target=TARGET)
+    if change == "fused":
+        given = words(TEXT, text_target=TARGET, return_tensors="pt")
+        model(**given).loss.backward()
+        torch.optim.AdamW(model.parameters(), 0.05, fused=True).step()
+    elif change == "data":
+        model.encoder.block[0].layer[0].SelfAttention.q.weight.data += 0.5
+    else:
+        model.shared.weight.data[words.convert_tokens_to_ids("car"), 3] += 1
+    check(ours, model, words, fed, target=TARGET)
+
+
 def test_what_it_cannot_do_is_refused():
     model, words = made("bart")
     ours = load_transformer(model, tokenizer=words)

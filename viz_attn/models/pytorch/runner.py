@@ -34,7 +34,7 @@ class Runner:
     sealed: bool = False  # tokens meet only in attention
 
     def __post_init__(self) -> None:
-        self.parameters = parameters = list(self.stack.module.parameters())
+        parameters = list(self.stack.module.parameters())
         self.megabytes = sum(p.nbytes for p in parameters) / 1e6
         self.block_parameters = sum(p.numel() for p in parameters) - self.stack.words.weight.numel()
 

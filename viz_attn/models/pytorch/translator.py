@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from cachetools import LRUCache
+from torch import Tensor
 
 from viz_attn.arrays import BoolArray, FloatArray, IntArray
 from viz_attn.errors import InputError
@@ -89,8 +90,10 @@ class Translator(Transformer):
 
     def encode(self, ids: IntArray) -> Encoded:
         """Once for each source, unless its owner has trained or moved the model since."""
-        state = [(p.data_ptr(), p.is_inference() or p._version) for p in self.forward.parameters]
-        key = ids.tobytes(), hash(tuple(state))
+        tensors = [*self.decoder.module.parameters()]
+        state = [(p.data_ptr(), p.is_inference() or p._version, sample(p)) for p in tensors]
+        own = self.encoder.words.weight.detach()[ids.tolist()]
+        key = ids.tobytes(), hash((*state, sample(own, own.numel())))
         with self.decoder.lock:
             encoded = self.encoded.get(key)
         if encoded is None:
@@ -134,6 +137,12 @@ class Translator(Transformer):
 
     def name_of(self, token_id: int) -> str:
         return self.targets.backend.id_to_token(token_id) or f"<{token_id}>"
+
+
+def sample(tensor: Tensor, count: int = 64) -> bytes:
+    """Some of its values, since fused optimisers and writes to `data` leave its version alone."""
+    step = (tensor.numel() // count) | 1  # odd, or they might all lie in one column
+    return tensor.detach().flatten()[::step].float().cpu().numpy().tobytes()
 
 
 def size_of(encoded: Encoded) -> int:
