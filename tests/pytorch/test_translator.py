@@ -3,7 +3,17 @@
 import numpy as np
 import pytest
 
-from tests.pytorch_models import TARGET, TEXT, TRANSLATORS, library, made, stacked, torch
+from tests.pytorch_models import (
+    BART,
+    TARGET,
+    TEXT,
+    TRANSLATORS,
+    library,
+    made,
+    stacked,
+    tokenizer,
+    torch,
+)
 from viz_attn import InputError, load_classifier, load_transformer, masks
 
 PARTS = ("cross", "encoder", "decoder")
@@ -33,6 +43,25 @@ def test_all_three_parts_are_the_librarys(family):
     assert maps.text == words.decode(written, skip_special_tokens=True)
     assert maps.key_tokens[1:-1] == tuple(TEXT.split())
     assert bool(maps.notes) == (len(written) == 40)
+
+
+def test_mbart_starts_with_its_outputs_last_token():
+    model, words = made("mbart", **BART | {"decoder_start_token_id": 3})
+    fed = model.prepare_decoder_input_ids_from_labels(words(TARGET, return_tensors="pt").input_ids)
+    check(load_transformer(model, tokenizer=words), model, words, fed[0].tolist(), target=TARGET)
+
+    model, words = made("mbart", "SequenceClassification", **BART | {"decoder_start_token_id": 3})
+    found = load_transformer(model, tokenizer=words).attend(TEXT).weights
+    np.testing.assert_allclose(found, stacked(library(model, words).cross_attentions), atol=1e-4)
+
+
+@pytest.mark.parametrize("configured", [1, None])
+def test_the_last_word_has_a_row_with_no_end_token_after_it(configured):
+    model, words = made("t5", decoder_start_token_id=configured)[0], tokenizer("<s> $A")
+    model.generation_config.decoder_start_token_id = 1
+    ours = load_transformer(model, tokenizer=words)
+    check(ours, model, words, [1, *words(TARGET).input_ids], target=TARGET)
+    assert ours.attend(TEXT, target=TARGET).tokens[-1] == "auto"
 
 
 def test_the_encoder_runs_once_for_a_source_until_the_weights_change():

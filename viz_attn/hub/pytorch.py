@@ -105,9 +105,19 @@ def translator(
         except KeyError:
             lacks["target"] = NO_LANGUAGE
     common = name, outline, subwords, (runner := Runner(whole, outline)), partial(Answering, runner)
-    return Translator(
-        *common, lacks=lacks, encoder=encoder, decoder=decoder, targets=targets, start=start
-    )
+    output: Any = {"targets": targets, "start": start, "shift": shift_of(model, decoder.rows(ids))}
+    return Translator(*common, lacks=lacks, encoder=encoder, decoder=decoder, **output)
+
+
+def shift_of(model: Any, labels: torch.Tensor) -> Any:
+    """Its own, or that of its family's writer. None if there is none, or the config lacks an id."""
+    writer = transformers.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING.get(type(model.config), None)
+    kind: Any = type(model) if model.can_generate() else writer
+    try:
+        (shift := partial(kind.prepare_decoder_input_ids_from_labels, model))(labels)
+    except (AttributeError, TypeError, ValueError):
+        return None
+    return shift
 
 
 def jobs_of(model: Any) -> list[str]:

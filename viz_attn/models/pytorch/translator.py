@@ -1,6 +1,7 @@
 """An encoder-decoder: from a source to its output, and the attention of all three parts."""
 
 import copy
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field, replace
 from itertools import pairwise
 from os.path import commonprefix
@@ -45,6 +46,7 @@ class Translator(Transformer):
     decoder: Stack  # the whole model, given the encoder's output
     targets: TransformerSubwords  # which may split and mark a text unlike a source's tokenizer
     start: int
+    shift: Callable[[Tensor], Tensor] | None  # the model's own, from labels to what is fed
     encoded: LRUCache[Any, Encoded] = field(
         default_factory=lambda: LRUCache(KEPT_MB * 10**6, size_of)
     )
@@ -66,9 +68,9 @@ class Translator(Transformer):
         if masks or how:
             raise InputError(f"{LACKS['mask']} It takes only part= and target=.")
         source = text if isinstance(text, Tokens) else self.tokenize(text)
-        encoded, notes = self.encode(source.ids), []
+        encoded, notes, start = self.encode(source.ids), [], self.start
         if target is None and not self.decoder.module.can_generate():
-            written = source
+            written, start = source, self.start_of(source.ids)
             notes.append("this model writes nothing, so its decoder reads the source again")
         elif target is None:
             written = self.spelled(self.write(source.ids, encoded))
@@ -78,8 +80,11 @@ class Translator(Transformer):
             self.need("target")
             rows = rows_of(self.decoder.module.base_model.get_decoder())
             written = self.known(self.targets.encode(target, self.max_tokens), rows)
-        fed = written.padded(1, 0, self.start).take(np.arange(len(written)))
-        fed = replace(fed, segments=None, labels=(self.name_of(self.start), *fed.labels[1:]))
+            if written.spans[-1][0] < written.spans[-1][1]:  # no end token to be left out
+                written = self.targets.encode(target, self.max_tokens - 1).padded(0, 1, self.start)
+            start = self.start_of(written.ids)
+        fed = written.padded(1, 0, start).take(np.arange(len(written)))
+        fed = replace(fed, segments=None, labels=(self.name_of(start), *fed.labels[1:]))
         tap = Tap(places := self.decoder.places, until=places[max(places)])
         self.decoder.run(tap, **self.given(source.ids, encoded), decoder_input_ids=fed.ids)
         parts = {"cross": self.decoder.maps(tap, "cross"), "decoder": self.decoder.maps(tap)}
@@ -87,6 +92,13 @@ class Translator(Transformer):
         weights = {name: maps[0] for name, maps in parts.items()}
         visible = {name: maps[1] for name, maps in parts.items()}
         return AttentionMaps.of_parts(part, source, fed, weights, visible, notes)
+
+    def start_of(self, labels: IntArray) -> int:
+        """As in training. MBart starts with its output's last token, which is the language."""
+        if self.shift is None:
+            return self.start
+        with self.decoder.turn():
+            return int(self.shift(self.decoder.rows(labels))[0, 0])
 
     def encode(self, ids: IntArray) -> Encoded:
         """Once for each source, unless its owner has trained or moved the model since."""
