@@ -3,7 +3,17 @@
 import numpy as np
 import pytest
 
-from tests.pytorch_models import READERS, TEXT, WRITERS, library, made, stacked, torch
+from tests.pytorch_models import (
+    READERS,
+    TEXT,
+    WRITERS,
+    library,
+    made,
+    stacked,
+    tokenizer,
+    torch,
+    transformers,
+)
 from viz_attn import InputError, load_classifier, load_transformer, masks
 
 N = 15  # tokens of the text, to a causal model
@@ -115,6 +125,27 @@ def test_the_slopes_along_the_path_are_the_margins_derivative(family):
     margins, slopes = ours.model.path_gradients(row, np.array([0.799, 0.8, 0.801, 1]), e.direction)
     close(slopes[1].sum(), (margins[2] - margins[0]) / 0.002, 2e-3)
     close(margins[3], e.margin)
+
+
+def test_xlnet_gets_its_token_types_and_its_gradients():
+    torch.manual_seed(0)
+    sizes = {"d_model": 16, "n_layer": 2, "n_head": 4, "d_inner": 24, "initializer_range": 0.3}
+    config = transformers.XLNetConfig(vocab_size=30, pad_token_id=1, **sizes)
+    model = transformers.XLNetForSequenceClassification(config).eval()
+    words = tokenizer("$A </s> <s>:2")
+    words.model_input_names = ["input_ids", "token_type_ids", "attention_mask"]
+    ours = load_classifier(model, tokenizer=words)
+    for text in TEXT, ("the old man", "his car"):
+        expected, maps = library(model, words, [text]), ours.attend(text)
+        close(ours.predict([text]), expected.logits.softmax(1))
+        close(maps.weights, stacked(expected.attentions))
+        assert ("read as a pair of texts" in maps.notes) == isinstance(text, tuple)
+    row, e = ours.model.tokenizer.encode("his car").ids, ours.explain("his car")
+    scales = np.array([0.795, 0.8, 0.805, 1])  # as many as its tokens, so no shape betrays a slip
+    margins, slopes = ours.model.path_gradients(row, scales, e.direction)
+    close(slopes[1].sum(), (margins[2] - margins[0]) / 0.01, 5e-3)
+    close(margins[3], e.margin)
+    assert ours.check(TEXT).verdict
 
 
 def test_a_classifier_that_pools_is_read_from_every_token():

@@ -185,7 +185,7 @@ class Classifier:
             bias=run.bias,
             remarks=tuple(self._remarks(everything, kept, len(tokens))),
             asides=(
-                *[PAIR] * (isinstance(given, str) and tokens.segments is not None),
+                *[PAIR] * (isinstance(given, str) and tokens.pair),
                 *(added_share(tokens, attention[fed]) if self.model.self_attention else ()),
             ),
             is_score=self.model.activation == "linear",

@@ -75,8 +75,7 @@ class MarkedSubwords:
             name = encoding.tokens[outside.argmax()]
             raise InputError(f"The tokenizer knows {name!r}, but the model has no vector for it.")
         sides = [0 if side is None else side + 1 for side in encoding.sequence_ids]
-        typed = self.subwords.segmented and encoding.n_sequences == 2
-        segments = np.array(encoding.type_ids, np.int32).clip(0, 3) * typed
+        segments = np.array(encoding.type_ids, np.int32).clip(0, 3) * self.subwords.segmented
         return ids + SIDE * np.array(sides, np.int32) + SEGMENT * segments
 
     def get_config(self) -> dict[str, Any]:

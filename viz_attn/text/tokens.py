@@ -37,8 +37,9 @@ class Tokens:
     spans: tuple[Span, ...]  # (start, end) in the text; an added token's is empty
     labels: tuple[str, ...]  # as typed; an added token has its name, such as [CLS]
     unknown: BoolArray  # (tokens,)
-    segments: IntArray | None = None  # (tokens,); only a pair has them: its token types
+    segments: IntArray | None = None  # (tokens,); token types, of a pair or where any is not 0
     unread: str = ""  # what was cut off
+    pair: bool = False
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -51,7 +52,7 @@ class Tokens:
         labels = tuple(self.labels[i] for i in positions)
         ids, unknown = self.ids[positions], self.unknown[positions]
         segments = None if self.segments is None else self.segments[positions]
-        return Tokens(self.text, ids, spans, labels, unknown, segments, self.unread)
+        return Tokens(self.text, ids, spans, labels, unknown, segments, self.unread, self.pair)
 
     def padded(self, left: int, right: int, pad_id: int) -> "Tokens":
         sides, end = (left, right), self.spans[-1][1]
@@ -68,7 +69,7 @@ class Tokens:
     def notes(self) -> tuple[str, ...]:
         """What a caption must say of how the text was read."""
         cut = f"stopped after {len(self):,} tokens, leaving {len(self.unread):,} characters unread"
-        pair = () if self.segments is None else ("read as a pair of texts",)
+        pair = ("read as a pair of texts",) if self.pair else ()
         return (*pair, cut) if self.unread else pair
 
 
@@ -151,7 +152,7 @@ class TransformerSubwords(Subwords):
     def set_up(self, backend: Any, roles: dict[str, int], segmented: bool) -> None:
         self.backend = backend
         self.roles = roles  # the ids of "pad", and of "start" and "mask" where it has them
-        self.segmented = segmented  # not every model is told a pair's types
+        self.segmented = segmented  # not every model is told the token types
         self.cuts_left, self.longest = False, sys.maxsize  # as a classifier's tokenizer may say
         # Around two empty texts: [CLS] [SEP] [SEP], or <s> </s> </s> </s>.
         one, two = self.backend.encode("").tokens, self.backend.encode("", "").tokens
@@ -190,8 +191,9 @@ class TransformerSubwords(Subwords):
             spans |= dict(enumerate(marks, own[0][-1] + 1))
         fed = [i for i, side in enumerate(sides) if side is None or i in spans]
         rows = ((spans.get(i, (0, 0)), i not in spans, names[i]) for i in fed)
-        segments = types[fed] * self.segmented if len(parts) == 2 else None
-        return replace(self.tied(whole, ids[fed], rows), segments=segments, unread=" ".join(unread))
+        types, pair = types[fed] * self.segmented, len(parts) == 2
+        segments, tokens = types if pair or types.any() else None, self.tied(whole, ids[fed], rows)
+        return replace(tokens, segments=segments, unread=" ".join(unread), pair=pair)
 
     def shares(self, lengths: Iterable[int], room: int) -> list[int]:
         """How many tokens of one or two texts are kept, as by transformers' "longest_first"."""

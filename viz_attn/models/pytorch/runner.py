@@ -139,7 +139,8 @@ class Answering:
                 own = torch.tensor(some[:, None].repeat(len(words), 1)).float().requires_grad_()
                 gates = (torch.expm1(STEEPNESS * own) / np.expm1(STEEPNESS)).clamp(NEARLY_SHUT)
                 bias = gates.log()[:, None, None] * torch.tensor(others * words)
-                fade = table, torch.where(torch.tensor(fading), own, 1)[..., None]
+                factor = torch.where(torch.tensor(fading), own, 1)
+                fade = table, (factor.T if self.runner.stack.tokens_first else factor)[..., None]
                 logits, weights = self.ask(batch, bias=bias, fade=fade)
                 slopes = numbers(gradient(logits, direction, own).where(own > 0, 0))
             yield from map(Found, numbers(logits), weights, slopes)

@@ -56,11 +56,12 @@ class Tap(TorchFunctionMode):
     flow: Tensor | None = None  # (B, 1, 1, T), another
     speaking: Tensor | None = None  # (T, 1), a factor on attention's output; it needs `closely`
     softmaxes: list[Tensor] | None = None  # gets the result of every other one
-    fade: tuple[Tensor, Tensor] | None = None  # a table, and a factor (B, T, 1) on its rows
+    fade: tuple[Tensor, Tensor] | None = None  # a table, and a factor on the rows looked up
 
     def __post_init__(self) -> None:
         self.seen: dict[Place, Seen] = {}
         self.count = 0
+        self.lookups: dict[int, torch.Size] = {}  # the shape of the ids, by the id of their table
         self.factors: tuple[Tensor, Tensor] | None = None  # of the last product
         self.open: Seen | None = None  # whose output is yet to come
 
@@ -76,6 +77,8 @@ class Tap(TorchFunctionMode):
         result = function(*args, **kwargs or {})
         if self.softmaxes is not None and function in SOFTMAXES:
             self.softmaxes.append(result.clone())
+        if function is functional.embedding:
+            self.lookups[id(args[1])] = args[0].shape
         if self.fade and function is functional.embedding and args[1] is self.fade[0]:
             table, factor = self.fade
             self.fade = table, factor.roll(1, 1)  # a decoder, if one follows, is a step behind

@@ -84,7 +84,7 @@ class Translator(Transformer):
                 written = self.targets.encode(target, self.max_tokens - 1).padded(0, 1, self.start)
             start = self.start_of(written.ids)
         fed = written.padded(1, 0, start).take(np.arange(len(written)))
-        fed = replace(fed, segments=None, labels=(self.name_of(start), *fed.labels[1:]))
+        fed = replace(fed, pair=False, labels=(self.name_of(start), *fed.labels[1:]))
         tap = Tap(places := self.decoder.places, until=places[max(places)])
         self.decoder.run(tap, **self.given(source.ids, encoded), decoder_input_ids=fed.ids)
         parts = {"cross": self.decoder.maps(tap, "cross"), "decoder": self.decoder.maps(tap)}

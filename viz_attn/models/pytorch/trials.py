@@ -48,7 +48,7 @@ def outline_of(stack: Stack) -> Outline:
         positions=longest(stack.module, config),
         causal=not np.triu(visible, 1).any(),
         rotary=tuple(next(angles, torch.empty(0)).tolist()),
-        segments=getattr(config, "type_vocab_size", 2),
+        segments=getattr(config, "type_vocab_size", 4),  # with no table, as XLNet, any will do
         notes=tuple(note for note, applies in notes.items() if applies),
     )
 

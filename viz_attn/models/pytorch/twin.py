@@ -47,7 +47,8 @@ class Stack:
         self.words = module.get_input_embeddings()
         self.takes = set(inspect.signature(module.forward).parameters)
         results: list[Tensor] = []
-        output = self.run(Tap({}, softmaxes=results), output_attentions=True, **trial)
+        output = self.run(tap := Tap({}, softmaxes=results), output_attentions=True, **trial)
+        self.tokens_first = tap.lookups.get(id(self.words.weight), [1])[0] > 1  # as XLNet's ids are
         self.answers_each_token = "logits" in output and output.logits.ndim == 3
         self.places: dict[int, Place] = {}
         for name, part in REPORTED.items():

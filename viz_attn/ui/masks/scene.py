@@ -133,7 +133,7 @@ def reading(scene: MaskedHead, before: FloatArray, after: FloatArray) -> str:
     if tokens.unknown.any():
         unknown = dict.fromkeys(np.array(tokens.labels)[tokens.unknown].tolist())
         notes += [f"Unknown to the model: {' '.join(unknown)[:100]}."]
-    if tokens.segments is not None:
+    if tokens.pair:
         notes += ["The text is read as a pair of texts."]
     if rest := tokens.unread:
         notes += [f"Reading stops after {scene.recipe.tokens} tokens, at “{rest[:30]}”."]
