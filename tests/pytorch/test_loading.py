@@ -63,6 +63,18 @@ def test_the_callers_mode_changes_nothing(mode):
     np.testing.assert_allclose(found, expected, atol=1e-6)
 
 
+def test_a_module_that_was_replaced_is_noticed():
+    model, words = made("electra", LABELS)
+    ours = load_classifier(model, tokenizer=words)
+    ours.predict([TEXT])
+    model.classifier.out_proj = torch.nn.Linear(16, 2)
+    for call in (lambda: ours.predict([TEXT]), lambda: ours.attend(TEXT)):
+        with pytest.raises(InputError, match="Load it again"):
+            call()
+    found = load_classifier(model, tokenizer=words).predict([TEXT])
+    np.testing.assert_allclose(found, library(model, words).logits.softmax(1), atol=1e-5)
+
+
 def test_a_folder_and_a_hub_id_go_the_same_way(tmp_path, hub):  # noqa: F811
     model, words = made("modernbert", LABELS)
     saved(tmp_path / "mine", "modernbert", LABELS)

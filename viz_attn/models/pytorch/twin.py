@@ -32,7 +32,9 @@ def twin_of(model: Any) -> Any:
         shared += [*module._forward_hooks.values(), *module._forward_pre_hooks.values()]
         shared += [value for value in vars(module).values() if isinstance(value, Tensor)]
     twin = copy.deepcopy(model, {id(part): part for part in shared}).eval()
+    children = [(module._modules, dict(module._modules)) for module in model.modules()]
     for module in twin.modules():
+        module.owners_children = children  # as they are, and as they were
         if hasattr(getattr(module, "config", None), "_attn_implementation"):
             module.config._attn_implementation = "eager"
     return twin
@@ -77,6 +79,8 @@ class Stack:
 
     @contextmanager
     def turn(self, gradients: bool = False) -> Iterator[None]:
+        if any(now != then for now, then in self.module.owners_children):
+            raise InputError("A module of this model was replaced after loading. Load it again.")
         with (
             self.lock,
             torch.inference_mode(False),
