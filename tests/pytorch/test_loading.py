@@ -85,6 +85,15 @@ def test_a_folder_and_a_hub_id_go_the_same_way(tmp_path, hub):  # noqa: F811
     assert scored.accuracy == 1
 
 
+def test_a_cached_model_asks_for_pytorch_and_not_the_network(tmp_path, hub, monkeypatch):  # noqa: F811
+    hub.folder = saved(tmp_path / "mine", "qwen3").parent
+    load_transformer("test/mine")
+    monkeypatch.setattr("viz_attn.hub.foreign.find_spec", lambda name: None)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    with pytest.raises(InputError, match="--torch"):
+        load_transformer("test/mine")
+
+
 def test_a_head_that_we_dont_use_still_gives_maps():
     model, words = made("electra", "MultipleChoice")
     ours = load_transformer(model, tokenizer=words)
@@ -163,6 +172,7 @@ def test_what_is_wrong_with_a_model_in_memory_is_said():
         (model, transformers.ByT5Tokenizer(), "tokenizer has 259 tokens"),
         (made("fnet", "MaskedLM")[0], words, "no attention"),
         (made("mamba", "CausalLM")[0], words, "no attention"),
+        (made("big_bird", "MaskedLM", sep_token_id=2)[0], words, "block-sparse"),
         (pictures, None, "images or sound"),
         (torch.nn.Linear(2, 2), words, "Linear is not a model from transformers"),
         ("tiny", words, "tokenizer= is for"),

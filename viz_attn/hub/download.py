@@ -17,7 +17,7 @@ from tqdm import tqdm
 
 from viz_attn.errors import InputError
 from viz_attn.hub.config import read_json
-from viz_attn.hub.foreign import is_foreign, megabytes_of, read_config
+from viz_attn.hub.foreign import is_foreign, megabytes_of, missing, read_config
 from viz_attn.hub.tensors import INDEX, SINGLE, weight_files
 from viz_attn.hub.tokenizer import SETTINGS, VOCABULARIES, vocabulary_files
 from viz_attn.settings import limit
@@ -106,6 +106,9 @@ def on_disk(model: str) -> Path | None:
 def plan(model: str) -> Download:
     """What there is to fetch. A model that we can't run is refused before its weights are."""
     with explained(model):
+        cached = hf.try_to_load_from_cache(model, "config.json")  # known even when offline
+        if isinstance(cached, str) and missing() and is_foreign(read_config(Path(cached).parent)):
+            raise InputError(missing())
         present = files_of(model)
         folder = Path(hf.hf_hub_download(model, "config.json")).parent
         revision = folder.name

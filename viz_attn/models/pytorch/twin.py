@@ -19,6 +19,10 @@ from viz_attn.text.tokens import failing_as
 
 REPORTED = {"": "self", "encoder_": "encoder", "decoder_": "self", "cross_": "cross"}
 NO_ATTENTION = "This model has no attention, so there is nothing to see."
+UNREPORTED = (
+    "transformers reports no attention weights for this model, so it has no maps to draw. If it is "
+    'a block-sparse BigBird, load it with attention_type="original_full".'
+)
 
 
 def twin_of(model: Any) -> Any:
@@ -64,7 +68,7 @@ class Stack:
                     )
                 self.places[number] = Place(part, layer)
         if not self.places:
-            raise InputError(NO_ATTENTION)
+            raise InputError(UNREPORTED if results else NO_ATTENTION)
 
     def tensor(self, values: Any) -> Tensor:
         return torch.tensor(np.asarray(values), device=self.words.weight.device)
