@@ -1,5 +1,7 @@
 """The tour through reloads and the browser's Back, which only a browser has."""
 
+from urllib.parse import urljoin
+
 import pytest
 from playwright.sync_api import expect
 
@@ -40,6 +42,14 @@ def test_the_visitors_text_outlasts_the_tour_and_its_reloads(visit):
     at_rest(page).reload()
     expect(page.get_by_role("button", name="Take the tour")).to_be_visible()
     expect(box(at_rest(page))).to_have_value(OWN)
+
+
+def test_a_link_to_another_pages_step_is_a_new_visit_in_a_used_tab(visit):
+    expect_step(page := visit("/", tour=2), 2)
+    page.goto(urljoin(page.url, "/?tour=6"))
+    expect_step(page, 6)
+    page.reload()
+    expect_step(page, 6)
 
 
 def test_one_link_gives_every_step_with_its_picture_in_view(visit):

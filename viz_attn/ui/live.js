@@ -14,7 +14,9 @@ const live = (window.vizAttnLive ??= new (class {
 
   /** A reload is the same visit, and gets its text back. A link that is opened is a new one. */
   constructor() {
-    this.visit = (history.state && (history.state.visit ?? this.stored("visit"))) ?? String(Math.random());
+    // Streamlit's own history entries name no visit, and a link that changes page has made one by now.
+    const returned = history.state && performance.getEntriesByType("navigation")[0]?.type !== "navigate";
+    this.visit = history.state?.visit ?? (returned ? this.stored("visit") : null) ?? String(Math.random());
     this.stored("visit", this.visit);
     history.replaceState({ visit: this.visit }, "");
     const text = this.stored(this.visit);

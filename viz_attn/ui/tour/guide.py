@@ -52,7 +52,7 @@ def follow(page: str, pages: Mapping[str, Any]) -> Tour:
         tour.go(min(here, key=lambda number: abs(number - tour.step)))
     if tour.due:
         if (wanted := STEPS[tour.step - 1].page) != page:
-            st.switch_page(pages[wanted])
+            st.switch_page(pages[wanted], query_params={"tour": str(tour.step)})  # for a reload
         open_step(tour)
     if tour.on:
         link.settle(tour, "step")
@@ -80,13 +80,15 @@ def query_of(step: int) -> dict[str, str]:
 
 def open_step(tour: Tour) -> None:
     """A link fills in only what the visitor has not chosen, so first they have chosen nothing."""
-    who, (text, chosen, views) = visitor(), take_choices()
+    who, address = visitor(), link.current()  # the run may be cancelled at either
+    text, chosen, views = take_choices()
     if not tour.on:
         who.aside, tour.chosen = text, chosen
         who.views |= {(kind, ASIDE + model): view for (kind, model), view in views.items()}
-    tour.update(on=True, due=False)
-    link.current().visited.pop(page := STEPS[tour.step - 1].page, None)
+    tour.on = True
+    address.visited.pop(page := STEPS[tour.step - 1].page, None)
     link.read(page, query_of(tour.step))
+    tour.due = False  # last, so that the next run finishes what a cancelled one began
 
 
 def put_back(tour: Tour) -> None:
@@ -109,7 +111,7 @@ def take_choices() -> tuple[str | None, dict[str, Any], dict[tuple[type, str], V
     who, kinds = visitor(), (ClassifierView, HeadsView, Changes, Place, MasksView, PositionsView)
     text, chosen = who.text, {name: getattr(who, name) for name in CHOSEN if who.has(name)}
     keys = [key for key in who.views if key[0] in kinds and not key[1].startswith(ASIDE)]
-    who.reset("text", *CHOSEN)
     for page in PAGES:
         link.current().visited.get(page, {}).clear()
+    who.reset("text", *CHOSEN)
     return text, chosen, {key: who.views.pop(key) for key in keys}
