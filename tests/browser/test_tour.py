@@ -57,7 +57,8 @@ def test_one_link_gives_every_step_with_its_picture_in_view(visit):
     pictures = {"": ".va-root", "heads": ".explorer .stage", "masks": ".st-key-after .stage"}
     for number, step in enumerate(STEPS, 1):
         expect_step(page, number)
-        picture = page.locator(pictures.get(step.page, ".js-plotly-plot")).first
+        diagram = "inside" in step.link.get("more", []) and ".st-key-inside"
+        picture = page.locator(diagram or pictures.get(step.page, ".js-plotly-plot")).first
         expect(picture).to_be_in_viewport(ratio=0.9)
         press(page, "Next" if number < len(STEPS) else "Finish")
     expect(page.get_by_text("Which words decided the answer?")).to_be_visible()

@@ -99,7 +99,7 @@ def test_the_older_models_attention_misses_awful(at):
     tab = at("Can you trust")
     result = viz_attn.load_classifier(tab.address["model"]).explain(tab.address["text"])
     assert result.prediction == "negative"
-    assert result.attention.sum() < 0.5 and "went to padding" in tab.words
+    assert result.attention.min() > 0.7 * result.attention.max()
     assert re.search("Attention misses [^.]*“awful”", tab.words)
     button = tab.widget("Colour by").format_func("leave_one_out")
     assert f"Press “{button}”" in tab.words
@@ -140,7 +140,7 @@ def test_later_words_get_nothing_until_a_click(at):
     after = shown(tab := at("No peeking"), "after")
     assert not np.triu(after, 1).any()
     np.testing.assert_allclose(after.sum(axis=1), 1, atol=1e-5)
-    assert shown(tab.tell(("mask", [2, 3])), "after")[2, 3] > 0
+    assert shown(tab.tell(("mask", [0, 1])), "after")[0, 1] == pytest.approx(1 / 3, abs=0.05)
 
 
 def test_a_flat_surface_loses_the_order_and_a_memory_network_keeps_it(at):

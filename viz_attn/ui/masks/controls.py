@@ -12,7 +12,7 @@ from viz_attn.ui.masks.recipe import MaskRecipe
 from viz_attn.ui.view import View
 
 MOST_TOKENS, MOST_PADDING = 64, 8
-ORDERS = {"none": "All words", "causal": "Earlier words", "prefix": "The opening too"}
+ORDERS = {"none": "All words", "causal": "Earlier words", "prefix": "Earlier + first few"}
 WINDOWS = {"off": "Any distance", "on": "Nearby"}
 SIDES = {"none": "None", "left": "Left", "right": "Right"}
 USES = ("v_mask", "q_mask")
@@ -59,10 +59,10 @@ def recipe_picker(view: MasksView, options: DeltaGenerator) -> MaskRecipe:
     def number(name: str, label: str, low: int, high: int) -> int:
         return widgets.select(view, name, label, range(low, high + 1), width=88)
 
-    row = st.container(horizontal=True, gap="medium")
+    row = st.container(horizontal=True, gap="medium", key="mask-switches")
     with row.container(horizontal=True, width="content"):
         if widgets.choice(view, "mask", "A word may see", ORDERS) == "prefix":
-            chosen["prefix"] = number("prefix", "Opening", 1, MOST_TOKENS)
+            chosen["prefix"] = number("prefix", "First few", 1, MOST_TOKENS)
     with row.container(horizontal=True, width="content"):
         if widgets.choice(view, "window", "How far", WINDOWS) == "on":
             chosen["reach"] = number("reach", "Reach", 0, MOST_TOKENS)

@@ -18,6 +18,8 @@ def invite(tour: Tour) -> None:
 def show_step(tour: Tour) -> None:
     step, last = STEPS[tour.step - 1], tour.step == len(STEPS)
     st.html(Path(__file__).with_suffix(".css"))
+    if step.hides:
+        st.html(f"<style>{step.hides} {{ display: none !important; }}</style>")
     button = partial(st.button, size="medium")
     with st.container(horizontal=True, vertical_alignment="center", key="tour"):
         st.markdown(

@@ -12,6 +12,7 @@ class Step(NamedTuple):
     title: str
     caption: str
     attempt: str  # the one thing to try
+    hides: str = ""  # a CSS selector, of what would only be in the way
 
 
 STEPS = (
@@ -31,7 +32,9 @@ STEPS = (
         "The diagram below follows each word from left to right: it becomes numbers, is read in"
         " context, and earns a share of attention. The words are blended in those shares, and the"
         " answer comes from that blend alone.",
-        "Point at “breakfast” in the diagram to light its path, and see how small its share is.",
+        "Point at or tap “breakfast” in the diagram to light its path, and see its small share.",
+        "body:has(.st-key-part_inside) :is(.st-key-heatmap, .st-key-verdict,"
+        " :has(> .stHorizontalBlock > * > .st-key-headline))",
     ),
     Step(
         "",
@@ -45,25 +48,26 @@ STEPS = (
         "",
         {"model": "english-raffel", "text": REVIEW.replace("wonderful", "awful"), "more": []},
         "Can you trust attention?",
-        "Not always: here an older model rightly says negative, yet most of its attention goes to"
-        " *padding*, the blanks that fill up a short text. The page takes words away for you, and"
-        " reports under the text that attention misses “awful”.",
+        "Not always: here an older model rightly says negative, yet it colours every word about the"
+        " same. Taking words away shows that “awful” matters most, and its attention gives no hint"
+        " of that.",
         "Press “Leave-one-out”, to colour the words by how much the answer needs them.",
+        ".st-key-notes > :not(:has(.st-key-verdict))",
     ),
     Step(
         "heads",
         {"model": "tiny", "text": STORY, "layer": 1, "head": 2},
         "Words look at words.",
         "A *language model* guesses the next word, and to do so each word looks at others, in"
-        " several ways at once: its *heads*. In the large picture a row shows where one word looks,"
-        " and in this head each looks at the word just before it.",
+        " several ways at once: its *heads*. In the large picture below, a row shows where one word"
+        " looks, and in this head each looks at the word just before it.",
         "Click another of the small pictures: each is a head with a habit of its own.",
     ),
     Step(
         "heads",
         {"model": "tiny", "text": STORY, "layer": 2, "head": 0, "pin": [14, 6]},
         "A head that remembers.",
-        "In this head the last “his” looks back at “car” (the outlined cell), the word that"
+        "In this head the last “his” looks back at “car” (the outlined cell below), the word that"
         " followed “his” the first time. That helps the model to guess that “car” comes next.",
         "Change “car” to “house”, and watch the next word.",
     ),
@@ -72,9 +76,10 @@ STEPS = (
         {"model": "tiny", "text": "The film was not as good as the book", "mask": "causal"},
         "No peeking.",
         "A model that learns to guess the next word must not see it, so a *mask* hides every later"
-        " word: the striped cells. They get no attention at all, and the words that are left share"
-        " the whole of it.",
-        "In the first picture, click a striped cell to let one word peek.",
+        " word: the striped cells below. They get no attention at all, and the words that are left"
+        " share the whole of it.",
+        "In the first picture, click the top row's first striped cell. In “After”, about a third"
+        " of that row's attention moves to “The”.",
     ),
     Step(
         "positions",
