@@ -55,7 +55,7 @@ def test_a_difference_below_rounding_is_not_called_identical(open_link):
 
 def test_bad_input_leaves_the_pictures_and_gets_a_sentence(open_link):
     tab = open_link("positions", encodings='["sinusoidal","learned"]', length=0, text=" ")
-    for part in ("length=0", "Type a few words", "tiny is rotary, so it learned none"):
+    for part in ("length=0", "Type a few words", "the Rotary way, so it learned no marks"):
         assert part in tab.words
     assert surfaces(tab)["sinusoidal-surface"].shape == (30, 128)
     assert "The two texts read the same" in tab.type("😀").words

@@ -28,7 +28,10 @@ KINDS = {
         "multiplies them by 0 to 2. It has the memory network's shape, at twice the size.",
     ),
     "learned": ("Learned", "adds numbers to them that the model learned for each place."),
-    "alibi": ("ALiBi", "leaves them alone, and lowers attention between words that are far apart."),
+    "alibi": (
+        "ALiBi",
+        "adds no mark to them. It makes far words count for less when the words are blended.",
+    ),
     "bag_of_words": ("Bag of words", "multiplies them all by 1, so every place looks the same."),
 }
 

@@ -28,9 +28,12 @@ UNSEEN = 5e-5  # a difference that no number on the page shows
 MEANINGS = {
     "none": "Each word sees both ways: the words before it, and those after it.",
     "causal": "Under a **causal mask**, each word sees only itself and the words before it.",
-    "prefix": "Under a **prefix mask**, all see the opening, and after it only earlier words.",
+    "prefix": "Under a **prefix mask**, each word sees the first few, and those before it.",
 }
-TOKENS = "A row is one *token* (a word, or a piece of one), and shows where it looks."
+TOKENS = (
+    "A row is one *token* (a word, or a piece of one), and its *weights* are the shares of its"
+    " attention."
+)
 KEPT = 8  # runs of the model: as many as the page makes with every part unfolded
 
 
@@ -87,7 +90,12 @@ def show_scene(scene: MaskedHead) -> None:
         else:
             st.toast("Padding hides this whole column. To edit it, clear `v_mask` in Options.")
 
-    st.markdown(f"{meaning(recipe)} {TOKENS}")
+    said = [meaning(recipe), TOKENS]
+    said += ["[START] marks where the text begins."] * ("[START]" in scene.labels)
+    said += ["The model, *tiny*, is a small one that comes with this app."] * (
+        scene.model.name == "tiny"
+    )
+    st.markdown(" ".join(said))
     caption = reading(scene, heatmaps["before"].values, heatmaps["after"].values)
     scene.show(
         "A mask, before and after", caption, heatmaps, hint="click a cell to flip it", pick=flip
@@ -122,8 +130,6 @@ def reading(scene: MaskedHead, before: FloatArray, after: FloatArray) -> str:
             f"With no mask, {share:.0%} of the text's attention goes to the striped cells."
             " With it they get exactly 0, as the whole model runs again under the mask."
         ]
-    if "[START]" in scene.labels:
-        notes += ["[START] marks the beginning of the text."]
     if scene.windowed:
         notes += ["This layer has a window of its own, which stays under every mask."]
     if scene.blind:

@@ -79,7 +79,8 @@ def pair_of(model: Transformer, text: str, other: str) -> Pair:
 
 def outcome(kind: str, pair: Pair, vectors: Vectors) -> str:
     if (apart := difference(*vectors)) >= ROUNDING:
-        return f"their numbers differ by {f'{apart:.1%}' if apart >= 0.001 else 'under 0.1%'}"
+        share = f"{apart:.1%}" if apart >= 0.001 else "under 0.1%"
+        return f"their blends differ by {share} of their size"
     # A sum this close is the same sum. Attention can give a word next to no weight instead.
     same = kind in MULTIPLIERS or np.array_equal(*pair.embeddings)
     return "their numbers are identical" if same else "any gap is below rounding"

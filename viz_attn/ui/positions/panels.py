@@ -31,6 +31,7 @@ HOW = Path(__file__).with_name("how_this_works.md").read_text("utf-8")
 PLOTLY = {"scrollZoom": False, "displaylogo": False, "modeBarButtons": [["toImage"]]}
 NUMBERS = "To a model a word is a list of numbers, its *dimensions*."
 SIMILARITY = "How alike two places look to the model: the stronger the colour, the more alike."
+HALVES = "Dimensions 0, 2, 4… (even) are drawn first, then 1, 3, 5… (odd), to keep each smooth."
 BOTH = ("memory_network", "memory_network_centered")
 
 
@@ -74,6 +75,8 @@ def show_encoding(
         if name == "surface":
             figure = charts.surface(kind, heatmap, width, min(height, round(0.8 * width)))
             st.plotly_chart(figure, key=key, config=PLOTLY)
+            if len(figure.data) > 1:
+                st.caption(HALVES)
         else:
             show_sheet(replace(heatmap, title=""), key, height - 50)
         if name == "similarity":
@@ -103,7 +106,10 @@ def show_learned(
     model: Transformer, table: FloatArray | None, view: PositionsView, width: float
 ) -> None:
     if table is None:
-        rotary = f"{model.name} is rotary, so it learned none. GPT-2 and BERT models did."
+        rotary = (
+            f"There is nothing to draw: the model {model.name} marks places the Rotary way, so it"
+            " learned no marks. Choose a model that did, such as a GPT-2 or a BERT."
+        )
         st.caption(plain(rotary if model.rotary else model.lacks["positions"]))
         if offered.allowed(WITH_A_TABLE):
             st.button(
