@@ -49,6 +49,16 @@ def test_a_verdict_names_only_the_words_that_attention_missed(classifier):
     assert missed(["good", "a", "good"], attended=[0, 1], deciding=[0, 2]) == "another “good”"
 
 
+def test_a_failing_verdict_says_what_attention_did_find(classifier):
+    # The logit is 34 / 21. Without attention's two it is 18 / 11, and with neither "good" nor
+    # "quiet" it is 0.
+    check = classifier.check("good decoy quiet" + " x" * 9)
+    assert check.verdict == "no"
+    assert check.sentence == (
+        "Attention finds “good”, but misses the rest of what matters here: “quiet”."
+    )
+
+
 def test_a_word_that_is_deleted_twice_is_named_so(classifier):
     assert (
         "without “good” and another “good”,"

@@ -112,6 +112,9 @@ def judge(
         return "partly", f"Attention finds only part of what matters here: it misses {missing}."
     if falls["attention"] < -noticeable:
         return "no", f"Attention points at words against this prediction, and misses {missing}."
+    if found := dict.fromkeys(before.words[word] for word in attended if word in deciding):
+        finds = f"Attention finds {listed([*found], most=3)}"
+        return "no", f"{finds}, but misses the rest of what matters here: {missing}."
     return "no", f"Attention misses what matters here: {missing}."
 
 
