@@ -8,10 +8,9 @@ from viz_attn.models.fine_tuned import FineTuned
 from viz_attn.ui import export, widgets
 from viz_attn.ui.classifier.heatmap import STYLE
 from viz_attn.ui.classifiers import takes_pairs
-from viz_attn.ui.escaping import plain
 from viz_attn.ui.explorer import explorer_of, show_heads
 from viz_attn.ui.heads import answer, choice, controls, example, switching, upload, walkthrough
-from viz_attn.ui.heads.guide import LAYOUT, guide
+from viz_attn.ui.heads.guide import LAYOUT, footnote, guide
 from viz_attn.ui.heads.output import output_box
 from viz_attn.ui.heads.run import show_maps_only, show_run
 from viz_attn.ui.heads.view import HeadsView
@@ -85,6 +84,7 @@ elif model:
     gaze = show_run(run, options, effects)
     answered()
     example.show_circuit(effects)
+    st.caption(footnote(model, shown))
 
     steps = "vectors" not in model.lacks and widgets.expander(view, "steps", "Step by step")
     guesses = "off" not in model.lacks and widgets.expander(view, "guesses", "Switch heads off")
@@ -94,6 +94,4 @@ elif model:
     if guesses and guesses.open:
         with guesses:
             switching.show_switches(run, gaze, answers)
-    if reasons := [model.lacks[key] for key in ("mask", "off", "vectors") if key in model.lacks]:
-        st.caption(plain(" ".join(reasons)))
 upload.uploader(view)

@@ -76,9 +76,13 @@ def test_a_words_story_worked_by_hand(classifier):
     assert "to here: 0.40 0.14" in story
     assert "It scores 1.39 e 1.39 = 4 , out of 8 for the whole text: 50%" in story
     assert "of the mix: 1.25 1.11" in story  # (16 − 6) / 8, and (4 ln 4 + 3 ln 3) / 8
-    assert "pushes toward positive , by 2.00" in story
+    assert "pushes toward positive , by 2.00 points" in story
     assert "positive 78% negative 22%" in read(html)
     assert "pushes away from positive , by 0.75" in read(html)
+
+
+def test_a_lone_word_has_all_the_attention(classifier):
+    assert "for the whole text: 100%" in read(diagram(*staged(classifier, "good")))
 
 
 def test_even_attention_has_no_scores(classifier):

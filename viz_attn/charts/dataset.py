@@ -71,7 +71,8 @@ class Confusion(NamedTuple):
         shares = (matrix / np.maximum(matrix.sum(1, keepdims=True), 1))[np.ix_(rows, columns)]
         shades = np.where(result.is_right(*np.ix_(rows, columns)), shares, -shares)
         reading = (
-            "Each box counts texts: blue is right, orange wrong, and stronger is more of its row."
+            "Each box counts texts: blue is right, orange wrong. "
+            "The deeper its colour, the larger its share of the texts in its row."
         )
         if len(rows) < len(matrix):
             reading += f" Of {len(matrix):,} classes, these {len(rows)} have the most mistakes."
@@ -114,7 +115,7 @@ def class_scores(result: Evaluation) -> str:
         "Texts": "How many have this label",
         "Precision<small>right when predicted</small>": "Of the texts that got this answer",
         "Recall<small>share found</small>": "Of the texts with this label",
-        "F1<small>both in one</small>": "The harmonic mean of those two",
+        "F1<small>blend of those two</small>": "The harmonic mean of those two",
     }
     heads = "".join(f'<th scope="col" title="{why}">{name}</th>' for name, why in meanings.items())
     rows = "".join(

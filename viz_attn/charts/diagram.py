@@ -105,7 +105,7 @@ def drawn(e: Explanation, stages: Stages, rows: list[Row]) -> Iterator[str]:
     heaviest = max(row.weight or 0 for row in rows) or 1
 
     for number, (label, weight, at, token) in enumerate(rows):
-        share = "ignored" if weight is None else percent(weight)
+        share = "ignored" if weight is None else share_of(weight)
         bar = f'<span class="share"><i style="--part:{(weight or 0) / heaviest:.3f}"></i>'
         bar += f"<em>{escape(share)}</em></span>"
         word = f'<span class="word" dir="auto">{escape(label)}</span>'
@@ -173,7 +173,7 @@ def story(e: Explanation, stages: Stages, row: Row) -> list[str]:
     """What each stage did with this row's token."""
     at, word = row.at, f"<b>“<bdi>{escape(row.label[:24])}</bdi>”</b>"
     forward, backward = np.split(stages.states[0][at], 2)
-    score, share = float(stages.scores[at]), escape(percent(row.weight or 0))
+    score, share = float(stages.scores[at]), escape(share_of(row.weight or 0))
     seen = stages.scores[(e.places != PADDING) | (not stages.masked)].astype(float)
     softmax = ""
     if abs(seen).max() < LARGEST_POWER:
@@ -191,7 +191,7 @@ def story(e: Explanation, stages: Stages, row: Row) -> list[str]:
         f"{softmax or 'It gets '}<b>{share}</b>",
         f"Its {values} are <b>{share}</b> of the mix: {listing(stages.summed)}",
         f"Its part of the mix pushes {'toward' if push >= 0 else 'away from'}"
-        f" <b>{escape(e.prediction)}</b>, by <code>{signed(abs(push))}</code>",
+        f" <b>{escape(e.prediction)}</b>, by <code>{signed(abs(push))}</code> points",
     ]
 
 
@@ -201,8 +201,14 @@ def key(rows: list[Row]) -> str:
     return (
         "<b>Point at a word to follow it.</b> These are the model's real numbers. A strip shows"
         f' the first {CELLS} of a list, from below zero <span class="vector">{cells}</span> to'
-        f" above.{gaps * any(row.at is None for row in rows)}"
+        " above. Points are its tally for an answer, before that becomes a percentage."
+        f"{gaps * any(row.at is None for row in rows)}"
     )
+
+
+def share_of(weight: float) -> str:
+    """Unlike a probability, a weight can be whole: a lone word has it all."""
+    return "100%" if weight == 1 else percent(weight)
 
 
 def listing(values: FloatArray) -> str:

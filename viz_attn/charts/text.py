@@ -19,7 +19,7 @@ CUT_OFF_SHOWN = 120  # characters
 DARK, BRIGHT = 0.94, -0.78  # past these, letters are white on blue and black on orange
 # A tokenizer may drop a skin tone, but it is still drawn with its emoji.
 MODIFIERS = regex.compile(r"[\p{Emoji_Modifier}\ufe0f]+")
-KEYS = {"unknown": "unknown word", "skipped": "not read", "cut": "cut off"}
+KEYS = {"unknown": "unknown word", "skipped": "skipped by the model", "cut": "cut off"}
 
 
 class Piece(NamedTuple):

@@ -182,7 +182,7 @@ MEASURES = {
         "Attention",
         "Where it looks",
         lambda study, progress: Values(study.explanation.attention),
-        "Stronger colour is more attention: where the model looked.",
+        "Stronger colour is more attention, and 1 would be all of it.",
         signed=False,
     ),
     "contribution": Measure(
@@ -201,9 +201,9 @@ MEASURES = {
     ),
     "integrated_gradients": Measure(
         "Integrated gradients",
-        "Share of credit",
+        "Words faded in",
         integrated_gradients,
-        "Each word's share of the credit for the answer: blue is for {}, orange against.",
+        "What each word adds as the text fades in from nothing: blue is for {}, orange against.",
         slow=True,
     ),
 }

@@ -13,16 +13,16 @@ HERE = Path(__file__).parent
 PURPOSES = {
     "": "**Which words decided the answer?** A model is a program that learned from examples."
     " Its attention is how much weight it gives each word.",
-    "heads": "**Where does each word look?** A language model reads a word by looking at others:"
-    " that is attention. Each of its heads looks in its own way.",
+    "heads": "**Where does each word look?** A language model guesses words by looking at others:"
+    " that is attention. A head is one part that does the looking.",
     "masks": "**Which words may see which?** A model reads a word by looking at others: that is"
     " attention. A mask hides some, so that a model guessing the next word can't peek.",
     "positions": "**How does a model know word order?** It marks each word with numbers for its"
     " place. Each name below is one way, a position encoding.",
     "dataset": "**Where does the model go wrong?** It judges a whole table of texts whose right"
     " answers, their labels, are known.",
-    "model": "**What does your own model look at?** Upload one, or train one here on a table of"
-    " texts and their right answers.",
+    "model": "**What does your own model look at?** Upload one, or train one here: it learns from"
+    " a table of texts and their right answers.",
 }
 
 

@@ -19,7 +19,7 @@ MOST_BREAKS = 40  # a text of more lines is run together
 LONGEST_PIECE = 300
 REMARKS = {
     "unknown": "dotted: unknown",
-    "skipped": "grey: not read",
+    "skipped": "grey: skipped by the model",
     "cut": "shaded: cut off",
     "struck": "struck out",
 }
