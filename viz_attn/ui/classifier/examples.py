@@ -24,7 +24,7 @@ class Demo(NamedTuple):
 EXAMPLES = {
     "contrast": Demo(
         "english",
-        "The first hour drags, but it ends on a wonderful note.",
+        "The first hour drags, but the ending is wonderful.",
         "positive",
         "Click “wonderful” to strike it out, and watch the answer.",
     ),
