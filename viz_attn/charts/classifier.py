@@ -98,7 +98,12 @@ def deletion_curves(check: TrustCheck, in_margin: bool) -> alt.LayerChart:
 
 
 def by_sign(field: str) -> Any:
-    return alt.condition(f"datum['{field}'] < 0", alt.value(colour(-1)), alt.value(colour(1)))
+    return either(f"datum['{field}'] < 0", colour(-1), colour(1))
+
+
+def either(test: str, met: str, otherwise: str) -> Any:
+    """`alt.condition` leaves a cycle of errors, which would keep the callers' results alive."""
+    return alt.ColorValue(otherwise, condition={"test": test, "value": met})
 
 
 def by_name(field: str, styles: dict[str, tuple[str, list[int]]], **layout: Any) -> list[Any]:

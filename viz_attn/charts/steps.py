@@ -6,7 +6,7 @@ import altair as alt
 import numpy as np
 
 from viz_attn.arrays import FloatArray
-from viz_attn.charts.classifier import by_sign
+from viz_attn.charts.classifier import by_sign, either
 from viz_attn.charts.colours import GREY, colour
 from viz_attn.charts.heatmap import MASKED, Axis, Heatmap, Scale
 from viz_attn.charts.labels import label_expression, printable
@@ -94,7 +94,7 @@ def idea(steps: Steps, query: int) -> list[alt.LayerChart]:
         alt.Theta("share:Q", stack=True), alt.Order("position:Q")
     )
     slices = ring.mark_arc(innerRadius=52, outerRadius=88, padAngle=0.015).encode(
-        color=alt.condition("datum.visible", alt.value(colour(1)), alt.value(GREY)),
+        color=either("datum.visible", colour(1), GREY),
         opacity=alt.Opacity(
             "share:Q", legend=None, scale=alt.Scale(domain=[0, 0.5], range=[0.25, 1], clamp=True)
         ),
