@@ -151,7 +151,9 @@ def check_classifier(page, link):
     model = classifier(link["model"])
     expect_study(page, model.study(text), link["colour"])
     pressed(page, MEASURES[link["colour"]])
-    expect(page.locator(".st-key-notes")).to_contain_text(model.check(text).sentence)
+    result = model.explain(text)
+    said = result.doubt or result.unclear or model.check(text).sentence
+    expect(page.locator(".st-key-notes")).to_contain_text(said)
     expect(page.locator(".st-key-notes")).to_have_css("opacity", "1")
 
 

@@ -9,6 +9,11 @@ from viz_attn.training.run import Training
 
 QUICK = {name: value for name, value in SMALL.items() if name != "verbose"}
 UNSEEN, ANSWERS = table(30, seed=1)
+NEW_WORDS = {
+    "animal": "puppy kitten wolf deer squirrel camel donkey leopard",
+    "food": "sandwich pizza pasta cake sausage pie salad noodles",
+    "tool": "screwdriver crowbar scissors shovel axe hatchet spade mallet",
+}
 
 
 def predicted(model, texts):
@@ -28,8 +33,12 @@ def test_the_defaults_learn_words_that_the_table_lacks(tmp_path, capsys):
     assert "Always answering “animal” gets 33.3%" in capsys.readouterr().err
     assert model.report.learned
     assert predicted(model, UNSEEN) == ANSWERS
-    new = ["we saw the puppy today", "we saw the sandwich today", "we saw the screwdriver today"]
-    assert predicted(reopened(model, tmp_path), new) == ["animal", "food", "tool"]
+    again = reopened(model, tmp_path)
+    right = [
+        predicted(again, [f"we saw the {word} today" for word in words.split()]).count(name)
+        for name, words in NEW_WORDS.items()
+    ]
+    assert sum(right) >= 18  # of 24, where guessing gets 8
 
 
 @pytest.mark.slow

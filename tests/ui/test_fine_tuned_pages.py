@@ -121,11 +121,8 @@ def test_the_verdict_gives_way_to_a_key_and_to_stop(open_link, monkeypatch):
 
 
 def test_one_click_shows_the_measure_that_passed(open_link):
-    text = "The first hour drags, but it ends on a wonderful note."
-    for words in text, "The hotel was not clean and I would not recommend it.":
-        check = viz_attn.load_classifier("english-raffel").check(words)
-        if check.verdict in ("partly", "no"):
-            break
+    words = "We waited for an hour, and the food was awful."
+    check = viz_attn.load_classifier("english-raffel").check(words)
     left = {name: curve.margins[check.tested] for name, curve in check.curves.items()}
     tab = open_link("classifier", model="english-raffel", text=words)
     [label] = [button.label for button in tab.app.button if "which passed" in button.label]
