@@ -30,6 +30,17 @@ def predictions(name, *texts):
     return [classifier.class_names[i] for i in classifier.predict(texts).argmax(1)]
 
 
+def mean_agreement(classifier, texts):
+    """Kendall's τ between attention and the change on deleting each word, as spaces part them."""
+    taus = []
+    for text in texts:
+        words, result = text.split(), classifier.explain(text)
+        shorter = [" ".join(words[:i] + words[i + 1 :]) for i in range(len(words))]
+        change = np.abs(classifier.predict(shorter)[:, 1] - result.probabilities[1])
+        taus.append(kendalltau(result.by_word(result.attention), change).statistic)
+    return np.mean(taus)
+
+
 @pytest.mark.parametrize("name", ["english", "english-raffel", "chinese"])
 def test_a_model_is_under_15_mb_and_tells_negative_from_positive(name):
     assert (BUNDLED / f"{name}.keras").stat().st_size < 15_000_000
@@ -87,20 +98,15 @@ def test_english_keeps_words_whole_and_as_typed():
 
 
 def test_english_attention_ranks_words_as_deleting_them_does():
-    english, taus = load("english"), []
-    for text in [
+    texts = [
         "the ferry ride to the island was a real delight from start to finish",
         "my neighbour plays his dreadful trumpet at six in the morning",
         "an uneven but often moving account of a family in exile",
         "the instructions in the box were of no use to anyone",
         "she gave a speech that was both warm and very funny",
         "after a promising start the series sinks into tired jokes",
-    ]:
-        words, result = text.split(), english.explain(text)
-        shorter = [" ".join(words[:i] + words[i + 1 :]) for i in range(len(words))]
-        change = np.abs(english.predict(shorter)[:, 1] - result.probabilities[1])
-        taus.append(kendalltau(result.by_word(result.attention), change).statistic)
-    assert np.mean(taus) >= 0.45
+    ]
+    assert mean_agreement(load("english"), texts) >= 0.45
 
 
 def test_english_raffel_has_learned_sentiment():
@@ -164,20 +170,15 @@ def test_chinese_finds_no_clear_sentiment_in_a_plain_remark(text):
 
 
 def test_chinese_attention_ranks_words_as_deleting_them_does():
-    chinese, taus = load("chinese"), []
-    for text in [
+    texts = [
         "去 小岛 的 渡轮 从 头 到 尾 都 让 人 愉快",
         "邻居 每天 早上 吹 他 那 难听 的 喇叭",
         "盒子 里 的 说明书 对 谁 都 没用",
         "她 的 演讲 既 温暖 又 非常 有趣",
         "这 碗 汤 端 上来 的 时候 已经 凉 了",
         "我们 在 湖边 住 的 小屋 干净 又 舒服",
-    ]:
-        words, result = text.split(), chinese.explain(text)
-        shorter = [" ".join(words[:i] + words[i + 1 :]) for i in range(len(words))]
-        change = np.abs(chinese.predict(shorter)[:, 1] - result.probabilities[1])
-        taus.append(kendalltau(result.by_word(result.attention), change).statistic)
-    assert np.mean(taus) >= 0.45
+    ]
+    assert mean_agreement(load("chinese"), texts) >= 0.45
 
 
 def test_chinese_is_unknown_to_english():
