@@ -4,7 +4,7 @@ Each is traced once, for inputs of any length, and may be called from several th
 """
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -75,20 +75,17 @@ class Runner:
         def plainly(ids: Tensor) -> Any:
             return ending(self.rnn.recur(network.project(ids), network.seen(ids != 0, 0)), ids != 0)
 
+        def picked(ids: Tensor, projected: Tensor, picks: Tensor) -> Any:
+            """By XLA, for rows that are given as places in `ids`."""
+            present = tf.gather(ids, picks) != 0
+            h = text_variants.picked_states(self.rnn, projected, picks, network.seen(present, 0))
+            return ending(h, present)
+
         def alone(ids: Tensor) -> Any:
-            projected, picks = network.project(ids[0]), tf.range(tf.size(ids))[None]
-            seen = network.seen(ids != 0, 0)
-            return ending(text_variants.picked_states(self.rnn, projected, picks, seen), ids != 0)
+            return picked(ids[0], network.project(ids[0]), tf.range(tf.size(ids))[None])
 
         def fused(distinct: Tensor, groups: Tensor) -> Any:
-            projected = network.project(distinct)
-
-            def run(picks: Tensor) -> Any:
-                present = tf.gather(distinct, picks) != 0
-                seen = network.seen(present, 0)
-                h = text_variants.picked_states(self.rnn, projected, picks, seen)
-                return ending(h, present)
-
+            run = partial(picked, distinct, network.project(distinct))
             floats = (tf.float32,) * 2 if ending == self._weigh else tf.float32
             return tf.map_fn(run, groups, fn_output_signature=floats, parallel_iterations=2)
 
